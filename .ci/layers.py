@@ -12,6 +12,7 @@ from typing import Iterator
 LAYERS = [
     ["expr/core"],
     ["expr/simd"],
+    ["expr/maths"],
     ["expr/ops"],
     ["expr/eval"],
     ["expr/nodes"],

@@ -1,6 +1,6 @@
-"""Prints include/expr/simd/maths/series.hpp: the polynomials and tables of the maths kernels.
+"""Prints include/expr/maths/series.hpp: the polynomials and tables of the maths kernels.
 
-Usage: python3 scripts/fit_series.py | clang-format > include/expr/simd/maths/series.hpp
+Usage: python3 scripts/fit_series.py | clang-format > include/expr/maths/series.hpp
 Needs NumPy and mpmath.
 """
 from typing import Any, Callable, NamedTuple
@@ -106,7 +106,7 @@ def singles(values: list[Any]) -> str:
 
 def definition(name: str, floats: list[Any], doubles: list[Any]) -> str:
     twice = ", ".join(repr(float(x)) for x in doubles)
-    return (f"inline constexpr Numbers<{len(floats)}, {len(doubles)}> {name} = "
+    return (f"inline constexpr Constants<{len(floats)}, {len(doubles)}> {name} = "
             f"{{{{{singles(floats)}}}, {{{twice}}}}};\n")
 
 
@@ -143,7 +143,7 @@ def print_tanh_table() -> None:
 
 def main() -> None:
     print("#pragma once\n\n// Written by scripts/fit_series.py. Coefficients go from the constant "
-          "term up.\n\n#include <expr/simd/maths/polynomial.hpp>\n\n"
+          "term up.\n\n#include <expr/maths/polynomial.hpp>\n\n"
           "namespace weft::simd::maths {\n")
     for series in SERIES:
         floats, float_error = fit(series, series.terms[0], np.float32)

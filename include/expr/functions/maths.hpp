@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/definition.hpp>
+#include <expr/maths/erf.hpp>
 #include <expr/ops/power.hpp>
-#include <expr/simd/maths/erf.hpp>
 
 /// Defines the functor `op::Functor` over the kernel `simd::maths::function`, and the public
 /// function that applies it. `work` is its cost, in additions. Without `always_inline`, GCC makes

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <expr/maths/complex.hpp>
+#include <expr/maths/division.hpp>
 #include <expr/ops/functor.hpp>
-#include <expr/simd/maths/complex.hpp>
-#include <expr/simd/maths/division.hpp>
 
 namespace weft::op {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <expr/maths/complex.hpp>
 #include <expr/ops/functor.hpp>
-#include <expr/simd/maths/complex.hpp>
 
 namespace weft::op {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/simd/maths/logarithm.hpp>
-#include <expr/simd/maths/trigonometric.hpp>
-#include <expr/simd/philox.hpp>
+#include <expr/maths/logarithm.hpp>
+#include <expr/maths/philox.hpp>
+#include <expr/maths/trigonometric.hpp>
 
 namespace weft::op {
 

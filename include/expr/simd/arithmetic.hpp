@@ -64,27 +64,4 @@ Mask<Bytes, N> smaller(Mask<Bytes, N> a, Mask<Bytes, N> b) {
   return a & b;
 }
 
-/// Shifts by a count in each lane. A negative count, or one beyond the width, shifts everything
-/// out.
-template <bool Left, std::integral T, int N>
-Batch<T, N> shifted(Batch<T, N> x, Batch<T, N> count) {
-  using B = Batch<T, N>;
-  using U = detail::UnsignedOfSize<sizeof(T)>;
-  // AVX2 shifts lanes of 4 bytes or more by a count each, and AVX-512 lanes of 2.
-  if constexpr (register_bytes > 16 && sizeof(T) < 128 / register_bytes) {
-    using Wider = detail::SignedOfSize<2 * sizeof(T)>;
-    return widened<Wider>([](auto a, auto b) { return shifted<Left>(a, b); }, x, count);
-  } else {
-    const Batch<U, N> last(8 * sizeof(T) - 1), places = reinterpret<U>(count);
-    const auto valid = smaller(places, last).lanes;
-    if constexpr (!Left && std::is_signed_v<T>) {
-      return B(x.lanes >> reinterpret_cast<Vector<T, N>>(valid));
-    } else {
-      const auto bits = reinterpret<U>(x).lanes;
-      const Batch<U, N> moved(Left ? bits << valid : bits >> valid);
-      return select(places > last, B(0), reinterpret<T>(moved));
-    }
-  }
-}
-
 }  // namespace weft::simd

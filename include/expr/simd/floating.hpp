@@ -1,7 +1,6 @@
 #pragma once
 
-#include <expr/simd/arithmetic.hpp>
-#include <expr/simd/lanewise.hpp>
+#include <expr/simd/integer.hpp>
 
 #include <cmath>
 #include <limits>
@@ -28,22 +27,6 @@ inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 /// Adding this to a smaller number rounds it to an integer, which lands in the sum's low bits.
 template <class T>
 inline constexpr T rounder = static_cast<T>(3ULL << (fraction_bits<T> - 1));
-
-/// The lanes' bits, as unsigned integers.
-template <class T, int N>
-auto bits_of(Batch<T, N> x) {
-  return reinterpret<detail::UnsignedOfSize<sizeof(T)>>(x);
-}
-
-template <int Count, std::integral T, int N>
-Batch<T, N> shifted_left(Batch<T, N> x) {
-  return reinterpret<T>(decltype(bits_of(x))(bits_of(x).lanes << Count));
-}
-
-template <int Count, std::integral T, int N>
-Batch<T, N> shifted_right(Batch<T, N> x) {
-  return Batch<T, N>(x.lanes >> Count);
-}
 
 /// The sign bit alone; `^` applies it to another number.
 template <std::floating_point T, int N>
@@ -230,6 +213,17 @@ Decomposed<Batch<T, N>> decompose(Batch<T, N> x) {
   return {fraction,
           select(x > B(0), usual, select(x == B(0), B(-infinity<T>), B(not_a_number<T>)))};
 #endif
+}
+
+/// Not inlined: the compiler may fuse xsimd's products differently in each copy.
+template <class Register>
+[[gnu::noinline, gnu::flatten]] Register atan_of_register(Register x) {
+  return xsimd::atan(x);
+}
+
+template <std::floating_point T, int N>
+Batch<T, N> atan(Batch<T, N> x) {
+  return through_xsimd([](auto v) { return atan_of_register(v); }, x);
 }
 
 /// Whether `look_up` is one instruction, and `scaled` takes the floor of its `n`.

@@ -67,49 +67,20 @@ Batch<T, N> quotient_in_floats(Batch<T, N> a, Batch<T, N> b) {
   return select(zero, B(0), select(negates, -a, quotient));
 }
 
-/// The high half of each product.
-template <int N>
-Batch<std::uint16_t, N> high_half(Batch<std::uint16_t, N> a, Batch<std::uint16_t, N> b) {
-  using B = Batch<std::uint16_t, N>;
-  using Lanes [[maybe_unused]] = typename B::Lanes;
-#ifdef __AVX512BW__
-  if constexpr (N == 32) return B(Lanes(_mm512_mulhi_epu16(__m512i(a.lanes), __m512i(b.lanes))));
-#endif
-#ifdef __AVX2__
-  if constexpr (N == 16) return B(Lanes(_mm256_mulhi_epu16(__m256i(a.lanes), __m256i(b.lanes))));
-#endif
-#ifdef __SSE2__
-  if constexpr (N == 8) return B(Lanes(_mm_mulhi_epu16(__m128i(a.lanes), __m128i(b.lanes))));
-#endif
-  return widened<std::uint32_t>([](auto x, auto y) { return shifted_right<16>(x * y); }, a, b);
-}
-
-/// `65535 / b`, or 0 for 0. It divides bare lanes, since GCC leaves a batch's quotient in its loop.
-template <int N>
-Batch<std::uint16_t, N> inverse(Batch<std::uint16_t, N> b) {
-  using B = Batch<std::uint16_t, N>;
-  using Pairs = Vector<int, N / 2>;
-  const auto divide = [](Pairs y) {
-    return __builtin_convertvector(65535.5F / __builtin_convertvector(y, Vector<float, N / 2>),
-                                   Pairs);
-  };
-  const auto pairs = reinterpret_cast<Pairs>(larger(b, B(1)).lanes);
-  const Pairs both = divide(pairs & 0xffff) | divide(pairs >> 16 & 0xffff) << 16;
-  return select(b == B(0), b, B(reinterpret_cast<typename B::Lanes>(both)));
-}
-
-/// The quotient of unsigned lanes of one or two bytes, by a product with the inverse. That depends
-/// on `b` alone, so for a scalar divisor the compiler takes it out of the loop.
+/// The quotient of unsigned lanes of one or two bytes, by a product with the reciprocal. That
+/// depends on `b` alone, so for a scalar divisor the compiler takes it out of the loop.
 template <std::unsigned_integral T, int N>
-Batch<T, N> quotient_by_inverse(Batch<T, N> a, Batch<T, N> b) {
+Batch<T, N> quotient_by_reciprocal(Batch<T, N> a, Batch<T, N> b) {
   using Shorts = Batch<std::uint16_t, N * sizeof(T) / 2>;
   const Shorts one(1), x = std::bit_cast<Shorts>(a), y = std::bit_cast<Shorts>(b);
   if constexpr (sizeof(T) == 2) {
-    const Shorts low = high_half(x, inverse(y));
+    const Shorts low = high_product(x, fixed_point_reciprocal(y));
     return select(x - low * y > y - one, low + one, low);
   } else {
-    const Shorts byte(0xff), even = high_half((x & byte) + one, inverse(y & byte));
-    const Shorts odd = high_half(shifted_right<8>(x) + one, inverse(shifted_right<8>(y)));
+    const Shorts byte(0xff),
+        even = high_product((x & byte) + one, fixed_point_reciprocal(y & byte));
+    const Shorts odd =
+        high_product(shifted_right<8>(x) + one, fixed_point_reciprocal(shifted_right<8>(y)));
     return std::bit_cast<Batch<T, N>>(even | shifted_left<8>(odd));
   }
 }
@@ -121,12 +92,13 @@ Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
   if constexpr (sizeof(T) > 2 || sizeof(T) * N < register_bytes) {
     return quotient_in_floats(a, b);
   } else if constexpr (std::is_unsigned_v<T>) {
-    return quotient_by_inverse(a, b);
+    return quotient_by_reciprocal(a, b);
   } else {
     // Below zero, the floor is the complement of (|a| - 1) / |b|.
     const B zero(0), all = ~zero;
     const B below = select(((a < zero) & (b > zero)) | ((a > zero) & (b < zero)), all, zero);
-    return reinterpret<T>(quotient_by_inverse(bits_of(absolute(a) + below), bits_of(absolute(b)))) ^
+    return reinterpret<T>(
+               quotient_by_reciprocal(bits_of(absolute(a) + below), bits_of(absolute(b)))) ^
            below;
   }
 }

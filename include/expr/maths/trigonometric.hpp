@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/simd/maths/series.hpp>
+#include <expr/maths/series.hpp>
 
 #include <numbers>
 
@@ -94,16 +94,7 @@ Batch<T, N> acos(Batch<T, N> x) {
   return select(size > Batch<T, N>(0.5), steep, from_pi_times(T{0.5}, arc ^ sign_of(x)));
 }
 
-/// Not inlined: the compiler may fuse xsimd's products differently in each copy.
-template <class Register>
-[[gnu::noinline, gnu::flatten]] Register atan_of_register(Register x) {
-  return xsimd::atan(x);
-}
-
-template <std::floating_point T, int N>
-Batch<T, N> atan(Batch<T, N> x) {
-  return through_xsimd([](auto v) { return atan_of_register(v); }, x);
-}
+using simd::atan;
 
 template <std::floating_point T, int N>
 Batch<T, N> atan2(Batch<T, N> y, Batch<T, N> x) {

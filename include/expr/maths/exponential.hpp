@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/simd/maths/series.hpp>
+#include <expr/maths/series.hpp>
 
 #include <numbers>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/simd/maths/logarithm.hpp>
+#include <expr/maths/logarithm.hpp>
 
 namespace weft::simd::maths {
 

@@ -6,7 +6,7 @@ namespace weft::simd::maths {
 
 /// A list of constants for float, and another for double.
 template <int Floats, int Doubles>
-struct Numbers {
+struct Constants {
   float floats[Floats];
   double doubles[Doubles];
 
@@ -40,7 +40,7 @@ template <int First, int Step, class T, int N, std::size_t Count>
 /// A long polynomial runs as two chains, its even and its odd terms, to halve the latency.
 template <class T, int N, int Floats, int Doubles>
 [[gnu::always_inline]] inline Batch<T, N> polynomial(Batch<T, N> x,
-                                                     const Numbers<Floats, Doubles>& series) {
+                                                     const Constants<Floats, Doubles>& series) {
   const auto& coefficients = series.template of<T>();
   if constexpr ((sizeof(T) == 4 ? Floats : Doubles) < 7) {
     return horner<0, 1>(x, coefficients);

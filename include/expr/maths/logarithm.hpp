@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/simd/maths/exponential.hpp>
+#include <expr/maths/exponential.hpp>
 
 namespace weft::simd::maths {
 

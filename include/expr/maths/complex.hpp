@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/simd/maths/hyperbolic.hpp>
-#include <expr/simd/maths/power.hpp>
-#include <expr/simd/maths/trigonometric.hpp>
+#include <expr/maths/hyperbolic.hpp>
+#include <expr/maths/power.hpp>
+#include <expr/maths/trigonometric.hpp>
 
 // The formulas with square roots, and that of tanh, are from W. Kahan, "Branch cuts for complex
 // elementary functions" (1987). The sign of a zero picks the side of a cut.
