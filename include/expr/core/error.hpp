@@ -80,10 +80,26 @@ std::string message(const Parts&... parts) {
   return text;
 }
 
+/// The errors in formulas (shapes, indices, bad values) that a thread has raised. One in the right
+/// side of `all_reduce(...) = a + b` skips the collective, so peers compare their counts.
+struct Mistakes {
+  Index count;
+  char latest[248];
+};
+inline thread_local constinit Mistakes mistakes{};
+
+[[gnu::noinline]] inline void note_mistake(const std::string& text) {
+  ++mistakes.count;
+  mistakes.latest[text.copy(mistakes.latest, sizeof mistakes.latest - 1)] = '\0';
+}
+
 /// Throws `E` with the joined parts. Out of line, so that a check costs its caller one branch.
 template <class E, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
-  throw E(message(parts...));
+  const std::string text = message(parts...);
+  if (std::same_as<E, ShapeError> || std::same_as<E, IndexError> || std::same_as<E, Error>)
+    note_mistake(text);
+  throw E(text);
 }
 
 }  // namespace detail
