@@ -3,20 +3,21 @@
 // Tensors, views and the whole lazy language.
 
 #include <expr/functions/aggregates.hpp>
-#include <expr/functions/arithmetic.hpp>
 #include <expr/functions/axes.hpp>
-#include <expr/functions/closeness.hpp>
-#include <expr/functions/comparison.hpp>
 #include <expr/functions/diagonals.hpp>
 #include <expr/functions/diff.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
+#include <expr/functions/elementwise/closeness.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/elementwise/logic.hpp>
+#include <expr/functions/elementwise/maths.hpp>
+#include <expr/functions/elementwise/parts.hpp>
 #include <expr/functions/indexing.hpp>
-#include <expr/functions/logic.hpp>
-#include <expr/functions/maths.hpp>
-#include <expr/functions/parts.hpp>
 #include <expr/functions/random.hpp>
 #include <expr/functions/ranges.hpp>
 #include <expr/functions/reductions.hpp>
 #include <expr/functions/repetition.hpp>
+#include <expr/functions/reshape.hpp>
 #include <expr/functions/scans.hpp>
 #include <expr/functions/split.hpp>
 #include <expr/functions/types.hpp>
@@ -24,7 +25,6 @@
 #include <expr/nodes/cache.hpp>
 #include <expr/nodes/concat.hpp>
 #include <expr/nodes/pad.hpp>
-#include <expr/nodes/reshape.hpp>
 #include <tensor/io/explain.hpp>
 #include <tensor/io/print.hpp>
 #include <tensor/storage/factories.hpp>

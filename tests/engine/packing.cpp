@@ -1,5 +1,5 @@
-#include <expr/eval/interleave.hpp>
-#include <expr/eval/packing.hpp>
+#include <expr/engine/copy/interleave.hpp>
+#include <expr/engine/copy/packing.hpp>
 #include <guarantees/fenced.hpp>
 #include <tensor/tensor.hpp>
 
@@ -11,8 +11,8 @@ BOOST_AUTO_TEST_SUITE(packing)
 using namespace weft;
 using namespace weft::detail;
 
-const Layout* const layouts[] = {&layout_of_size<1>, &layout_of_size<2>, &layout_of_size<4>,
-                                 &layout_of_size<8>, &layout_of_size<16>};
+const ErasedElement* const layouts[] = {&erased_of_size<1>, &erased_of_size<2>, &erased_of_size<4>,
+                                        &erased_of_size<8>, &erased_of_size<16>};
 
 /// Strides in elements.
 struct Steps {
@@ -51,7 +51,7 @@ struct Ground {
     return std::memcmp(to, expected.data(), bytes) == 0;
   }
 
-  void check(const Layout& element, Index rows, Index columns, Steps to, Steps from) const {
+  void check(const ErasedElement& element, Index rows, Index columns, Steps to, Steps from) const {
     const Index size = element.size, bytes = to.reach(rows, columns) * size;
     for (const bool at_end : {false, true}) {
       const CopyBlock b{at_end ? target.end() - bytes : target.begin(),
@@ -70,7 +70,7 @@ struct Ground {
 };
 
 BOOST_FIXTURE_TEST_CASE(short_rows_and_steps_move_exactly_their_elements, Ground) {
-  for (const Layout* element : layouts) {
+  for (const ErasedElement* element : layouts) {
     for (Index k = 1; k <= 20; ++k) {
       for (const Index n : {7, 16, 65, 131, 700}) {
         check(*element, n, k, {k + 3, 1}, {k, 1});
@@ -89,7 +89,7 @@ BOOST_FIXTURE_TEST_CASE(short_rows_and_steps_move_exactly_their_elements, Ground
 }
 
 BOOST_FIXTURE_TEST_CASE(transposes_of_any_sides_move_exactly_their_elements, Ground) {
-  for (const Layout* element : layouts) {
+  for (const ErasedElement* element : layouts) {
     for (Index k = 2; k <= 35; ++k) {
       for (const Index n : {3, 8, 16, 33, 150}) {
         check(*element, k, n, {n + 1, 1}, {1, k});
@@ -107,7 +107,7 @@ BOOST_FIXTURE_TEST_CASE(transposes_of_any_sides_move_exactly_their_elements, Gro
 BOOST_FIXTURE_TEST_CASE(narrow_blocks_are_interleaved_exactly, Ground) {
   const std::vector<Index> joins[] = {{1, 1},    {3, 1}, {3, 5}, {1, 1, 1},
                                       {2, 1, 4}, {7, 9}, {30, 3}};
-  for (const Layout* element : layouts) {
+  for (const ErasedElement* element : layouts) {
     for (const auto& widths : joins) {
       for (const Index rows : {9, 64, 523}) {
         for (const Index gap : {0, 1}) {
@@ -147,7 +147,7 @@ BOOST_FIXTURE_TEST_CASE(many_small_blocks_move_exactly, Ground) {
         }
         BOOST_TEST(moves(blocks, size, blocks[0].to, bytes, [&] {
           const CopyBlock& b = blocks[0];
-          const Layout* element = &layout_of_size<size>;
+          const ErasedElement* element = &erased_of_size<size>;
           detail::copy(Box(Shape<3>{planes, rows, columns}),
                        {b.to, element, {to_plane, b.to_row, size}},
                        {bytes_at(b.from), element, {from_plane, b.from_row, b.from_column}});

@@ -97,16 +97,15 @@ Branch Generator::indices(const Ints& shape, Int extent, int depth) {
   if (dice_.one_in(2)) {
     return branch(index_kind, values, "indices", {}, [=](auto& own, auto&, Scratch& s) -> Plan& {
       const auto memory = detail::Strided::dense(detail::bytes_at(values.values.data()),
-                                                 detail::layout_of<Index>, detail::Box(own));
+                                                 detail::erased<Index>, detail::Box(own));
       return s.make<detail::MemoryPlan>(own, memory);
     });
   }
-  return branch(index_kind, values, "remainder", {child},
-                [=](auto& own, auto& pools, Scratch& s) -> Plan& {
-                  return map_plan(own, detail::layout_of<Index>,
-                                  detail::element_kernel<Index, Index>(confine), 32,
-                                  plans_of({child}, pools, s), s);
-                });
+  return branch(
+      index_kind, values, "remainder", {child}, [=](auto& own, auto& pools, Scratch& s) -> Plan& {
+        return map_plan(own, detail::erased<Index>, detail::element_kernel<Index, Index>(confine),
+                        32, plans_of({child}, pools, s), s);
+      });
 }
 
 Branch Generator::reduce(Kind kind, const Ints& shape, int depth) {

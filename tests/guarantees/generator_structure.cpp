@@ -30,14 +30,14 @@ Branch Generator::leaf(Kind kind, const Ints& shape) {
   if (kind == index_kind && !writing_ && dice_.one_in(4)) {
     return branch(kind, values, "positions" + where, {}, [=](auto& own, auto&, auto& s) -> Plan& {
       const auto inputs = s.template array<Plan*>(1);
-      inputs[0] = &memory_plan(own, detail::position_layout, detail::position_address(place.first),
+      inputs[0] = &memory_plan(own, detail::erased_position, detail::position_address(place.first),
                                place.strides.data(), s);
       return map_plan(own, *element_kind(kind).layout, positions_kernel(), 1, inputs, s);
     });
   }
   for (Int& value : values.values) value = writing_ ? value : initial_value(kind, value);
   return branch(kind, values, "memory" + where, {}, [=](auto& own, auto& pools, auto& s) -> Plan& {
-    const detail::Layout& layout = *element_kind(kind).layout;
+    const detail::ErasedElement& layout = *element_kind(kind).layout;
     return memory_plan(own, layout, pools.data(kind) + place.first * layout.size,
                        place.strides.data(), s);
   });
@@ -47,12 +47,12 @@ Branch Generator::restride(Kind kind, const Ints& shape, int depth) {
   const int rank = static_cast<int>(shape.size());
   const Ints order = dice_.order(std::clamp<Int>(rank + dice_.among({-1, 0, 0, 0, 1}), 0, 5), 2);
   const int sources = static_cast<int>(order.size());
-  std::vector<detail::Stride> axes(rank);
+  std::vector<detail::AxisStep> axes(rank);
   Ints first(sources);
   Ints source(sources, 1);
   std::string name = "restride";
   for (int axis = 0, used = 0; axis < rank; ++axis) {
-    detail::Stride& along = axes[axis];
+    detail::AxisStep& along = axes[axis];
     const bool window = !writing_ && used > 0 && dice_.one_in(8);
     if (window) along.axis = static_cast<int>(order[dice_.below(used)]);
     if (!window && used < sources && !dice_.one_in(10))

@@ -142,7 +142,7 @@ Branch Generator::serial_reduce(Kind kind, const Ints& shape, int depth) {
              message("serial hash on ", axis), {child},
              [=, identity = detail::Identity()](auto& own, auto& pools, Scratch& s) -> Plan& {
                return s.make<detail::Stage>(
-                   s.make<detail::SerialFoldPlan>(own, detail::layout_of<Index>, +hash, nullptr,
+                   s.make<detail::SerialFoldPlan>(own, detail::erased<Index>, +hash, nullptr,
                                                   plans_of({child}, pools, s), 1U << axis),
                    identity);
              }));

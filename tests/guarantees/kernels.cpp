@@ -66,7 +66,7 @@ ElementKind element(const char* name) {
   static const ScalarBlend<T> scalar;
   using Wrapped = std::conditional_t<Inexact<T>, plain::Int, T>;
   return {name,
-          &layout_of<T>,
+          &erased<T>,
           Inexact<T>,
           [](plain::Int value) { return plain::Int{static_cast<Wrapped>(value)}; },
           store<T>,

@@ -10,7 +10,7 @@ namespace weft::test {
 
 struct ElementKind {
   const char* name;
-  const detail::Layout* layout;
+  const detail::ErasedElement* layout;
   /// Whether large values round, rather than wrap.
   bool rounds;
   plain::Int (*wrap)(plain::Int);

@@ -121,7 +121,7 @@ class Case {
       std::byte value[16];
       element_kind(kind_).store(value, masked_value, pools.divisor);
       write_flagged(*to[0], {value, element_kind(kind_).layout},
-                    detail::Strided::dense(flags_.data(), detail::layout_of<bool>, to[0]->whole()),
+                    detail::Strided::dense(flags_.data(), detail::erased<bool>, to[0]->whole()),
                     scratch);
     } else if (to.size() > 1) {
       assign_jointly(to, from, scratch);

@@ -19,7 +19,7 @@ struct CopyBlock {
 };
 
 /// All that untyped code knows of an element type: its size, and the routine that moves it.
-struct Layout {
+struct ErasedElement {
   Index size;
   void (*copy)(const CopyBlock&);
 };
@@ -27,14 +27,14 @@ struct Layout {
 /// Memory for the elements of some box: the first one's address, and strides in bytes.
 struct Strided {
   std::byte* data = nullptr;
-  const Layout* element = nullptr;
+  const ErasedElement* element = nullptr;
   Dims stride{};
   /// Part of memory too large to stay in cache: stores may bypass it, and loads gain from
   /// prefetching.
   bool streamed = false;
 
   /// Row-major memory at `data` for the extents of `box`.
-  static Strided dense(void* data, const Layout& element, const Box& box) {
+  static Strided dense(void* data, const ErasedElement& element, const Box& box) {
     Strided memory{static_cast<std::byte*>(data), &element};
     Index stride = element.size;
     for (int axis = box.rank - 1; axis >= 0; --axis) {
@@ -63,7 +63,7 @@ struct Strided {
 
 /// Positions travel as memory that is never read: an element's "address" is its value plus a bias.
 /// Boxes, slices and merged axes then work on them as they do on any strides.
-inline constexpr Layout position_layout{0, nullptr};
+inline constexpr ErasedElement erased_position{0, nullptr};
 inline constexpr Index position_bias = Index{1} << 62;
 
 inline std::byte* position_address(Index value) {

@@ -5,9 +5,9 @@
 namespace weft::detail {
 
 template <int... I>
-using Numbers = std::integer_sequence<int, I...>;
+using Ints = std::integer_sequence<int, I...>;
 template <int Count>
-using NumbersBelow = std::make_integer_sequence<int, Count>;
+using IntsBelow = std::make_integer_sequence<int, Count>;
 
 template <int I, class T>
 struct Slot {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/functions/comparison.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
 #include <expr/functions/reductions.hpp>
 #include <expr/ops/nan_reducers.hpp>
 #include <expr/ops/norm_reducers.hpp>

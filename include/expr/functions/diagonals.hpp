@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
 #include <expr/functions/axes.hpp>
-#include <expr/functions/comparison.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
 
 namespace weft {
 namespace detail {

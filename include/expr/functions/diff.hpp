@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
-#include <expr/functions/comparison.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
 
 namespace weft {
 namespace detail {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/axes.hpp>
-#include <expr/functions/comparison.hpp>
-#include <expr/nodes/reshape.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/reshape.hpp>
 
 namespace weft {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/functions/comparison.hpp>
-#include <expr/functions/parts.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/elementwise/parts.hpp>
 
 #include <cmath>
 #include <tuple>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/reductions.hpp>
+#include <expr/functions/reshape.hpp>
 #include <expr/nodes/concat.hpp>
-#include <expr/nodes/reshape.hpp>
 #include <expr/nodes/scan.hpp>
 
 namespace weft {

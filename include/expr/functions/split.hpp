@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/functions/axes.hpp>
-#include <expr/nodes/list.hpp>
+#include <expr/functions/list.hpp>
 
 namespace weft {
 namespace detail {
@@ -10,7 +10,7 @@ namespace detail {
 template <class N>
 auto slice_axis(const N& node, int axis, const Range& part) {
   auto how = changing_axes<N::rank>(node.shape, 0, 0);
-  const Slice slice = resolve(part, node.shape[axis]);
+  const ResolvedRange slice = resolve(part, node.shape[axis]);
   how.first[axis] = slice.first;
   how.shape[axis] = slice.count;
   return Exp(restride(node, how));

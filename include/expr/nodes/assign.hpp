@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/core/promotion.hpp>
-#include <expr/eval/assign.hpp>
+#include <expr/engine/schedule/assignment.hpp>
 #include <expr/nodes/direct_map.hpp>
 #include <expr/nodes/restride.hpp>
 
@@ -28,7 +28,7 @@ constexpr bool check_assignable() {
     fail<ShapeError>("assign: shape ", source.shape(), " cannot be broadcast to ", shape);
   }
   static constexpr Dims origin{};
-  const auto axes = scratch.array<Stride>(shape.size());
+  const auto axes = scratch.array<AxisStep>(shape.size());
   for (int axis = 0; axis < rank; ++axis) {
     const int own = axis + source.rank() - rank;
     axes[axis] = {own >= 0 && source.shape()[own] == shape[axis] ? own : -1};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/stage.hpp>
+#include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 
 namespace weft {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/concat_plan.hpp>
 #include <expr/nodes/elementwise.hpp>
+#include <expr/plans/concat.hpp>
 
 #include <vector>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/eval/direct.hpp>
-#include <expr/eval/threads.hpp>
+#include <expr/engine/threads.hpp>
 #include <expr/nodes/map.hpp>
+#include <expr/plans/direct.hpp>
 
 namespace weft::detail {
 

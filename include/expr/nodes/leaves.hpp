@@ -18,7 +18,7 @@ struct Memory {
   Owner owner;
 
   Plan& plan(Scratch& scratch) const {
-    return memory_plan(shape, layout_of<T>, data, strides.data(), scratch);
+    return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
 
   /// Whether it is row-major without gaps.
@@ -73,7 +73,7 @@ struct Positions {
   Index first;
 
   Plan& plan(Scratch& scratch) const {
-    return memory_plan(shape, position_layout, position_address(first), strides.data(), scratch);
+    return memory_plan(shape, erased_position, position_address(first), strides.data(), scratch);
   }
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/inputs.hpp>
-#include <expr/eval/map_kernel.hpp>
+#include <expr/engine/loops/inputs.hpp>
+#include <expr/kernels/map.hpp>
 #include <expr/nodes/leaves.hpp>
 
 namespace weft::detail {
@@ -51,7 +51,7 @@ struct PlanCollector {
   void operator()(const auto& node) { *next++ = &node.plan(scratch); }
 };
 
-[[gnu::noinline]] inline Plan& map_plan(std::span<const Index> shape, const Layout& element,
+[[gnu::noinline]] inline Plan& map_plan(std::span<const Index> shape, const ErasedElement& element,
                                         const Kernel& kernel, int cost, std::span<Plan*> inputs,
                                         Scratch& scratch) {
   return scratch.make<MapPlan>(shape, element, kernel, cost, inputs);
@@ -93,7 +93,7 @@ struct Map {
     const auto inputs = scratch.array<Plan*>(Formula::inputs);
     PlanCollector collect{scratch, inputs.data()};
     for_each_input(collect);
-    return map_plan(shape, layout_of<T>, map_kernel<T>(scratch.make<Formula>(formula())),
+    return map_plan(shape, erased<T>, map_kernel<T>(scratch.make<Formula>(formula())),
                     Formula::cost, inputs, scratch);
   }
 
@@ -125,7 +125,7 @@ struct ElementMap {
     const auto inputs =
         args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
     constexpr int cost = 32;
-    return map_plan(shape, layout_of<T>, element_kernel<T, ValueOf<Args>...>(f), cost, inputs,
+    return map_plan(shape, erased<T>, element_kernel<T, ValueOf<Args>...>(f), cost, inputs,
                     scratch);
   }
 };

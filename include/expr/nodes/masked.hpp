@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/eval/truths.hpp>
-#include <expr/nodes/gather.hpp>
-#include <expr/nodes/reshape_node.hpp>
+#include <expr/engine/copy/truths.hpp>
+#include <expr/nodes/reshape.hpp>
+#include <expr/nodes/take.hpp>
 #include <expr/ops/arithmetic.hpp>
 
 namespace weft::detail {
@@ -32,7 +32,7 @@ struct TruePositions {
     static constexpr Index stride = 1;
     const auto list = scratch.array<Index>(shape[0]);
     find_true(flags(), list);
-    return memory_plan(shape, layout_of<Index>, list.data(), &stride, scratch);
+    return memory_plan(shape, erased<Index>, list.data(), &stride, scratch);
   }
 };
 
@@ -47,10 +47,10 @@ struct Masked : Gathered {
       // One value needs no positions.
       const ValueOf<Child> value = only_element(source);
       const auto& mask = this->indices.mask;
-      Strided flags{bytes_at(mask.data), &layout_of<bool>};
+      Strided flags{bytes_at(mask.data), &erased<bool>};
       std::copy_n(mask.strides.begin(), M, flags.stride.begin() + this->how.axis);
       Scratch scratch;
-      write_flagged(child.plan(scratch), {bytes_at(&value), &layout_of<ValueOf<Child>>}, flags,
+      write_flagged(child.plan(scratch), {bytes_at(&value), &erased<ValueOf<Child>>}, flags,
                     scratch);
     } else {
       Gathered::scatter(source);

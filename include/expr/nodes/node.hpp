@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/core/element.hpp>
-#include <expr/eval/packing.hpp>
-#include <expr/eval/plan.hpp>
+#include <expr/engine/copy/packing.hpp>
+#include <expr/engine/plan.hpp>
 
 namespace weft {
 namespace detail {
@@ -64,9 +64,9 @@ std::span<Plan*> plans_of(Scratch& scratch, const Nodes&... nodes) {
   return plans;
 }
 
-[[gnu::noinline]] inline Plan& memory_plan(std::span<const Index> shape, const Layout& element,
-                                           const void* data, const Index* strides,
-                                           Scratch& scratch) {
+[[gnu::noinline]] inline Plan& memory_plan(std::span<const Index> shape,
+                                           const ErasedElement& element, const void* data,
+                                           const Index* strides, Scratch& scratch) {
   return scratch.make<MemoryPlan>(shape, element, data, strides);
 }
 
@@ -74,7 +74,7 @@ std::span<Plan*> plans_of(Scratch& scratch, const Nodes&... nodes) {
 template <class T>
 Plan& constant_plan(std::span<const Index> shape, const T& value, Scratch& scratch) {
   static constexpr Dims nowhere{};
-  return memory_plan(shape, layout_of<T>, &value, nowhere.data(), scratch);
+  return memory_plan(shape, erased<T>, &value, nowhere.data(), scratch);
 }
 
 }  // namespace detail

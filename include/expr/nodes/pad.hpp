@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/pad_plan.hpp>
 #include <expr/nodes/elementwise.hpp>
+#include <expr/plans/pad.hpp>
 
 namespace weft {
 namespace detail {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <expr/eval/fold_plan.hpp>
-#include <expr/eval/stage.hpp>
-#include <expr/eval/stepper.hpp>
+#include <expr/engine/fold/stepper.hpp>
+#include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
+#include <expr/plans/reduce.hpp>
 
 namespace weft::detail {
 
@@ -13,7 +13,7 @@ constexpr const char* name_of() {
   return "reduce";
 }
 
-[[gnu::noinline]] inline Plan& fold_plan(std::span<const Index> shape, const Layout& element,
+[[gnu::noinline]] inline Plan& fold_plan(std::span<const Index> shape, const ErasedElement& element,
                                          const ErasedReducer& reducer, const FoldKernels& kernels,
                                          int cost, const Inputs& inputs, AxisSet axes,
                                          const Identity& identity, Scratch& scratch) {
@@ -29,7 +29,7 @@ inline Plan& reduced_positions(std::span<const Index> shape, AxisSet axes, Scrat
     strides[axis] = stride;
     stride *= shape[axis];
   }
-  return memory_plan(shape, position_layout, position_address(0), strides.data(), scratch);
+  return memory_plan(shape, erased_position, position_address(0), strides.data(), scratch);
 }
 
 /// A formula that reads nothing, like a scalar, would leave the fold no operand to follow.
@@ -70,7 +70,7 @@ struct Reduce {
     PlanCollector collect{scratch, inputs.data()};
     for_each_input(collect);
     if (Positional<Op>) inputs.back() = &reduced_positions(source, axes, scratch);
-    return fold_plan(shape, layout_of<value_type>, reducer(scratch), kernels(scratch),
+    return fold_plan(shape, erased<value_type>, reducer(scratch), kernels(scratch),
                      Sources::cost + cost_of<Op>, Inputs(source, inputs), axes, identity, scratch);
   }
 

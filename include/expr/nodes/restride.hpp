@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/restride_plan.hpp>
 #include <expr/nodes/map.hpp>
+#include <expr/plans/restride.hpp>
 
 namespace weft::detail {
 
@@ -10,7 +10,7 @@ namespace weft::detail {
 template <int R, int Source>
 struct Restriding {
   Shape<R> shape{};
-  std::array<Stride, R> axes{};
+  std::array<AxisStep, R> axes{};
   /// The source's index of the first element.
   Shape<Source> first{};
 };
@@ -45,7 +45,7 @@ auto restride_argument(Arg arg, const Restriding<R, Source>& how) {
     };
     Restriding<R, Arg::rank> own;
     for (int axis = 0; axis < R; ++axis) {
-      const Stride& along = how.axes[axis];
+      const AxisStep& along = how.axes[axis];
       const int one = own_axis(along.axis);
       const int other = own_axis(along.twin);
       own.axes[axis] = {std::max(one, other), along.step, std::min(one, other)};

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <expr/eval/scan_kernel.hpp>
 #include <expr/nodes/reduce.hpp>
+#include <expr/plans/scan_kernel.hpp>
 
 namespace weft::detail {
 
-[[gnu::noinline]] inline Plan& scan_plan(std::span<const Index> shape, const Layout& element,
+[[gnu::noinline]] inline Plan& scan_plan(std::span<const Index> shape, const ErasedElement& element,
                                          const ScanKernels& kernels, int cost,
                                          std::span<const Index> source, std::span<Plan*> inputs,
                                          const ScanOrder& order, const Identity& identity,
@@ -37,8 +37,8 @@ struct Scan {
     }
     const auto inputs =
         args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
-    return scan_plan(shape, layout_of<value_type>, scan_kernels<ValueOf<Args>...>(op),
-                     2 * cost_of<Op>, source, inputs, own, identity, scratch);
+    return scan_plan(shape, erased<value_type>, scan_kernels<ValueOf<Args>...>(op), 2 * cost_of<Op>,
+                     source, inputs, own, identity, scratch);
   }
 };
 

@@ -14,7 +14,7 @@ class SerialFoldPlan final : public Plan {
   using Elements = FunctionRef<void(Visit)>;
   using Folder = void (*)(const void* reducer, Elements elements, std::byte* result);
 
-  SerialFoldPlan(std::span<const Index> shape, const Layout& element, Folder folder,
+  SerialFoldPlan(std::span<const Index> shape, const ErasedElement& element, Folder folder,
                  const void* reducer, std::span<Plan*> inputs, AxisSet axes)
       : Plan(shape, element), folder_(folder), reducer_(reducer), inputs_(inputs), axes_(axes) {
     for (Plan* input : inputs) adopt(*input, std::countr_zero(axes));
@@ -84,7 +84,7 @@ struct SerialReduce {
         job.args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
     for (Plan*& input : inputs) input = &broadcast_plan(*input, job.source, scratch);
     auto& plan =
-        scratch.make<SerialFoldPlan>(shape, layout_of<value_type>, fold, &job.op, inputs, job.axes);
+        scratch.make<SerialFoldPlan>(shape, erased<value_type>, fold, &job.op, inputs, job.axes);
     return scratch.make<Stage>(plan, job.identity);
   }
 

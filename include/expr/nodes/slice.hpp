@@ -45,11 +45,11 @@ constexpr Range range(Range::Bound stop) { return {_, stop, 1}; }
 
 namespace detail {
 
-struct Slice {
+struct ResolvedRange {
   Index first, count, step;
 };
 
-inline Slice resolve(const Range& range, Index extent) {
+inline ResolvedRange resolve(const Range& range, Index extent) {
   const Index step = range.step;
   if (step == 0) fail<IndexError>("slice: the step cannot be 0");
   const Index low = step > 0 ? 0 : -1;
@@ -131,7 +131,7 @@ struct Subscripting {
     for (int i = named; i < Source; ++i) take(_);
   }
   void take(const Range& range) {
-    const Slice slice = resolve(range, shape[source]);
+    const ResolvedRange slice = resolve(range, shape[source]);
     how.first[source] = slice.first;
     how.shape[axis] = slice.count;
     how.axes[axis++] = {source++, slice.step};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/stepper.hpp>
+#include <expr/engine/fold/stepper.hpp>
 #include <expr/nodes/reduce.hpp>
 
 #include <vector>

@@ -66,7 +66,7 @@ class Reader {
     const Box box = plan_->whole().clipped(0, first, first + count);
     Strided memory = plan_->read(box, scratch);
     if (memory.stride[0] != sizeof(T)) {
-      const Strided packed = scratch.take(layout_of<T>, box);
+      const Strided packed = scratch.take(erased<T>, box);
       copy(box, packed, std::exchange(memory, packed));
     }
     return reinterpret_cast<const T*>(memory.data);

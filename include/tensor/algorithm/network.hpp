@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/packing.hpp>
-#include <expr/eval/threads.hpp>
+#include <expr/engine/copy/packing.hpp>
+#include <expr/engine/threads.hpp>
 #include <expr/simd/arithmetic.hpp>
 
 #include <bit>
@@ -37,9 +37,9 @@ class SortingNetwork {
       std::byte* const by_line = bytes_at(keys + i * most * length);
       std::byte* const by_place = own.take(length * pitch);
       if (lines % lanes != 0) std::memset(by_place, 0, length * pitch);
-      layout_of<Key>.copy({by_place, by_line, length, lines, pitch, size, size, length * size});
+      erased<Key>.copy({by_place, by_line, length, lines, pitch, size, size, length * size});
       merge_exchange(by_place, length, pitch);
-      layout_of<Key>.copy({by_line, by_place, lines, length, length * size, size, size, pitch});
+      erased<Key>.copy({by_line, by_place, lines, length, length * size, size, size, pitch});
     });
   }
 

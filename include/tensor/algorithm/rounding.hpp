@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/functions/comparison.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
 
 #include <bit>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/gather.hpp>
+#include <expr/engine/copy/indexed.hpp>
 #include <tensor/algorithm/elements.hpp>
 #include <tensor/algorithm/scatter_kernel.hpp>
 
@@ -9,7 +9,7 @@ namespace detail {
 
 template <class T, int R>
 MemoryPlan plan_of(const Memory<T, R>& memory) {
-  return {memory.shape, layout_of<T>, memory.data, memory.strides.data()};
+  return {memory.shape, erased<T>, memory.data, memory.strides.data()};
 }
 
 /// `input`, or a copy of it if writing `out` would change it.

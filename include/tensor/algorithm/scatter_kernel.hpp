@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/nest.hpp>
-#include <expr/eval/threads.hpp>
+#include <expr/engine/loops/nest.hpp>
+#include <expr/engine/threads.hpp>
 #include <expr/ops/arithmetic.hpp>
 #include <tensor/algorithm/rounding.hpp>
 
@@ -102,7 +102,7 @@ struct Scatter {
     if (box.extent[axis] <= most || box.size() == 0) return false;
     // Lines that share their indices are alike, so one stands for all.
     Scatter numbered = *this;
-    numbered.out = {position_address(0), &position_layout};
+    numbered.out = {position_address(0), &erased_position};
     numbered.out.stride[axis] = 1;
     Index places = extent;
     for (int other = 0; other < box.rank; ++other) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/packing.hpp>
+#include <expr/engine/copy/packing.hpp>
 #include <tensor/io/npy_header.hpp>
 
 #include <cstring>
@@ -58,7 +58,7 @@ void swap_bytes(std::byte* data, Index bytes) {
 struct Decoder {
   TypeCode from;
   bool swapped;
-  const Layout* element;
+  const ErasedElement* element;
   Widen widen;
 
   /// Whether the file's bytes are the tensor's. A file's bool may be any byte.
@@ -92,7 +92,7 @@ inline void check_fits(const NpyHeader& header, TypeCode type, int rank, const F
 
 template <class T>
 Decoder decoder_for(const NpyHeader& header) {
-  return {header.type, header.swapped, &layout_of<T>, widening<T>(header.type, ElementTypes{})};
+  return {header.type, header.swapped, &erased<T>, widening<T>(header.type, ElementTypes{})};
 }
 
 }  // namespace weft::detail

@@ -83,7 +83,7 @@ std::string explain(const Destination& destination, const Source& source) {
   if constexpr (requires { Destination::is_dense; } && rank == Source::rank) {
     // A tensor of another shape gets new storage, which overlaps nothing.
     if (from.shape != to.shape) {
-      target = &detail::memory_plan(from.shape, detail::layout_of<T>, detail::position_address(0),
+      target = &detail::memory_plan(from.shape, detail::erased<T>, detail::position_address(0),
                                     detail::dense_strides(from.shape).data(), scratch);
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/core/error.hpp>
-#include <expr/eval/threads.hpp>
+#include <expr/engine/threads.hpp>
 
 #include <cerrno>
 #include <filesystem>

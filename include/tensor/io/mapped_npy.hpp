@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/inputs.hpp>
+#include <expr/engine/loops/inputs.hpp>
 #include <expr/nodes/leaves.hpp>
 #include <tensor/io/decoding.hpp>
 
@@ -36,8 +36,8 @@ class DecodePlan final : public Plan {
   void decode(const Box& box, const Strided& out, Scratch& scratch) const {
     const Index size = decode_.from.size;
     const bool fortran = rank() > 1 && strides_[0] < strides_[rank() - 1];
-    Strided file{const_cast<std::byte*>(data_), &layout_of<char>};
-    Strided raw{nullptr, &layout_of<char>};
+    Strided file{const_cast<std::byte*>(data_), &erased<char>};
+    Strided raw{nullptr, &erased<char>};
     Strided decoded{scratch.take(box.size() * element().size), &element()};
     for (Index i = 0, step = 1; i < rank(); ++i) {
       const Index axis = fortran ? i : rank() - 1 - i;
@@ -76,7 +76,7 @@ struct MappedNpy {
 
   Plan& plan(Scratch& scratch) const {
     if (decode.is_identity() && mapping.data == align_up(mapping.data, alignof(T))) {
-      return memory_plan(shape, layout_of<T>, mapping.data, strides.data(), scratch);
+      return memory_plan(shape, erased<T>, mapping.data, strides.data(), scratch);
     }
     return scratch.make<DecodePlan>(shape, strides.data(), mapping.data, decode);
   }

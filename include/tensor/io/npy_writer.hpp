@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/piecewise.hpp>
+#include <expr/plans/piecewise.hpp>
 #include <tensor/io/npy_header.hpp>
 
 #include <optional>

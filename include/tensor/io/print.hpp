@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/piecewise.hpp>
 #include <expr/nodes/assign.hpp>
+#include <expr/plans/piecewise.hpp>
 #include <tensor/io/number_format.hpp>
 
 #include <ostream>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/copy.hpp>
+#include <expr/engine/copy/copy.hpp>
 #include <tensor/linalg/gemm.hpp>
 
 #include <bit>

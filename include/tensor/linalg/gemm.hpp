@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/threads.hpp>
+#include <expr/engine/threads.hpp>
 
 namespace weft::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
 #include <expr/functions/axes.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/linalg/eigen_gemm.hpp>
 #include <tensor/linalg/product_plan.hpp>

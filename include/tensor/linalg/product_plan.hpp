@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/eval/inputs.hpp>
-#include <expr/eval/stage.hpp>
+#include <expr/engine/loops/inputs.hpp>
+#include <expr/engine/schedule/stage.hpp>
 #include <tensor/linalg/contraction.hpp>
 
 namespace weft::detail {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/diagonals.hpp>
+#include <expr/functions/reshape.hpp>
 #include <expr/nodes/concat.hpp>
-#include <expr/nodes/reshape.hpp>
 #include <tensor/linalg/product_node.hpp>
 #include <tensor/nn/reusable.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/reshape.hpp>
+#include <expr/functions/reshape.hpp>
 #include <tensor/algorithm/scatter.hpp>
 #include <tensor/storage/factories.hpp>
 

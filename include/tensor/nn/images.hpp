@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/reshape.hpp>
+#include <expr/functions/reshape.hpp>
 #include <tensor/nn/sliding.hpp>
 
 namespace weft {

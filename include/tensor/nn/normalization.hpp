@@ -1,9 +1,9 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
 #include <expr/functions/axes.hpp>
-#include <expr/functions/comparison.hpp>
-#include <expr/functions/maths.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/elementwise/maths.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/nn/reusable.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
-#include <expr/functions/comparison.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
+#include <expr/functions/elementwise/comparison.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/nn/overlap_add.hpp>
 #include <tensor/nn/reusable.hpp>

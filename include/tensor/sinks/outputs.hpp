@@ -8,7 +8,7 @@
 namespace weft::detail::dist {
 
 template <class T, int R>
-inline constexpr TensorType tensor_type{type_name<T>(), &layout_of<T>, R};
+inline constexpr TensorType tensor_type{type_name<T>(), &erased<T>, R};
 
 /// Tensors, which take the shape of the result. Each keeps its storage if it has that shape
 /// already.

@@ -133,7 +133,7 @@ Plan& plan_node(N&& node, Workspace& workspace) {
       auto* room = reinterpret_cast<T*>(workspace.take(size * sizeof(T)));
       const Memory<T, Plain::rank> values{node.shape, dense_strides(node.shape), room, {}};
       assign(values, node);
-      return memory_plan(workspace.make<Shape<Plain::rank>>(node.shape), layout_of<T>, room,
+      return memory_plan(workspace.make<Shape<Plain::rank>>(node.shape), erased<T>, room,
                          values.strides.data(), workspace);
     }
   }
@@ -151,7 +151,7 @@ Plan& plan_as(X&& x, Workspace& workspace) {
   if constexpr (std::is_lvalue_reference_v<X> && std::same_as<T, Own> &&
                 requires { x.strides(); }) {
     // The caller keeps it alive, which spares two atomic updates of its owner.
-    return memory_plan(x.shape(), layout_of<T>, x.data(), x.strides().data(), workspace);
+    return memory_plan(x.shape(), erased<T>, x.data(), x.strides().data(), workspace);
   } else if constexpr (Expression<X> && std::same_as<T, Own>) {
     return plan_node(std::forward<X>(x).node(), workspace);
   } else {

@@ -37,7 +37,7 @@ class Workspace : public Scratch {
   }
 
   /// Unset memory of this shape.
-  MemoryPlan& room(std::span<const Index> shape, const Layout& element) {
+  MemoryPlan& room(std::span<const Index> shape, const ErasedElement& element) {
     const std::span<Index> kept = array<Index>(shape.size());
     std::copy(shape.begin(), shape.end(), kept.begin());
     return make<MemoryPlan>(kept, take(element, Box(shape)));
@@ -62,7 +62,7 @@ class Workspace : public Scratch {
 /// The element type and rank of a tensor, which peers must agree on.
 struct TensorType {
   Word name;
-  const Layout* element;
+  const ErasedElement* element;
   int rank;
 };
 
@@ -104,7 +104,7 @@ inline void read_whole(const Plan& plan, std::byte* to, Scratch& scratch) {
 }
 
 /// A plan over row-major bytes that are only read.
-inline MemoryPlan dense_plan(std::span<const Index> shape, const Layout& element,
+inline MemoryPlan dense_plan(std::span<const Index> shape, const ErasedElement& element,
                              const std::byte* data) {
   return {shape, Strided::dense(const_cast<std::byte*>(data), element, Box(shape))};
 }

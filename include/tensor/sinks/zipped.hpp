@@ -8,7 +8,8 @@ namespace weft::detail::dist {
 class ZippedPlan final : public Plan {
  public:
   /// A record has one field of the same size for each input.
-  ZippedPlan(std::span<const Index> shape, const Layout& record, std::span<Plan* const> inputs)
+  ZippedPlan(std::span<const Index> shape, const ErasedElement& record,
+             std::span<Plan* const> inputs)
       : Plan(shape, record), inputs_(inputs) {
     for (Plan* input : inputs) adopt(*input, rank());
   }
@@ -32,7 +33,8 @@ template <class... Ts>
 inline constexpr Index field_bytes = largest(sizeof(Ts)...);
 
 template <class... Ts>
-inline constexpr const Layout& record_layout = layout_of_size<sizeof...(Ts) * field_bytes<Ts...>>;
+inline constexpr const ErasedElement& record_layout =
+    erased_of_size<sizeof...(Ts) * field_bytes<Ts...>>;
 
 /// The plan of some broadcast nodes as records. The nodes must outlive it.
 template <class... Nodes>

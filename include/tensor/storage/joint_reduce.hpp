@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/joint_fold.hpp>
+#include <expr/engine/fold/joint_fold.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 
@@ -10,8 +10,9 @@ namespace detail {
 /// Folds all the members in one pass, and writes the result of each to dense memory.
 [[gnu::noinline]] inline void fold_jointly(std::span<const JointFold::Member> members,
                                            std::span<void* const> results,
-                                           std::span<const Index> shape, const Layout& record,
-                                           const Inputs& inputs, AxisSet axes, Scratch& scratch) {
+                                           std::span<const Index> shape,
+                                           const ErasedElement& record, const Inputs& inputs,
+                                           AxisSet axes, Scratch& scratch) {
   const Index field_bytes = record.size / std::ssize(members);
   const JointFold joint(members, inputs.size(), field_bytes, scratch);
   const Box all(shape);
@@ -33,7 +34,7 @@ JointFold::Member joint_member(const Op& op, Index count, Scratch& scratch) {
   using Traits = ReducerTraits<Op, Ts...>;
   return {&erase_reducer<Ts...>(op, count, scratch),
           &element_folds<Ts...>(op, Arguments<LoadAs<Ts, Traits::vectorised>...>{}, scratch),
-          &layout_of<typename Traits::Result>};
+          &erased<typename Traits::Result>};
 }
 
 /// The results of reductions that differ only in their reducers.
@@ -54,7 +55,7 @@ auto reduce_jointly(const std::tuple<Args...>& nodes, const auto&... reductions)
   const auto data = std::apply(
       [](auto&... each) { return std::array<void*, sizeof...(Ops)>{each.data()...}; }, results);
   constexpr Index record = sizeof...(Ops) * largest(sizeof(ValueOf<decltype(reductions)>)...);
-  fold_jointly(members, data, first.shape, layout_of_size<record>, Inputs(first.source, inputs),
+  fold_jointly(members, data, first.shape, erased_of_size<record>, Inputs(first.source, inputs),
                first.axes, scratch);
   return results;
 }

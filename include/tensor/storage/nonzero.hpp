@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/functions/arithmetic.hpp>
+#include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/split.hpp>
 #include <expr/nodes/concat.hpp>
 #include <tensor/storage/factories.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/eval/joint_assignment.hpp>
+#include <expr/engine/schedule/joint_assignment.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <expr/engine/copy/permuting.hpp>
+#include <expr/engine/loops/nest.hpp>
+
+namespace weft::detail {
+
+/// The last two loops of a nest whose operands are a destination and a source.
+inline CopyBlock innermost_block(const Nest& nest) {
+  const int row = nest.rank - 2, column = nest.rank - 1;
+  const Strided &to = nest.operands[0], &from = nest.operands[1];
+  return {to.data,        from.data,         nest.extent[row], nest.extent[column],
+          to.stride[row], to.stride[column], from.stride[row], from.stride[column]};
+}
+
+/// Copies a nest whose innermost blocks are too small to repay a permutation each, with one for all
+/// of them. False, with nothing changed, for any other nest.
+template <int Word = 4>
+[[gnu::noinline]] bool copy_small_blocks([[maybe_unused]] Nest& nest) {
+  if constexpr (permutes(Word)) {
+    const CopyBlock block = innermost_block(nest);
+    const Strided &to = nest.operands[0], &from = nest.operands[1];
+    const Index size = to.element->size;
+    const int layer = nest.rank - 3;
+    constexpr Index fewest = simd::Permutation<Word>::batch;
+    const int axis = nest.extent[layer] >= fewest ? layer : nest.longest_axis(layer + 1);
+    if (nest.extent[axis] < fewest || size % Word != 0 ||
+        block.rows * block.columns * size > 1024) {
+      return false;
+    }
+    const RowPermutation<Word> permutation({&block, 1}, size,
+                                           {nest.extent[axis], to.stride[axis], from.stride[axis]});
+    if (!permutation) return false;
+    nest.move_axis(axis, layer);
+    nest.walk(layer, [&] { permutation.run(to.data - block.to, from.data - block.from); });
+    return true;
+  }
+  return false;
+}
+
+/// Copies the extents of `box`, which is not empty, between two memories that do not overlap.
+[[gnu::noinline]] inline void copy(const Box& box, const Strided& to, const Strided& from) {
+  Strided operands[] = {to, from};
+  const Strided& source = operands[1];
+  Nest nest(box, operands);
+  nest.simplify(2);
+  const int column = nest.rank - 1;
+  const int row = column - 1;
+  const Index size = to.element->size;
+  // A tiny block would spend its time in calls.
+  for (int axis = 0; axis < row && nest.extent[row] * nest.extent[column] < 32; ++axis) {
+    if (nest.extent[axis] > nest.extent[row]) nest.swap_axes(axis, row);
+  }
+  // A transpose wants both contiguous axes in the block.
+  if (source.stride[column] != size && source.stride[column] != 0) {
+    for (const int axis : Below(row)) {
+      if (source.stride[axis] == size) nest.swap_axes(axis, row);
+    }
+  }
+  if (row > 0 && copy_small_blocks(nest)) return;
+  nest.walk(row, [&] { to.element->copy(innermost_block(nest)); });
+}
+
+}  // namespace weft::detail

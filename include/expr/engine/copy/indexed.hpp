@@ -1,0 +1,179 @@
+#pragma once
+
+#include <expr/engine/copy/copy.hpp>
+#include <expr/engine/copy/packing.hpp>
+#include <expr/kernels/formula.hpp>
+
+namespace weft::detail {
+
+/// The axis that some indices choose from.
+struct IndexedAxis {
+  const char* operation;
+  int axis;
+  Index extent;
+  /// Whether negative indices count from the end.
+  bool wraps;
+  /// If not, an index that looks negative is a very large one.
+  bool is_signed = wraps;
+
+  Index resolve(Index index) const {
+    if (holds(index)) [[likely]]
+      return index;
+    if (index >= 0 || !wraps || !holds(index + extent)) refuse(index);
+    return index + extent;
+  }
+
+  bool holds(Index index) const {
+    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent);
+  }
+
+  [[noreturn]] void refuse(Index index) const {
+    if (is_signed) fail_index(operation, index, axis, extent);
+    fail<IndexError>(operation, ": index ", static_cast<std::uint64_t>(index),
+                     " is out of range for axis ", axis, " of extent ", extent);
+  }
+};
+
+/// A gather reads a table at some indices into a list; a scatter writes the list there.
+enum class Direction { gather, scatter };
+
+/// The two innermost loops of a gather or scatter. The operands are the list, the table at index 0
+/// and the indices; `step` is the table's stride on the indexed axis.
+template <Index Size, Direction Way>
+class IndexedCopy {
+ public:
+  static void run(const Nest& nest, IndexedAxis along, Index step) {
+    const int column = nest.rank - 1;
+    const auto stream = [&](int i) {
+      const Strided& operand = nest.operands[i];
+      return Stream{operand.data, 0, operand.stride[column - 1], operand.stride[column]};
+    };
+    const Rows rows{{stream(0), stream(1), stream(2)},
+                    nest.extent[column - 1],
+                    nest.extent[column],
+                    along,
+                    step};
+    const auto [list, table, indices] = rows.streams;
+    if (indices.column == 0 && list.column == Size && table.column == Size) {
+      slices<32>(rows);
+    } else if (indices.column == 0 && rows.columns >= 256) {
+      long_slices(rows);
+    } else if (indices.column == 0) {
+      elements<true>(rows, list.column, table.column, 0);
+    } else if (list.column == Size && table.column == 0 && indices.column == sizeof(Index)) {
+      elements<false>(rows, Size, 0, sizeof(Index));
+    } else {
+      elements<false>(rows, list.column, table.column, indices.column);
+    }
+  }
+
+ private:
+  struct Rows {
+    Stream streams[3];
+    Index count, columns;
+    IndexedAxis along;
+    Index step;
+
+    /// Calls `f(list, table, indices)` at the start of each row.
+    [[gnu::always_inline]] void each(auto f) const {
+      Cursor<3> cursor(streams, 0, 0);
+      const auto next = row_strides<3>(streams);
+      for (Index left = count; left > 0; --left, cursor.advance(next)) {
+        f(cursor.at[0], cursor.at[1], cursor.at[2]);
+      }
+    }
+
+    Index offset(const std::byte* index) const {
+      return along.resolve(load_element<Index>(index)) * step;
+    }
+  };
+
+  [[gnu::always_inline]] static void move(std::byte* list, std::byte* table, Index bytes) {
+    std::memcpy(Way == Direction::gather ? list : table, Way == Direction::gather ? table : list,
+                bytes);
+  }
+
+  /// Inlined, so that strides which the caller knows become constants.
+  template <bool OneIndex>
+  [[gnu::always_inline]] static void elements(const Rows rows, Index in_list, Index in_table,
+                                              Index in_indices) {
+    rows.each([&](std::byte* list, std::byte* table, const std::byte* indices) {
+      if (OneIndex) table += rows.offset(indices);
+#pragma GCC unroll 4
+      for (Index i = 0; i < rows.columns; ++i) {
+        const Index offset = OneIndex ? 0 : rows.offset(indices + i * in_indices);
+        move(list + i * in_list, table + i * in_table + offset, Size);
+      }
+    });
+  }
+
+  /// Each row has one index, and is long enough to repay a call of the packing routine.
+  static void long_slices(const Rows& rows) {
+    rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
+      Stream to{list, 0, 0, rows.streams[0].column};
+      Stream from{table + rows.offset(index), 0, 0, rows.streams[1].column};
+      if (Way == Direction::scatter) std::swap(to, from);
+      Packer<Size>::copy({to.data, from.data, 1, rows.columns, 0, to.column, 0, from.column});
+    });
+  }
+
+  /// Each row has one index and is contiguous. A short one is two moves of `Chunk` that may
+  /// overlap.
+  template <Index Chunk>
+  static void slices(const Rows rows) {
+    const Index bytes = rows.columns * Size;
+    if constexpr (Chunk > Size) {
+      if (bytes < Chunk) return slices<Chunk / 2>(rows);
+    }
+    rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
+      table += rows.offset(index);
+      if (Chunk == 32 && bytes > 2 * Chunk) return move(list, table, bytes);
+      move(list, table, Chunk);
+      move(list + bytes - Chunk, table + bytes - Chunk, Chunk);
+    });
+  }
+};
+
+using IndexedKernel = void (*)(const Nest&, IndexedAxis, Index);
+
+template <class T, Direction Way>
+inline constexpr IndexedKernel indexed_kernel = IndexedCopy<sizeof(T), Way>::run;
+
+/// Gathers or scatters over the extents of `box`. Those that may name one element of the table go
+/// in row-major order.
+[[gnu::noinline]] inline void copy_indexed(IndexedKernel kernel, const Box& box,
+                                           const Strided& list, const Strided& table,
+                                           const Strided& indices, const IndexedAxis& along,
+                                           Index step) {
+  Strided operands[] = {list, table, indices};
+  Nest nest(box, operands);
+  nest.merge_axes();
+  if (std::count(operands[1].stride.begin(), operands[1].stride.begin() + nest.rank, 0) <= 1) {
+    nest.simplify(2);
+    // A few columns with an index each make too short a loop.
+    const int column = nest.rank - 1;
+    if (nest.extent[column] < 8 && nest.extent[column - 1] > 8 && operands[2].stride[column] != 0) {
+      nest.swap_axes(column - 1, column);
+    }
+  }
+  while (nest.rank < 2) nest.insert_axis(0);
+  nest.walk(nest.rank - 2, [&] { kernel(nest, along, step); });
+}
+
+/// Throws for the first bad index that it meets in `box`. The indices have type `I`.
+template <class I = Index>
+[[gnu::noinline]] void check_indices(const IndexedAxis& along, Box box, Strided indices) {
+  for (int axis = 0; axis < box.rank; ++axis) {
+    if (indices.stride[axis] == 0) box.extent[axis] = 1;
+  }
+  Nest nest(box, {&indices, 1});
+  nest.simplify(1);
+  const int last = nest.rank - 1;
+  nest.walk(last, [&] {
+    for (Index i = 0; i < nest.extent[last]; ++i) {
+      along.resolve(static_cast<Index>(load_element<I>(indices.data + i * indices.stride[last])));
+    }
+  });
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <expr/engine/loops/driver.hpp>
+
+namespace weft::detail {
+
+/// The two ways to fold one axis of some inputs into states.
+struct FoldKernels {
+  /// Has no `run` unless the reducer is commutative and takes batches.
+  Kernel along;
+  Kernel across;
+  /// The most elements that one call may fold; more would lose accuracy.
+  Index longest_along, longest_across;
+  /// If not null, these fold a few rows straight into results, with no states in between.
+  const FoldKernels* finishing = nullptr;
+
+  /// Whether to fold `count` contiguous rows each by itself. Short rows are better folded side by
+  /// side, if there are enough of them to fill a batch; the more so if states are costly to merge.
+  bool suit_along(Index count, Index length) const {
+    const int shortest = std::max((along.outputs > 2 ? 6 : 2) * along.lanes, 20);
+    return along.run != nullptr && length >= along.lanes &&
+           (length >= shortest || count < along.lanes);
+  }
+
+  /// Whether rows are so short and so many that they are better joined.
+  bool is_narrow(Index rows, Index columns) const {
+    return across.lanes > 1 && columns < Index{2} * across.lanes &&
+           rows >= Index{32} * across.lanes;
+  }
+
+  /// Whether `finishing` should fold `length` elements into each of `count` results. It has no
+  /// states, so it cannot take so many that they might be cut into segments.
+  bool suit_finishing(Index count, Index length) const {
+    return finishing != nullptr && length <= finishing->longest_across && !is_narrow(length, 1) &&
+           !suit_along(count, length);
+  }
+
+  /// The kernel, if any, that folds each row of `inputs`, or else each column, in one call. It may
+  /// turn a single row into a column.
+  const Kernel* one_call(bool each_row, std::span<Stream> inputs, Loops& loops) const {
+    if (each_row && suit_along(loops.rows, loops.columns)) {
+      return loops.columns <= longest_along ? &along : nullptr;
+    }
+    if (each_row) {
+      if (loops.rows > 1 || loops.columns > longest_across) return nullptr;
+      std::swap(loops.rows, loops.columns);
+      for (Stream& input : inputs) std::swap(input.row, input.column);
+    }
+    return loops.rows <= longest_across && !is_narrow(loops.rows, loops.columns) ? &across
+                                                                                 : nullptr;
+  }
+};
+
+/// A reducer with its types erased.
+struct ErasedReducer {
+  std::span<const ErasedElement* const> planes;
+  /// Folds states, given as one operand per plane.
+  FoldKernels merge;
+  /// Maps states to results.
+  Kernel finish;
+  bool commutative;
+};
+
+/// Folds memory into states. Each pass folds short segments of one axis, and the next pass folds
+/// their states, so the elements meet in a tree that depends on extents and strides alone.
+class Fold {
+ public:
+  Fold(const ErasedReducer& reducer, Scratch& scratch)
+      : reducer_(reducer), scratch_(scratch), planes_(static_cast<int>(reducer.planes.size())) {}
+
+  /// `operands` are the states and then the inputs; it edits them. The axes of `box` on which the
+  /// states have a stride of 0 are folded.
+  [[gnu::noinline]] void run(const FoldKernels& kernels, const Box& box,
+                             std::span<Strided> operands) const {
+    Nest nest(box, operands);
+    nest.merge_axes();
+    if (fold_rows(kernels, nest)) return;
+    order_loops(nest);
+    if (folded_axes(nest) == 0) nest.insert_axis(0);
+    int axis = nest.rank - 1;
+    while (operands[0].stride[axis] != 0) --axis;
+    const Index extent = nest.extent[axis];
+    const bool along = axis == nest.rank - 1 &&
+                       kernels.suit_along(product(nest.box().shape().first(axis)), extent);
+    const Kernel& kernel = along ? kernels.along : kernels.across;
+    const Index length =
+        along ? std::min(extent, kernels.longest_along) : length_across(kernels, nest, axis);
+    if (length == extent && folded_axes(nest) == 1) return fold_axis(kernel, nest, axis);
+
+    const Scratch::Scope scope(scratch_);
+    Box partial = nest.box();
+    partial.extent[axis] = ceil_div(extent, length);
+    const auto next = scratch_.array<Strided>(2 * planes_);
+    for (const int i : Below(planes_)) {
+      next[i] = operands[i];
+      operands[i] = next[planes_ + i] = scratch_.take(*reducer_.planes[i], partial);
+    }
+    if (const Index rest = extent % length; rest > 0) {
+      const bool fits = along && rest >= kernel.lanes;
+      fold_rest(fits ? kernels.along : kernels.across, nest, axis, length);
+    }
+    fold_segments(kernel, nest, axis, length);
+    run(reducer_.merge, partial, next);
+  }
+
+ private:
+  static int folded_axes(const Nest& nest) {
+    int count = 0;
+    for (const int axis : Below(nest.rank)) count += nest.operands[0].stride[axis] == 0;
+    return count;
+  }
+
+  /// The rows in a segment. Narrow ones fill the lanes only if many segments lie side by side.
+  Index length_across(const FoldKernels& kernels, const Nest& nest, int axis) const {
+    const Index rows = nest.extent[axis], lanes = kernels.across.lanes;
+    const Index length = std::min(rows, kernels.longest_across);
+    if (!reducer_.commutative || axis != nest.rank - 2) return length;
+    const Index columns = nest.extent[axis + 1];
+    if (!kernels.is_narrow(rows, columns)) return length;
+    const Index shorter = std::min(length, rows / (2 * lanes));
+    if (!nest.has_positions()) return shorter;
+    // Positions do not join, so the segments are packed, and all of a row should fit in a tile.
+    return 4 * columns <= lanes ? std::min<Index>(shorter, 64) : length;
+  }
+
+  /// Folds a nest that needs no `Driver` and no second pass; false for any other.
+  bool fold_rows(const FoldKernels& kernels, const Nest& nest) const {
+    const Scratch::Scope scope(scratch_);
+    const auto streams = scratch_.array<Stream>(nest.operands.size());
+    Loops loops;
+    if (!as_rows(nest, streams, loops)) return false;
+    const bool each_row = streams[0].column == 0;
+    if (loops.rows > 1 && each_row == (streams[0].row == 0)) return false;
+    const Kernel* kernel = kernels.one_call(each_row, streams.subspan(planes_), loops);
+    if (kernel != nullptr) kernel->run(kernel->context, streams.data(), loops);
+    return kernel != nullptr;
+  }
+
+  /// Follows the inputs through memory, unless that would change the order of the elements.
+  void order_loops(Nest& nest) const {
+    if (nest.rank < 2 || (!reducer_.commutative && folded_axes(nest) > 1)) return;
+    Dims strides{};
+    for (const Strided& input : nest.operands.subspan(planes_)) {
+      for (int axis = 0; axis < nest.rank && input.element->size > 0; ++axis) {
+        strides[axis] += magnitude(input.stride[axis]);
+      }
+    }
+    nest.sort_by(strides);
+    nest.merge_axes();
+  }
+
+  /// Folds what is left of `axis` after its whole segments, into the last state.
+  void fold_rest(const Kernel& kernel, Nest nest, int axis, Index length) const {
+    const auto operands = scratch_.array<Strided>(nest.operands.size());
+    const Index segments = nest.extent[axis] / length;
+    for (const int i : Below(operands.size())) {
+      operands[i] = nest.operands[i];
+      operands[i].data += segments * (i < planes_ ? 1 : length) * operands[i].stride[axis];
+      if (i < planes_) operands[i].stride[axis] = 0;
+    }
+    nest.operands = operands;
+    nest.extent[axis] %= length;
+    fold_axis(kernel, nest, axis);
+  }
+
+  /// Folds each whole segment of `axis` into a state of its own.
+  void fold_segments(const Kernel& kernel, Nest& nest, int axis, Index length) const {
+    const Index segments = nest.extent[axis] / length;
+    // Segments that take every k-th row start side by side, which joins narrow rows into long ones.
+    const bool interleaved = reducer_.commutative && axis == nest.rank - 2 &&
+                             nest.extent[axis + 1] < 4 * Index{kernel.lanes};
+    const int within = nest.rank++;
+    nest.extent[within] = length;
+    nest.extent[axis] = segments;
+    for (const int i : Below(nest.operands.size())) {
+      Dims& stride = nest.operands[i].stride;
+      stride[within] = i < planes_ ? 0 : stride[axis];
+      if (i >= planes_) stride[interleaved ? within : axis] *= interleaved ? segments : length;
+    }
+    fold_axis(kernel, nest, within);
+  }
+
+  /// One pass of a kernel that folds all of `axis` and keeps the other axes.
+  void fold_axis(const Kernel& kernel, Nest& nest, int axis) const {
+    const int parked = nest.rank - 1;
+    nest.move_axis(axis, parked);
+    nest.rank = parked;
+    nest.merge_axes();
+    nest.swap_axes(parked, nest.rank++);
+    if (kernel.kind == Kernel::across) {
+      if (nest.rank == 1) nest.insert_axis(0);
+      const int last = nest.rank - 1;
+      const int longest = nest.longest_axis(last);
+      const bool too_narrow = 4 * nest.extent[last - 1] <= kernel.lanes &&
+                              nest.extent[longest] >= kernel.lanes &&
+                              (!is_contiguous(nest, last - 1) || nest.has_positions());
+      nest.move_axis(too_narrow ? longest : last - 1, last);
+    }
+    Driver(kernel, nest, scratch_).run();
+  }
+
+  bool is_contiguous(const Nest& nest, int axis) const {
+    const Strided& input = nest.operands[planes_];
+    return input.stride[axis] == input.element->size;
+  }
+
+  const ErasedReducer& reducer_;
+  Scratch& scratch_;
+  int planes_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <expr/engine/loops/driver.hpp>
+#include <expr/engine/plan.hpp>
+
+namespace weft::detail {
+
+/// The most elements in a box that has to be computed into scratch before it is used.
+inline constexpr Index buffered_box = 8 << 10;
+
+/// The same for the input of a kernel, where each box costs a walk through the plans below it.
+inline constexpr Index input_box = 32 << 10;
+
+/// The elements in one thread's unit of work. It fits in the second-level cache.
+inline constexpr Index task_box = 64 << 10;
+
+/// A cut saves a copy but costs a call and shortens rows; parts narrower than `width` are better
+/// packed together.
+inline bool worth_cutting(const Loan& loan, const Box& box, Index width) {
+  return loan.has_cut() && box.size_from(loan.axis) >= width * loan.parts &&
+         box.size() >= 512 * loan.parts;
+}
+
+/// The plans that feed a kernel, broadcast to one shape.
+class Inputs {
+ public:
+  Inputs(std::span<const Index> shape, std::span<Plan* const> plans)
+      : shape_(shape), plans_(plans) {}
+
+  std::size_t size() const { return plans_.size(); }
+  std::span<const Index> shape() const { return shape_; }
+  auto begin() const { return plans_.begin(); }
+  auto end() const { return plans_.end(); }
+
+  /// Granted if reading `box` takes little or no scratch; else perhaps a cut that is worth making.
+  [[gnu::noinline]] Loan lends(const Box& box, Index width = 16) const {
+    Loan all = Loan::whole();
+    for (const Plan* plan : plans_) {
+      if (plan->role() != Plan::Role::other) continue;
+      const Box own = project(*plan, box);
+      Loan loan = plan->lends(own);
+      if (worth_cutting(loan, own, width)) {
+        loan.axis += skipped(*plan);
+        return loan;
+      }
+      all.granted &= loan.granted || own.size() <= input_box;
+    }
+    return all;
+  }
+
+  void read(const Box& box, std::span<Strided> memories, Scratch& scratch) const {
+    for (const int i : Below(plans_.size())) {
+      const Plan& plan = *plans_[i];
+      Strided& memory = *new (&memories[i]) Strided(plan.read(project(plan, box), scratch));
+      const int skip = skipped(plan);
+      for (int axis = box.rank - 1; axis >= 0; --axis) {
+        const bool stretched = axis < skip || plan.shape()[axis - skip] == 1;
+        memory.stride[axis] = stretched ? 0 : memory.stride[axis - skip];
+      }
+    }
+  }
+
+  [[gnu::noinline]] void prefer(Dims& grain) const {
+    for (const Plan* plan : plans_) {
+      Dims own{};
+      plan->prefer(own);
+      const int skip = skipped(*plan);
+      int last_varying = -1;
+      for (const int axis : Below(plan->rank())) {
+        if (plan->shape()[axis] > 1) last_varying = axis + skip;
+      }
+      for (int axis = 0; axis <= last_varying; ++axis) {
+        // An input that is used again on every row is worth computing or packing for several.
+        const bool reused = axis < skip || plan->shape()[axis - skip] == 1;
+        const Index wanted = reused ? 16 : own[axis - skip];
+        // One that is constant along the rows is too small for its layout to matter.
+        const bool minor = last_varying + 1 < std::ssize(shape_) && plan->size() < product(shape_);
+        grain[axis] =
+            std::max(grain[axis], minor ? std::min<Index>(wanted, reused ? 16 : 1) : wanted);
+      }
+    }
+  }
+
+ private:
+  int skipped(const Plan& plan) const { return static_cast<int>(shape_.size()) - plan.rank(); }
+
+  Box project(const Plan& plan, const Box& box) const {
+    Box own;
+    own.rank = plan.rank();
+    const int skip = skipped(plan);
+    for (const int axis : Below(own.rank)) {
+      const bool stretched = plan.shape()[axis] == 1;
+      own.offset[axis] = stretched ? 0 : box.offset[axis + skip];
+      own.extent[axis] = stretched ? 1 : box.extent[axis + skip];
+    }
+    return own;
+  }
+
+  std::span<const Index> shape_;
+  std::span<Plan* const> plans_;
+};
+
+/// Applies an elementwise kernel to its inputs.
+class MapPlan final : public Plan {
+ public:
+  MapPlan(std::span<const Index> shape, const ErasedElement& element, const Kernel& kernel,
+          int cost, std::span<Plan* const> inputs)
+      : Plan(shape, element, cost), kernel_(kernel), inputs_(shape, inputs) {
+    for (Plan* input : inputs) adopt(*input, input->rank() == rank() ? rank() : 0);
+  }
+
+  [[gnu::noinline]] void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
+    const Scratch::Scope scope(scratch);
+    const Loan loan = inputs_.lends(box, kernel_.cheap ? 16 : 32);
+    if (loan.granted) {
+      const auto operands = scratch.array<Strided>(1 + inputs_.size());
+      operands[0] = out;
+      inputs_.read(box, operands.subspan(1), scratch);
+      run_elementwise(kernel_, box, operands, scratch);
+    } else if (loan.has_cut()) {
+      fill(loan.before(box), out, scratch);
+      fill(loan.after(box), out.within(box, loan.after(box)), scratch);
+    } else {
+      Dims grain{};
+      prefer(grain);
+      const Index budget = box.size() > task_box ? task_box : input_box;
+      const Tiling tiles(box, tile_extents(box, grain, budget));
+      for (Index i = 0; i < tiles.size(); ++i) fill(tiles[i], out.within(box, tiles[i]), scratch);
+    }
+  }
+
+  void prefer(Dims& grain) const override { inputs_.prefer(grain); }
+
+  const char* name() const override { return "loop"; }
+
+ private:
+  Kernel kernel_;
+  Inputs inputs_;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <expr/core/strided.hpp>
+#include <expr/kernels/kernel.hpp>
+
+namespace weft::detail {
+
+inline Index bytes_between(const Stream& a, const Stream& b) {
+  return magnitude(reinterpret_cast<Index>(a.data) - reinterpret_cast<Index>(b.data));
+}
+
+/// A lone input from main memory leaves bandwidth unused. If its rows have no gap to speak of,
+/// more of the same will follow; fetching that now overlaps the wait with arithmetic, even if
+/// other loops run in between.
+inline void choose_prefetch(std::span<const Strided> inputs, const Stream* streams, Loops& loops) {
+  constexpr Index furthest = 128 << 10;
+  const Stream* lone = nullptr;
+  for (const int i : Below(inputs.size())) {
+    if (!inputs[i].streamed) continue;
+    if (lone == nullptr) lone = &streams[i];
+    if (bytes_between(streams[i], *lone) > furthest) return;
+  }
+  if (lone == nullptr) return;
+  const Index length = loops.columns * lone->column;
+  const Index pitch = loops.rows > 1 ? lone->row : length;
+  if (length == 0 || pitch < length) return;
+  // The processor cannot guess where the next of a tile's short rows starts.
+  const bool tile = pitch > length + length / 8;
+  if (tile && length > 4096) return;
+  loops.prefetched = lone;
+  loops.ahead = tile ? pitch * ceil_div(3072, length) : std::min(loops.rows * pitch, furthest);
+}
+
+/// Whether some input lies a few rows from the prefetched one, as in a stencil.
+inline bool rereads_rows(std::span<const Stream> inputs, const Stream& prefetched) {
+  bool found = false;
+  for (const Stream& input : inputs) {
+    const Index distance = bytes_between(input, prefetched);
+    found |= 2 * distance >= prefetched.row && distance <= 4 * prefetched.row;
+  }
+  return found;
+}
+
+/// Runs a kernel whose operands may be in main memory. It may move `streams`.
+inline void run_streaming(const Kernel& kernel, std::span<const Strided> operands,
+                          std::span<Stream> streams, Loops loops) {
+  const auto inputs = streams.subspan(kernel.outputs);
+  if (kernel.kind != Kernel::across) {
+    choose_prefetch(operands.subspan(kernel.outputs), inputs.data(), loops);
+  }
+  const Stream* const far = loops.prefetched;
+  if (!loops.streamed || far == nullptr || loops.rows < 8 || !rereads_rows(inputs, *far)) {
+    return kernel.run(kernel.context, streams.data(), loops);
+  }
+  // Strips keep those rows in the first-level cache, whose misses hold up streamed stores.
+  const Index width = (8 << 10) / far->column;
+  loops.ahead = 4 * far->row;
+  for (Index left = loops.columns; left > 0; left -= loops.columns) {
+    // A streamed row must be long, so a short rest joins the strip before it.
+    loops.columns = left - width <= width / 2 ? left : width;
+    kernel.run(kernel.context, streams.data(), loops);
+    for (Stream& stream : streams) stream.data += loops.columns * stream.column;
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <expr/engine/copy/copy.hpp>
+#include <expr/engine/scratch.hpp>
+
+namespace weft::detail {
+
+/// A plan's answer to "is this box already in memory?".
+struct Loan {
+  bool granted = false;
+  /// If not: an axis and an index at which to cut the box so that its parts may be, or -1.
+  int axis = -1;
+  Index at = 0;
+  /// How many parts all such cuts on that axis would make.
+  Index parts = 2;
+
+  static Loan whole() { return {true}; }
+  static Loan after_cut(int axis, Index at, Index parts = 2) { return {false, axis, at, parts}; }
+
+  bool has_cut() const { return axis >= 0; }
+  Box before(const Box& box) const { return box.clipped(axis, box.offset[axis], at); }
+  Box after(const Box& box) const { return box.clipped(axis, at, box.end(axis)); }
+};
+
+/// How one assignment gets the elements of an expression: it asks for a box, never for one element.
+/// A plan overrides `read`, `fill` or both, and the other is derived. Boxes are never empty.
+///
+/// Plans live in the assignment's scratch and are never destroyed. Several threads use one at once.
+class Plan {
+ public:
+  enum class Role { other, memory, stage };
+
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  /// Whether `read(box)` would only point at memory that exists. Destinations are written that way.
+  virtual Loan lends(const Box& /*box*/) const { return {}; }
+
+  /// The elements of `box`: lent, or in scratch that lasts until the caller's scope ends.
+  virtual Strided read(const Box& box, Scratch& scratch) const {
+    const Strided memory = scratch.take(element(), box);
+    const Scratch::Scope scope(scratch);
+    fill(box, memory, scratch);
+    return memory;
+  }
+
+  /// Writes the elements of `box` to `out`. The box may be of any size.
+  virtual void fill(const Box& box, const Strided& out, Scratch& scratch) const {
+    copy(box, out, read(box, scratch));
+  }
+
+  /// Raises `grain` to the extents below which boxes become inefficient. By default, those of the
+  /// children that have the same rank.
+  virtual void prefer(Dims& grain) const {
+    for (const Plan* child = first_child_; child != nullptr; child = child->sibling_) {
+      if (child->rank() == rank()) child->prefer(grain);
+    }
+  }
+
+  /// What `explain` calls it.
+  virtual const char* name() const { return "operation"; }
+
+  int rank() const { return rank_; }
+  std::span<const Index> shape() const { return {shape_, static_cast<std::size_t>(rank_)}; }
+  Index size() const { return size_; }
+  Box whole() const { return Box(shape()); }
+  const ErasedElement& element() const { return *element_; }
+  Role role() const { return role_; }
+
+  /// Roughly how many simple operations all its elements take, without those of stages below.
+  double work() const { return work_; }
+
+  /// Calls `visit(child, shared)` for each child. To give a box, this plan asks the child only for
+  /// the same indices on the first `shared` axes. Overlap and row blocking follow from that alone.
+  template <class Visit>
+  void for_each_child(const Visit& visit) const {
+    for (Plan* child = first_child_; child != nullptr; child = child->sibling_) {
+      visit(*child, child->shared_);
+    }
+  }
+
+ protected:
+  /// `shape` must outlive the plan, as an expression's own does.
+  Plan(std::span<const Index> shape, const ErasedElement& element, double cost_per_element = 1,
+       Role role = Role::other)
+      : shape_(shape.data()),
+        element_(&element),
+        size_(product(shape)),
+        work_(cost_per_element * static_cast<double>(size_)),
+        rank_(static_cast<int>(shape.size())),
+        role_(role) {}
+  ~Plan() = default;
+
+  /// Makes `child` a child whose indices follow ours on at most `aligned` leading axes.
+  void adopt(Plan& child, int aligned) {
+    const int most = std::min({aligned, rank_, child.rank_});
+    while (child.shared_ < most && child.shape_[child.shared_] == shape_[child.shared_]) {
+      ++child.shared_;
+    }
+    child.sibling_ = std::exchange(first_child_, &child);
+    if (role_ != Role::stage) work_ += child.work_;
+  }
+
+  /// For a plan whose work is not in proportion to its own size.
+  void add_work(double work) { work_ += work; }
+
+ private:
+  const Index* shape_;
+  const ErasedElement* element_;
+  Plan* first_child_ = nullptr;
+  Plan* sibling_ = nullptr;
+  Index size_;
+  double work_;
+  int rank_;
+  int shared_ = 0;
+  Role role_;
+};
+
+/// A grain of `whole_axis` wherever `memory` is contiguous.
+inline void prefer_contiguous(const Strided& memory, std::span<const Index> shape, Dims& grain) {
+  for (const int axis : Below(shape.size())) {
+    if (shape[axis] > 1 && magnitude(memory.stride[axis]) == memory.element->size) {
+      grain[axis] = whole_axis;
+    }
+  }
+}
+
+/// An operand of this many bytes would push the others out of the last-level cache.
+inline constexpr Index streamed_bytes = Index{16} << 20;
+
+/// Elements that are in memory already.
+class MemoryPlan final : public Plan {
+ public:
+  /// `strides` are in elements.
+  MemoryPlan(std::span<const Index> shape, const ErasedElement& element, const void* data,
+             const Index* strides)
+      : Plan(shape, element, 1, Role::memory), memory{bytes_at(data), &element} {
+    const Index unit = std::max<Index>(element.size, 1);
+    for (const int axis : Below(rank())) memory.stride[axis] = strides[axis] * unit;
+    memory.streamed = std::min(size(), streamed_bytes) * element.size >= streamed_bytes;
+  }
+
+  MemoryPlan(std::span<const Index> shape, const Strided& all)
+      : Plan(shape, *all.element, 1, Role::memory), memory(all) {}
+
+  Loan lends(const Box& /*box*/) const override { return Loan::whole(); }
+
+  Strided read(const Box& box, Scratch& /*scratch*/) const override {
+    Strided part = memory;
+    for (const int axis : Below(box.rank)) part.data += box.offset[axis] * memory.stride[axis];
+    return part;
+  }
+
+  void prefer(Dims& grain) const override {
+    if (element().size != 0) prefer_contiguous(memory, shape(), grain);
+  }
+
+  const char* name() const override { return "memory"; }
+
+  Strided memory;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <expr/engine/plan.hpp>
+
+namespace weft::detail {
+
+/// Tells copies of one expression from other expressions of its type.
+class Identity {
+ public:
+  Identity() : counter_(&counter()), number_(__atomic_add_fetch(counter_, 1, __ATOMIC_RELAXED)) {}
+  bool operator==(const Identity&) const = default;
+  Index number() const { return number_; }
+
+ private:
+  static Index& counter() {
+    static Index made = 0;
+    return made;
+  }
+
+  /// Each shared library may have a counter of its own.
+  Index* counter_;
+  Index number_;
+};
+
+/// A plan whose elements must be computed once, however often they are asked for: a reduction, a
+/// scan, a product or a `cache`. The schedule computes it, either whole before the assignment or a
+/// block of rows at a time, and it then lends the result.
+class Stage final : public Plan {
+ public:
+  /// Over any plan. The schedule cuts it into tasks.
+  Stage(Plan& computes, const Identity& of) : Stage(computes, of, computes.rank()) {
+    self_threaded = false;
+  }
+
+  /// Over a plan that divides its own work among threads. A block is a part of its first
+  /// `row_axes` axes and all of the others.
+  Stage(Plan& computes, const Identity& of, int row_axes)
+      : Plan(computes.shape(), computes.element(), 1, Role::stage),
+        body(computes),
+        identity(of),
+        divisible(row_axes) {
+    adopt(computes, rank());
+  }
+
+  Loan lends(const Box& /*box*/) const override { return Loan::whole(); }
+
+  Strided read(const Box& box, Scratch& scratch) const override {
+    const Memo& memo = first->blockwise ? scratch.memos[first->slot] : first->result;
+    return memo.memory.within(memo.box, box);
+  }
+
+  void prefer(Dims& grain) const override {
+    if (first->blockwise) return first->body.prefer(grain);
+    if (first->result.memory.element != nullptr) {
+      prefer_contiguous(first->result.memory, shape(), grain);
+    }
+  }
+
+  Plan& body;
+  Identity identity;
+  int divisible;
+  bool self_threaded = true;
+
+  // The rest belongs to the schedule.
+
+  /// The first plan made from the same expression; only that one is computed.
+  Stage* first = this;
+  /// All the stages of an assignment form a list in which users come before what they use.
+  Stage* next = nullptr;
+  Stage* previous = nullptr;
+  /// They also form a tree that branches on the bits of their identities.
+  Stage* branches[2] = {};
+  /// The stages that are computed with this one's blocks, each before its users.
+  Stage* blocks = nullptr;
+  Stage* next_in_blocks = nullptr;
+  /// That list of the plan which asks for this one, and on how many leading axes they agree.
+  Stage** user = nullptr;
+  int shared = max_rank;
+  bool blockwise = false;
+  int slot = 0;
+  Memo result;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <expr/kernels/states.hpp>
+
+namespace weft::detail {
+
+/// A few rows that are folded together, and the columns that they have in common.
+struct Sweep {
+  Index first_row, row_step, rows;
+  Index left, right;
+  /// Whether it starts a run.
+  bool opens;
+};
+
+/// The most rows in a sweep. Memory gives its full speed only to a few streams that go straight on.
+inline constexpr int sweep_rows = 8;
+
+/// Folds a sweep into one state for each batch of columns.
+template <class Folding>
+[[gnu::flatten, gnu::noinline]] void fold_sweep(const Folding& given, const Stream* inputs,
+                                                Index group, const Sweep& sweep,
+                                                StateOf<Folding>* state) {
+  constexpr int lanes = Folding::lanes;
+  const Folding folding = given;
+  // Field by field: a wider load would wait for all earlier stores to reach the cache.
+  const Index first_row = sweep.first_row, rows = sweep.rows, right = sweep.right;
+  const bool opens = sweep.opens;
+  const Cursor<Folding::inputs> in(inputs, group, first_row);
+  const auto down = row_strides<Folding::inputs>(inputs, sweep.row_step);
+  const auto first = [&](const auto& elements) {
+    const auto index = folding.index(first_row);
+    return opens ? folding.start(elements, 0, index) : folding.step(*state, elements, 0, index);
+  };
+  const auto row_by_row = [&](auto reach) {
+    auto below = in;
+    auto own = first(folding.read(below, reach));
+#pragma GCC unroll 1
+    for (int i = 1; i < rows; ++i) {
+      below.advance(down);
+      own = folding.step(own, folding.read(below, reach), 0, folding.index(first_row + i));
+    }
+    *state++ = own;
+  };
+  Index column = sweep.left;
+  // Loops for whole batches repay their compile time only where there is little else to wait for.
+  if constexpr (lanes > 1 && Folding::cost <= 12 && plane_count<StateOf<Folding>> <= 4) {
+    for (; rows == sweep_rows && column <= right - lanes; column += lanes) {
+      const auto elements = folding.read(in, Down<sweep_rows, Folding::inputs>{column, down});
+      auto own = first(elements);
+#pragma GCC unroll 8
+      for (int i = 1; i < sweep_rows; ++i) {
+        own = folding.step(own, elements, i, folding.index(first_row + i));
+      }
+      *state++ = own;
+    }
+    for (; column <= right - lanes; column += lanes) row_by_row(Along<1>{column});
+  }
+  for (; column < right; column += lanes) {
+    row_by_row(Part{column, {std::min<Index>(lanes, right - column)}});
+  }
+}
+
+/// Widens the states of a run, and merges them with those of the runs before it, if any.
+/// `positions` is the operand that a positional reducer reads.
+template <class States, class State>
+[[gnu::flatten, gnu::noinline]] void close_run(const States& given, const State* state,
+                                               const Stream* outputs, const Stream* positions,
+                                               Index group, const Sweep& sweep, bool merges) {
+  constexpr int lanes = States::lanes;
+  constexpr int wide = States::wide_lanes;
+  const States states = given;
+  const Cursor<plane_count<State>> out(outputs, group, 0);
+  const Index right = sweep.right;
+  Stream origin{};
+  if constexpr (States::positional)
+    origin = {positions->data + group * positions->group, 0, positions->row, positions->column};
+  const auto close = [&]<int Lane>(Ints<Lane> /*first*/, Index column, auto some) {
+    auto total = States::template placed<Lane>(*state, origin, column);
+    if (merges)
+      total = states.reducing().merge(load_state<decltype(total)>(out, column + Lane, some), total);
+    store_state(out, column + Lane, total, some);
+  };
+  Index column = sweep.left;
+  if constexpr (plane_count<State> <= 2) {
+    for (; column <= right - lanes; column += lanes, ++state) {
+      unrolled<lanes / wide>(
+          [&]<class I>(I /*part*/) { close(Ints<I::value * wide>(), column, simd::Whole{}); });
+    }
+  }
+  for (; column < right; column += lanes, ++state) {
+    unrolled<lanes / wide>([&]<class I>(I /*part*/) {
+      const Index left = right - column - I::value * wide;
+      if (left > 0)
+        close(Ints<I::value * wide>(), column, simd::Partial{std::min<Index>(left, wide)});
+    });
+  }
+}
+
+/// Stores states that are results already.
+template <class State>
+[[gnu::noinline]] void store_results(const State* state, std::byte* to, Index count) {
+  for (; count >= State::size; count -= State::size, to += State::size * sizeof(ElementOf<State>)) {
+    simd::store(to, *state++);
+  }
+  if (count > 0) simd::store(to, *state, simd::Partial{count});
+}
+
+/// The most rows whose states stay narrow.
+template <class Folding>
+inline constexpr Index rows_in_run = round_up(Folding::run / 2, sweep_rows);
+
+/// Folds the rows of each group into one row of states, with one state in each lane. If `Final`,
+/// the rows are a single run, and its states are the results.
+template <class Folding, bool Final = false>
+void fold_across(const void* context, const Stream* operands, const Loops& loops) {
+  using State = StateOf<Folding>;
+  constexpr int most_batches = largest(1, (Final ? 8 << 10 : 64 << 10) / sizeof(State));
+  constexpr Index sweeps_in_run = rows_in_run<Folding> / sweep_rows;
+  const auto& folding = *static_cast<const Folding*>(context);
+  const Stream* const inputs = operands + plane_count<State>;
+  const Index sweeps = ceil_div(loops.rows, sweep_rows);
+  // If order is free, each row of a sweep is followed by the next one in memory.
+  const Index spread = Folding::commutative && !Folding::positional ? loops.rows / sweep_rows : 0;
+  Unset<State, most_batches> states;
+  for (Index group = 0; group < loops.groups; ++group) {
+    for (Index left = 0; left < loops.columns; left += most_batches * Folding::lanes) {
+      const Index right = std::min(loops.columns, left + most_batches * Folding::lanes);
+      for (Index i = 0; i < sweeps; ++i) {
+        const Sweep sweep{i < spread ? i : i * sweep_rows,
+                          i < spread ? spread : 1,
+                          std::min<Index>(sweep_rows, loops.rows - i * sweep_rows),
+                          left,
+                          right,
+                          i % sweeps_in_run == 0};
+        fold_sweep(folding, inputs, group, sweep, states.items);
+        if ((i + 1) % sweeps_in_run != 0 && i + 1 < sweeps) continue;
+        if constexpr (Final) {
+          const Stream& out = operands[0];
+          store_results(states.items, out.data + group * out.group + left * out.column,
+                        right - left);
+        } else {
+          close_run(folding.states(), states.items, operands, inputs + Folding::inputs - 1, group,
+                    sweep, i >= sweeps_in_run);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace weft::detail

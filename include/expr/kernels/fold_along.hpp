@@ -1,0 +1,208 @@
+#pragma once
+
+#include <expr/core/allocation.hpp>
+#include <expr/kernels/states.hpp>
+
+namespace weft::detail {
+
+/// Folds the elements from `column` to `end`, at least a batch, into one state per lane.
+/// Several accumulators hide the latency of a step.
+template <class Folding>
+[[gnu::always_inline]] inline auto fold_run(const Folding& folding, const auto& in, Index column,
+                                            Index end, bool prefetches) {
+  using State = StateOf<Folding>;
+  constexpr int lanes = Folding::lanes;
+  constexpr int ways = Folding::cost > 12 ? 1 : plane_count<State> <= 2 ? 4 : 2;
+  const auto reducing = folding.reducing();
+  auto index = folding.lane_indices();
+  State state;
+  const Index last = end - ways * lanes;
+  if (ways == 1 || column <= last) {
+    State states[ways]{};
+    Index first = column;
+#pragma GCC unroll 1
+    do {
+      // One set of loads serves the whole row, since processors prefetch for each load by itself.
+      const auto elements = folding.read(in, Along<ways>{column});
+      // A bare sum runs far enough ahead by itself.
+      if (Folding::inputs - Folding::positional == 1 && Folding::cost > 1 && prefetches)
+          [[unlikely]] {
+        for (int i = 0; i < ways; ++i) prefetch_far(in.at[0] + (column + i * lanes) * in.column[0]);
+      }
+      asm("" : "+r"(first) : "r"(column));
+      if (column == first) {
+#pragma GCC unroll 4
+        for (int i = 0; i < ways; ++i, index = folding.advanced(index)) {
+          states[i] = folding.start(elements, i, index);
+        }
+      } else {
+#pragma GCC unroll 4
+        for (int i = 0; i < ways; ++i, index = folding.advanced(index)) {
+          states[i] = folding.step(states[i], elements, i, index);
+        }
+      }
+      column += ways * lanes;
+    } while (column <= last);
+    state = states[0];
+    if constexpr (ways >= 2) state = reducing.merge(state, states[1]);
+    if constexpr (ways == 4) state = reducing.merge(state, reducing.merge(states[2], states[3]));
+  } else {
+    state = folding.start(folding.read(in, Along<1>{column}), 0, index);
+    index = folding.advanced(index);
+    column += lanes;
+  }
+#pragma GCC unroll 1
+  for (; column <= end - lanes; column += lanes, index = folding.advanced(index)) {
+    state = folding.step(state, folding.read(in, Along<1>{column}), 0, index);
+  }
+  if (column == end) return state;
+  const State stepped =
+      folding.step(state, folding.read(in, Part{column, {end - column}}), 0, index);
+  using Lane = SignedOfSize<simd::register_bytes / lanes>;
+  const auto real =
+      simd::lane_numbers<Lane, lanes>() < simd::Batch<Lane, lanes>(static_cast<Lane>(end - column));
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    return simd::select(real, plane<I::value>(stepped), plane<I::value>(state));
+  });
+}
+
+/// Folds one row, at least a batch long, into one state per lane: a wide one, unless it has
+/// indices, which lose nothing by staying narrow until the end.
+template <class Folding>
+[[gnu::always_inline]] inline auto fold_row(const Folding& folding, const auto& in, Index columns,
+                                            bool prefetches) {
+  if constexpr (Folding::positional) {
+    return fold_run(folding, in, 0, columns, prefetches);
+  } else {
+    constexpr int lanes = Folding::lanes;
+    constexpr int wide = Folding::wide_lanes;
+    constexpr Index run = Index{Folding::run} * lanes;
+    const auto reducing = folding.reducing();
+    decltype(folding.template widened<0>(std::declval<StateOf<Folding>>())) total{};
+    Index column = 0;
+    do {
+      const Index end = columns - column < run + lanes ? columns : column + run;
+      const auto state = fold_run(folding, in, column, end, prefetches);
+      auto merged = folding.template widened<0>(state);
+      unrolled<lanes / wide - 1>([&]<class I>(I /*part*/) {
+        merged = reducing.merge(merged, folding.template widened<(I::value + 1) * wide>(state));
+      });
+      total = column == 0 ? merged : reducing.merge(total, merged);
+      column = end;
+    } while (column < columns);
+    return total;
+  }
+}
+
+template <int First>
+constexpr int every_other(int lane) {
+  return First + 2 * lane;
+}
+
+/// The even or the odd lanes of `a` and then of `b`.
+template <int First, class State>
+[[gnu::always_inline]] inline State alternate_lanes(const State& a, const State& b) {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    return simd::shuffle<PlaneOf<I::value, State>::size, every_other<First>>(plane<I::value>(a),
+                                                                             plane<I::value>(b));
+  });
+}
+
+/// Stores the first `count` lanes of a state, one for each row from `first` on.
+template <class State>
+[[gnu::always_inline]] inline void store_rows(const Stream* outputs, Index first, Index count,
+                                              const State& state) {
+  unrolled<plane_count<State>>([&]<class I>(I /*plane*/) {
+    const Stream& out = outputs[I::value];
+    const auto& results = plane<I::value>(state);
+    if (out.row == sizeof(results[0]) || count == 1) {
+      return simd::store(out.data + first * out.row, results, simd::Partial{count});
+    }
+#pragma GCC unroll 1
+    for (int i = 0; i < count; ++i) store_element(out.data + (first + i) * out.row, results[i]);
+  });
+}
+
+/// An input that all the rows share, as in pairwise distances, leaves memory idle after the first
+/// row and then stalls the next call. So each row asks for a part of what follows that input.
+template <int Count>
+class ReadAhead {
+ public:
+  ReadAhead(const Stream* inputs, const Loops& loops) {
+    for (int i = 0; i < Count && loops.rows > 1; ++i) {
+      const Index bytes = loops.columns * inputs[i].column;
+      if (inputs[i].row != 0 || bytes < 4 * cache_line || bytes > most_bytes) continue;
+      next_ = reinterpret_cast<std::uintptr_t>(inputs[i].data) + bytes;
+      end_ = next_ + bytes;
+      step_ = ceil_div(bytes, loops.rows);
+    }
+  }
+
+  void advance() {
+    for (const std::uintptr_t stop = std::min(next_ + step_, end_); next_ < stop;
+         next_ += cache_line) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the operand, and is never read
+      __builtin_prefetch(reinterpret_cast<const void*>(next_));
+    }
+  }
+
+ private:
+  static constexpr Index most_bytes = 16 << 10;
+
+  std::uintptr_t next_ = 0, end_ = 0, step_ = 0;
+};
+
+/// Folds each row into one state. The lanes of several rows are merged together, pair by pair,
+/// which leaves one row in each lane and takes about one merge for a row.
+template <class Folding>
+[[gnu::flatten]] void fold_along(const void* context, const Stream* operands, const Loops& loops) {
+  constexpr int wide = Folding::wide_lanes;
+  constexpr int lanes = Folding::positional ? Folding::lanes : wide;
+  const Folding folding = *static_cast<const Folding*>(context);
+  const Stream* inputs = operands + plane_count<StateOf<Folding>>;
+  const Index columns = loops.columns;
+  const auto down = row_strides<Folding::inputs>(inputs);
+  Cursor<Folding::inputs> in(inputs, 0, 0);
+  ReadAhead<Folding::inputs> ahead(inputs, loops);
+  // The rows come first, and each merge adds its result at the end.
+  Unset<decltype(fold_row(folding, in, 0, false)), 2 * lanes - 1> totals;
+  const auto& total = totals[2 * lanes - 2];
+  for (Index first = 0; first < loops.rows; first += lanes) {
+    const Index rows = std::min<Index>(lanes, loops.rows - first);
+    Index count = 0;
+    do {
+      if constexpr (Folding::inputs > 1 && !Folding::positional) ahead.advance();
+      totals[count] = fold_row(folding, in, columns, loops.prefetched != nullptr);
+      in.advance(down);
+    } while (++count < rows);
+#pragma GCC unroll 1
+    for (; count < lanes; ++count) totals[count] = totals[0];
+    const auto merge_pair = [&](int i) {
+      totals[lanes + i] =
+          folding.reducing().merge(alternate_lanes<0>(totals[2 * i], totals[2 * i + 1]),
+                                   alternate_lanes<1>(totals[2 * i], totals[2 * i + 1]));
+    };
+    if constexpr (plane_count<StateOf<Folding>> == 1 && lanes <= 16) {
+#pragma GCC unroll 16
+      for (int i = 0; i < lanes - 1; ++i) merge_pair(i);
+    } else {
+#pragma GCC unroll 1
+      for (int i = 0; i < lanes - 1; ++i) merge_pair(i);
+    }
+    if constexpr (Folding::positional) {
+      // The lanes now hold rows, and the indices count columns.
+      const Stream& positions = inputs[Folding::inputs - 1];
+      const Stream turned{positions.data, 0, positions.column, positions.row};
+      unrolled<lanes / wide>([&]<class I>(I /*part*/) {
+        constexpr int lane = I::value * wide;
+        if (rows <= lane) return;
+        store_rows(operands, first + lane, std::min<Index>(wide, rows - lane),
+                   folding.template placed<lane>(total, turned, first));
+      });
+    } else {
+      store_rows(operands, first, rows, total);
+    }
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <expr/kernels/formula.hpp>
+#include <expr/ops/reducer.hpp>
+
+namespace weft::detail {
+
+// The kernels take a folding: a reducer bound to where its elements come from. It gives
+//   lanes, wide_lanes, inputs, run          its sizes;
+//   read(cursor, reach)                     the elements of some batches;
+//   start, step                             the reducer's, on one batch of those;
+//   reducing()                              for merges;
+//   widened<Part>(state, ...)               some lanes of a state in the types that memory holds.
+
+template <class Folding>
+using StateOf = decltype(std::declval<const Folding&>().start(
+    std::declval<const Folding&>().read(std::declval<Cursor<Folding::inputs>>(), Part{0}), 0,
+    Folding::index(0)));
+
+/// Calls `f(i)` for each `i` below `Count`; `i` is a constant.
+template <int Count, class F>
+[[gnu::always_inline]] inline void unrolled(const F& f) {
+  [&]<int... I>(std::integer_sequence<int, I...>) { (f(std::integral_constant<int, I>()), ...); }
+  (std::make_integer_sequence<int, Count>());
+}
+
+/// An array whose elements are assigned before they are read; a `std::tuple` would zero itself.
+template <class T, int Count>
+union Unset {
+  T items[Count];
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): the default one would be deleted
+  Unset() {}
+  T& operator[](Index i) { return items[i]; }
+};
+
+/// Where one plane of the state at `column` lies. Only a kernel of one lane takes any stride.
+template <int I, class State>
+std::byte* plane_address(const auto& cursor, Index column) {
+  using Plane = PlaneOf<I, State>;
+  return cursor.at[I] +
+         column * (simd::AnyBatch<Plane> ? Index{sizeof(ElementOf<Plane>)} : cursor.column[I]);
+}
+
+template <class State>
+State load_state(const auto& cursor, Index column, auto lanes) {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    using Plane = PlaneOf<I::value, State>;
+    const std::byte* from = plane_address<I::value, State>(cursor, column);
+    if constexpr (simd::AnyBatch<Plane>) {
+      return simd::convert_to<Plane>(simd::load<ElementOf<Plane>, Plane::size>(from, lanes));
+    } else {
+      return load_element<Plane>(from);
+    }
+  });
+}
+
+template <class State>
+void store_state(const auto& cursor, Index column, const State& state, auto lanes) {
+  unrolled<plane_count<State>>([&]<class I>(I /*plane*/) {
+    std::byte* to = plane_address<I::value, State>(cursor, column);
+    if constexpr (simd::AnyBatch<PlaneOf<I::value, State>>) {
+      simd::store(to, plane<I::value>(state), lanes);
+    } else {
+      store_element(to, plane<I::value>(state));
+    }
+  });
+}
+
+}  // namespace weft::detail
