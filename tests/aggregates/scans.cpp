@@ -1,8 +1,10 @@
 #include <support/check.hpp>
+#include <tensor/algorithm.hpp>
 
 #include <boost/test/unit_test.hpp>
 
 #include <atomic>
+#include <thread>
 
 BOOST_AUTO_TEST_SUITE(scans)
 
@@ -114,6 +116,168 @@ BOOST_AUTO_TEST_CASE(long_scans_stay_accurate) {
   BOOST_TEST(worst_error_of_tenths<double>(3'000'000, 1) < 1e-14);
   BOOST_TEST(worst_error_of_tenths<float>(300'000, 16) < 1e-6);
   BOOST_TEST(worst_error_of_tenths<double>(200'000, 16) < 1e-14);
+}
+
+/// Seeded weights over six orders of magnitude, half of them 0.
+template <class T>
+Tensor<T, 2> weights(Index rows, Index columns, unsigned seed) {
+  auto all = empty<T>({rows, columns});
+  std::minstd_rand generator(seed);
+  for (T& x : all) {
+    const double size = std::exp2(-static_cast<double>(generator() % 20'000) / 1000);
+    x = static_cast<T>(generator() % 2 == 0 ? size : 0);
+  }
+  return all;
+}
+
+/// How often running sums down the columns of `terms` fall, or move at a zero.
+template <class T>
+Index false_steps(const View<const T, 2>& terms, const View<const T, 2>& sums) {
+  Index count = 0;
+  for (Index i = 1; i < terms.shape()[0]; ++i) {
+    for (Index j = 0; j < terms.shape()[1]; ++j) {
+      const T before = sums.unchecked(i - 1, j), now = sums.unchecked(i, j);
+      count += !(terms.unchecked(i, j) == T(0) ? now == before : now >= before);
+    }
+  }
+  return count;
+}
+
+using Reals = std::tuple<half, float, double>;
+using Precisions = std::tuple<float, double>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_running_sum_never_falls_and_stands_still_at_a_zero, T, Reals) {
+  const Threads threads(3);
+  const Shape<2> shapes[] = {{600'000, 1}, {20'000, 3}, {9000, 17}, {700, 130}, {5, 900}};
+  unsigned seed = 0;
+  for (const auto& [rows, columns] : shapes) {
+    const auto p = weights<T>(rows, columns, ++seed);
+    const Tensor<T, 2> turned = transpose(p);
+    const auto back = range(_, _, -1);
+    BOOST_TEST(false_steps<T>(p, eval(cumsum(p, 0))) == 0);
+    BOOST_TEST(false_steps<T>(p, transpose(eval(cumsum(turned, 1)))) == 0);
+    BOOST_TEST(false_steps<T>(p(back), eval(cumsum(p, 0, reversed))(back)) == 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(other_running_sums_never_fall_either) {
+  for (const Index columns : {1, 20}) {
+    const auto p = weights<float>(600'000 / columns, columns, 9);
+    const auto plus = [](auto a, auto b) { return a + b; };
+    const Tensor<float, 2> gaps = where(p == 0, NAN, p);
+    const Tensor<std::complex<double>, 2> z = p;
+    const Tensor<double, 2> real_parts = real(cumsum(z, 0));
+    BOOST_TEST(false_steps<float>(p, eval(scan(p, plus, 0))) == 0);
+    BOOST_TEST(false_steps<float>(p, eval(scan(gaps, op::nansum, 0))) == 0);
+    BOOST_TEST(false_steps<double>(eval(cast<double>(p)), real_parts) == 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_element_of_weight_zero_is_never_drawn) {
+  const Tensor<float, 1> p = weights<float>(1'000'000, 1, 4)(_, 0);
+  const auto sums = values(cumsum(p));
+  std::minstd_rand generator(5);
+  Index impossible = 0;
+  for (int draw = 0; draw < 200'000; ++draw) {
+    const float u = sums.back() * static_cast<float>(1 + generator() % 999'999) / 1e6F;
+    impossible += p.unchecked(std::lower_bound(sums.begin(), sums.end(), u) - sums.begin()) == 0;
+  }
+  BOOST_TEST(impossible == 0);
+}
+
+/// Puts `elements` at several offsets in columns of `filler`, and calls `check(a, expected)` with
+/// the running results of `f` in index order.
+template <class T>
+void at_every_offset(const std::vector<T>& elements, T filler, const auto& f, const auto& check) {
+  for (const Index columns : {1, 19}) {
+    for (const Index offset : {0, 1, 2, 3, 6, 14, 30, 62, 126, 254}) {
+      auto a = eval(full({Index{300}, columns}, filler));
+      auto expected = a;
+      for (Index i = 0; i < 300; ++i) {
+        const bool given = i >= offset && i < offset + std::ssize(elements);
+        const T x = a.unchecked(i, 0) = given ? elements[i - offset] : filler;
+        expected.unchecked(i, 0) = i == 0 ? x : f(expected.unchecked(i - 1, 0), x);
+      }
+      check(a, expected);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_running_sum_overflows_only_as_index_order_does, T, Precisions) {
+  const T big = std::ldexp(T(1), std::numeric_limits<T>::max_exponent - 1);
+  const T infinite = std::numeric_limits<T>::infinity();
+  for (const auto& terms : std::vector<std::vector<T>>{
+           {-big, 0, big, big, -big, 0, -big, big}, {1, infinite, 1}, {1, infinite, -infinite}}) {
+    at_every_offset(terms, T(0), std::plus(), [](const auto& a, const auto& expected) {
+      BOOST_TEST(equals(cumsum(a, 0), expected));
+    });
+  }
+  BOOST_TEST(std::signbit(values(cumsum(full({300}, T(-0.0)))).back()));
+}
+
+using Factors = std::tuple<float, double, std::complex<float>, std::complex<double>>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(products_leave_the_range_only_as_index_order_does, T, Factors) {
+  using Real = detail::RealOf<T>;
+  const T big = std::ldexp(Real(1), std::numeric_limits<Real>::max_exponent - 30);
+  const T tiny = T(1) / big;
+  std::vector<T> seesaw(290, big), after_zero(40, big);
+  for (std::size_t i = 0; i < seesaw.size(); i += 2) seesaw[i] = tiny;
+  after_zero[0] = 0;
+  for (const auto& factors : std::vector<std::vector<T>>{
+           {tiny, 1, big, big, tiny}, {big, 1, tiny, tiny, big}, seesaw, after_zero}) {
+    at_every_offset(factors, T(1), std::multiplies(), [](const auto& a, const auto& expected) {
+      BOOST_TEST(equals(cumprod(a, 0), expected));
+      BOOST_TEST(equals(scan(a, op::prod, 0), expected));
+      BOOST_TEST(equals(prod(a, 0), expected(-1)));
+    });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_product_is_zero_or_infinite_if_it_should_be) {
+  using Doubles = Tensor<double, 1>;
+  BOOST_TEST(equals(cumprod(Doubles{0, 1, 1e200, 1e200}), {0, 0, 0, 0}));
+  BOOST_TEST(prod(arange<double>(302)).item() == 0);
+  BOOST_TEST(prod(arange<float>(3'000'000)).item() == 0);
+  BOOST_TEST(prod(full({301}, -1e200)).item() == -INFINITY);
+  BOOST_TEST(prod(full({301}, 1e-200)).item() == 0);
+  BOOST_TEST(prod(Doubles{0x1p-1000, 0x1p-70}).item() == 0x1p-1070);
+  BOOST_TEST(prod(Doubles{0x1p1000, 0x1p23}).item() == 0x1p1023);
+  BOOST_TEST(std::isnan(prod(Doubles{0, INFINITY}).item()));
+  BOOST_TEST(equals(reduce_segments(arange<double>(303), Counts{0, 302, 303}, op::prod), {0, 302}));
+  BOOST_TEST(equals(reduce_groups(arange<double>(302), zeros<int>({302}), op::prod), {0}));
+}
+
+BOOST_AUTO_TEST_CASE(a_reversed_scan_gives_the_least_index_of_a_tie) {
+  for (const Index columns : {1, 40}) {
+    BOOST_TEST(
+        matches(scan(ones<float>({70, 1}) + zeros<float>({columns}), op::argmax, 0, reversed),
+                {70, columns}, [](Index i, Index /*column*/) { return i; }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_long_line_starts_at_most_one_team) {
+  const Threads threads(2);
+  // Each member of a team gets one stretch of the line, so the caller sees one unbroken stretch.
+  const auto caller = std::this_thread::get_id();
+  Index next = 0, jumps = 0;
+  const auto note = [&](Index i) {
+    if (std::this_thread::get_id() == caller) jumps += i != std::exchange(next, i + 1);
+    return i;
+  };
+  const Index n = 2'000'000;
+  BOOST_TEST(matches(cumsum(map(note, arange(n))), {n}, [](Index i) { return i * (i + 1) / 2; }));
+  BOOST_TEST(jumps == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_input_gives_the_same_bits_as_its_values) {
+  const Threads threads(3);
+  const auto x = eval(sample<double>({300'001}) / 7);
+  const auto terms = eval(exp(x));
+  BOOST_TEST(equals(cumsum(exp(x), reversed, exclusive), cumsum(terms, reversed, exclusive)));
+  auto y = x;
+  y = cumsum(exp(y));
+  BOOST_TEST(equals(y, cumsum(terms)));
 }
 
 BOOST_AUTO_TEST_CASE(bits_do_not_depend_on_the_thread_count) {

@@ -100,8 +100,10 @@ auto scan_as(const char* operation, Op op, E&& e, Options... options) {
 /// `inputs` is an expression or a `zip`. Options: `exclusive` or `include_initial`, and `reversed`.
 template <ReducerInput Inputs, class Op, class... Options>
 auto scan(Inputs&& inputs, Op op, Options... options) {
+  // A scan keeps a product in range by itself, and more cheaply than `op::prod` can.
+  using Reducer = std::conditional_t<std::same_as<Op, op::Prod>, op::PlainProd, Op>;
   return detail::with_nodes(std::forward<Inputs>(inputs),
-                            detail::scanning("scan", std::move(op), options...));
+                            detail::scanning<Reducer>("scan", std::move(op), options...));
 }
 
 /// Running sums, with the options of `scan`. Integers sum in 64 bits, unless `T` is given.
@@ -113,7 +115,7 @@ auto cumsum(E&& e, Options... options) {
 /// Running products, with the options of `scan`.
 template <class T = void, Expression E, class... Options>
 auto cumprod(E&& e, Options... options) {
-  return detail::scan_as<T>("cumprod", op::prod, std::forward<E>(e), options...);
+  return detail::scan_as<T>("cumprod", op::PlainProd(), std::forward<E>(e), options...);
 }
 
 /// The Array API's name for `cumsum`.

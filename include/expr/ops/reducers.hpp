@@ -7,6 +7,16 @@
 
 namespace weft::op {
 
+/// The magnitude of each lane, or of the larger part of a complex one.
+template <class B>
+auto largest_part(B x) {
+  if constexpr (Complex<typename B::value_type>) {
+    return simd::larger(simd::absolute(x.re), simd::absolute(x.im));
+  } else {
+    return simd::absolute(x);
+  }
+}
+
 /// What the built-in reducers share. A short run of elements is folded in the types that `start`
 /// gives; runs are merged in `Wide` types, which keeps sums accurate at any length.
 struct Accumulating {
@@ -37,16 +47,79 @@ struct Sum : Accumulating {
   auto merge(auto a, auto b) const { return a + b; }
 };
 
-struct Prod : Accumulating {
+/// A product that nothing keeps in range, for callers that multiply in index order.
+struct PlainProd : Accumulating {
   static constexpr const char* name = "prod";
   static constexpr int empty = 1;
 
-  /// Floats widen at once: one lane can overflow where the product in index order does not.
   template <class X>
   auto start(X x) const {
     return simd::convert<Wide<typename X::value_type>>(x);
   }
   auto merge(auto a, auto b) const { return a * b; }
+};
+
+/// Some of the factors can overflow or underflow where the product in index order does not. So a
+/// product of floats is kept as a number and a count `n`, which stand for `number * 2^(700 n)`.
+struct Prod : PlainProd {
+  template <class X>
+  auto start(X x) const {
+    if constexpr (detail::Inexact<typename X::value_type>) {
+      return std::tuple{PlainProd::start(x), simd::Batch<Index, X::size>(Index{0})};
+    } else {
+      return PlainProd::start(x);
+    }
+  }
+
+  using PlainProd::merge;
+
+  template <class B, class Count>
+  std::tuple<B, Count> merge(std::tuple<B, Count> a, std::tuple<B, Count> b) const {
+    using Real = simd::Batch<double, B::size>;
+    const B plain = std::get<0>(a) * std::get<0>(b);
+    const Count count = std::get<1>(a) + std::get<1>(b);
+    const Real size = largest_part(plain);
+    const auto fits = (size > Real(0x1p-960)) & (size < Real(0x1p1000));
+    if (simd::all_lanes(fits)) [[likely]]
+      return {plain, count};
+    const auto [x, count_x] = nearer_to_one(a);
+    const auto [y, count_y] = nearer_to_one(b);
+    return {simd::select(fits, plain, x * y), simd::select(fits, count, count_x + count_y)};
+  }
+
+  /// Three steps of 2^700 take any double out of range.
+  template <class B, class Count>
+  B finish(std::tuple<B, Count> state) const {
+    auto [number, count] = state;
+    for (Index i = 0; i < 3 && simd::any_lane(count != Count(Index{0})); ++i) {
+      number = stepped(number, count > Count(i), count < Count(-i));
+    }
+    return number;
+  }
+
+ private:
+  /// The same value, with a number between 2^-375 and 2^325 unless that is 0, infinite or NaN.
+  template <class B, class Count>
+  static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {
+    using Real = simd::Batch<double, B::size>;
+    const auto [number, count] = state;
+    const Real size = largest_part(number);
+    const auto small = size<Real(0x1p-375), large = size> Real(0x1p325);
+    return {stepped(number, small, large),
+            count + simd::convert<Index>(large) - simd::convert<Index>(small)};
+  }
+
+  /// `x` times 2^700 in the lanes that go `up`, and times 2^-700 in those that go `down`.
+  template <class B>
+  static B stepped(B x, auto up, auto down) {
+    using Real = simd::Batch<double, B::size>;
+    const Real by = simd::select(up, Real(0x1p700), simd::select(down, Real(0x1p-700), Real(1.0)));
+    if constexpr (Complex<typename B::value_type>) {
+      return {x.re * by, x.im * by};
+    } else {
+      return x * by;
+    }
+  }
 };
 
 struct Mean : Sum {

@@ -5,38 +5,29 @@
 
 namespace weft::detail {
 
-// A scan merges a few batches in a row, a run. Whole runs meet in a binary tree, so rounding grows
-// with the logarithm of the length, and threads can take whole subtrees.
-
-/// What a scan remembers of the runs so far. A track is a line or, across lines, a batch of them.
-/// Each has a slot for its open run, and two for each level of the tree.
-struct ScanCarry {
-  std::byte* slots;
-  Index tracks;
-};
-
-/// Some positions of some lines.
+/// Positions `first` to `first + count` of some lines. A line is what one running result runs over.
 struct ScanTile {
   Index lines, first, count;
   /// Position `p` is index `origin + p * direction` of the inputs.
   Index origin, direction;
-  ScanCarry carry;
-  /// Without `writes` a kernel only updates the carry.
-  bool writes, streamed;
+  /// Room for `carries` of the kernel's `ScanCarry`, which last from one tile to the next.
+  std::byte* carry;
+  Index carries;
+  bool streamed;
 };
 
 struct ScanKernel {
   /// The first operand is the output.
   void (*scan)(const void* reducer, const Stream* operands, const ScanTile& tile);
-  /// Adds to `to`, which holds `runs` runs, the `2^level` runs of `from`.
-  void (*append)(const void* reducer, ScanCarry to, Index runs, ScanCarry from, int level);
-  Index lanes, run, state_bytes;
+  /// The bytes of one carry, for lines of some length.
+  Index (*carry_bytes)(Index length);
+  Index lanes;
 };
 
 /// A reducer's scans, with the types erased.
 struct ScanKernels {
-  /// `along` takes contiguous positions, from the start of a run; `across` takes contiguous lines.
-  /// A state that owns memory has only `along`, with one endless run and no `append`.
+  /// `along` takes contiguous positions, from a multiple of its lanes; `across` contiguous lines.
+  /// A state that owns memory has only `along`, whose lanes are the whole axis.
   ScanKernel along, across;
   const void* reducer;
 };
@@ -49,7 +40,7 @@ struct ScanOrder {
 };
 
 /// Scans one axis of its inputs, which have one shape. Its boxes span that axis.
-/// The order of the merges depends on the shape alone.
+/// One thread scans a line from end to end, so no thread waits for another or changes a bit.
 class ScanPlan final : public Plan {
  public:
   ScanPlan(std::span<const Index> shape, const ErasedElement& element, const ScanKernels& kernels,
@@ -79,13 +70,12 @@ class ScanPlan final : public Plan {
     const Tiling groups(lines, group_extents(lines));
     const double work =
         this->work() / static_cast<double>(size()) * static_cast<double>(box.size());
-    const bool few = kernel_.append != nullptr && groups.size() < threads_for(work);
-    parallel_for(groups.size(), few ? 0 : work, scratch, [&](Index i, Scratch& own) {
+    const bool ahead = lines.size() == 1 && compute_input_into(out, lines, work, scratch);
+    parallel_for(groups.size(), work, scratch, [&](Index i, Scratch& own) {
       Box group = groups[i];
       const Strided part = out.within(lines, group);
       group.extent[axis_] = length_;
-      if (few) return scan_on_threads(group, part, work, own);
-      scan(inputs_, group, &part, new_carry(group, own), 0, own);
+      scan(group, part, ahead, own);
     });
   }
 
@@ -98,8 +88,6 @@ class ScanPlan final : public Plan {
     return inner_ < std::max<Index>(kernels.across.lanes, 2) &&
            (length_ >= kernels.along.lanes || size() < kernels.across.lanes * length_);
   }
-
-  Index lines_in(const Box& box) const { return box.size() / box.extent[axis_]; }
 
   /// The indices of the inputs at some positions.
   Box source_of(Box box) const {
@@ -128,42 +116,49 @@ class ScanPlan final : public Plan {
     return tile_extents(lines, Dims{}, std::min<Index>(most, 1024));
   }
 
-  Index carry_bytes(Index tracks) const {
-    const Index levels = std::bit_width(static_cast<std::uint64_t>(length_ / kernel_.run));
-    return tracks * (1 + 2 * levels) * kernel_.state_bytes;
+  /// A lone line leaves the other threads idle. If its input is worth a second pass over memory, as
+  /// in `cumsum(exp(x))`, they write it where the results will go, to be scanned in place.
+  bool compute_input_into(Strided out, Box line, double work, Scratch& scratch) const {
+    const Plan& input = *inputs_[0];
+    const bool costly = input.work() >= 8 * static_cast<double>(input.size());
+    const bool fits = input.element().size == element().size && out.stride[axis_] != 0;
+    if (inputs_.size() > 1 || !costly || !fits || threads_for(work) == 1) return false;
+    out.element = &input.element();
+    line.extent[axis_] = length_;
+    parallel_for(ceil_div(length_, task_box), work, scratch, [&](Index i, Scratch& own) {
+      const Box part = line.clipped(axis_, i * task_box, (i + 1) * task_box);
+      input.fill(source_of(part), in_order(out.within(line, part), part), own);
+    });
+    return true;
   }
 
-  ScanCarry new_carry(const Box& group, Scratch& scratch) const {
-    const Index tracks = ceil_div(lines_in(group), along_ ? 1 : kernel_.lanes);
-    return {scratch.take(carry_bytes(tracks)), tracks};
-  }
-
-  /// Scans the positions of `box` into `out`, if there is one. The carry begins at position `base`.
-  void scan(std::span<Plan* const> inputs, const Box& box, const Strided* out, ScanCarry carry,
-            Index base, Scratch& scratch) const {
-    const Index lines = lines_in(box);
-    const Index step = round_up(ceil_div(buffered_box, lines), along_ ? kernel_.run : 16);
-    const Index direction = order_.reverse ? -1 : 1;
-    const Index origin = (order_.reverse ? inputs[0]->shape()[axis_] - 1 : 0) + base * direction;
-    for (Index first = box.offset[axis_]; first < box.end(axis_); first += step) {
+  /// Scans a group of lines into `out`, a tile at a time. If `in_place`, `out` holds the input.
+  void scan(const Box& group, const Strided& out, bool in_place, Scratch& scratch) const {
+    const Index lines = group.size() / length_;
+    const Index step = round_up(ceil_div(buffered_box, lines), along_ ? kernel_.lanes : 16);
+    // Lines that are finished one after another can share a carry.
+    const Index carries = !along_ ? ceil_div(lines, kernel_.lanes) : length_ > step ? lines : 1;
+    std::byte* const carry = scratch.take(carries * kernel_.carry_bytes(length_));
+    const Index origin = order_.reverse ? inputs_[0]->shape()[axis_] - 1 : 0;
+    for (Index first = 0; first < length_; first += step) {
       const Scratch::Scope scope(scratch);
-      const Box tile = box.clipped(axis_, first, first + step);
-      const auto streams = scratch.array<Stream>(1 + inputs.size());
-      for (const int i : Below(inputs.size())) {
-        const Strided memory = in_order(inputs[i]->read(source_of(tile), scratch), tile);
+      const Box tile = group.clipped(axis_, first, first + step);
+      const Strided target = out.within(group, tile);
+      const auto streams = scratch.array<Stream>(1 + inputs_.size());
+      for (const int i : Below(inputs_.size())) {
+        const Strided memory =
+            in_place ? target : in_order(inputs_[i]->read(source_of(tile), scratch), tile);
         if (as_stream(memory, tile, streams[1 + i])) continue;
         copy(tile, buffer(*memory.element, tile, streams[1 + i], scratch), memory);
       }
-      streams[0] = {};
-      const Strided target = out != nullptr ? out->within(box, tile) : Strided{};
-      const bool direct = out == nullptr || as_stream(target, tile, streams[0]);
+      const bool direct = as_stream(target, tile, streams[0]);
       const Strided packed = direct ? target : buffer(element(), tile, streams[0], scratch);
       kernel_.scan(reducer_, streams.data(),
-                   {lines, first - base, tile.extent[axis_], origin, direction, carry,
-                    out != nullptr, packed.streamed});
+                   {lines, first, tile.extent[axis_], origin, order_.reverse ? -1 : 1, carry,
+                    carries, packed.streamed});
       if (!direct) copy(tile, target, packed);
     }
-    if (out != nullptr && out->streamed) simd::finish_streaming();
+    if (out.streamed) simd::finish_streaming();
   }
 
   /// False if the kernel cannot take `memory` as it lies.
@@ -181,6 +176,7 @@ class ScanPlan final : public Plan {
     return stream.column == size;
   }
 
+  /// Scratch for a tile, laid out as the kernel takes it.
   Strided buffer(const ErasedElement& layout, const Box& tile, Stream& stream,
                  Scratch& scratch) const {
     Strided memory{scratch.take(tile.size() * layout.size), &layout};
@@ -193,58 +189,11 @@ class ScanPlan final : public Plan {
     return memory;
   }
 
-  /// In each round a thread totals one subtree, and scans it while it is still in its cache.
-  void scan_on_threads(const Box& group, const Strided& out, double work, Scratch& scratch) const {
-    const int level = static_cast<int>(
-        std::bit_width(static_cast<std::uint64_t>(2 * task_box / (kernel_.run * lines_in(group)))));
-    const Index piece = kernel_.run << level;
-    const Index threads = threads_for(work);
-    const ScanCarry all = new_carry(group, scratch);
-    for (Index begin = 0; begin < length_; begin += threads * piece) {
-      const Scratch::Scope scope(scratch);
-      const Box round = group.clipped(axis_, begin, begin + threads * piece);
-      const auto part = [&](Index i) {
-        return round.clipped(axis_, begin + i * piece, begin + (i + 1) * piece);
-      };
-      const Index count = ceil_div(round.extent[axis_], piece);
-      const auto inputs = room_for_computed(source_of(round), scratch);
-      const auto carries = scratch.array<ScanCarry>(2 * count);
-      for (ScanCarry& carry : carries) carry = new_carry(group, scratch);
-      parallel_for(count, work, scratch, [&](Index i, Scratch& own) {
-        const Box source = source_of(part(i));
-        for (const int k : Below(inputs.size())) {
-          if (inputs[k] != inputs_[k]) inputs_[k]->fill(source, inputs[k]->read(source, own), own);
-        }
-        scan(inputs, part(i), nullptr, carries[count + i], begin + i * piece, own);
-      });
-      for (Index i = 0; i < count; ++i) {
-        std::memcpy(carries[i].slots, all.slots, carry_bytes(all.tracks));
-        if (part(i).extent[axis_] < piece) break;
-        kernel_.append(reducer_, all, (begin + i * piece) / kernel_.run, carries[count + i], level);
-      }
-      parallel_for(count, work, scratch, [&](Index i, Scratch& own) {
-        const Strided target = out.within(group, part(i));
-        scan(inputs, part(i), &target, carries[i], 0, own);
-      });
-    }
-  }
-
-  /// The inputs, with unset memory for `box` in place of those that must be computed.
-  std::span<Plan*> room_for_computed(const Box& box, Scratch& scratch) const {
-    const auto plans = scratch.array<Plan*>(inputs_.size());
-    for (const int i : Below(plans.size())) {
-      Plan& input = *(plans[i] = inputs_[i]);
-      if (input.lends(box).granted) continue;
-      const Strided room = scratch.take(input.element(), box);
-      plans[i] = &scratch.make<MemoryPlan>(input.shape(), room.within(box, input.whole()));
-    }
-    return plans;
-  }
-
   const void* reducer_;
   std::span<Plan* const> inputs_;
   ScanOrder order_;
   int axis_;
+  /// The elements in a line, and the lines that lie side by side after the axis.
   Index length_, inner_;
   bool along_;
   ScanKernel kernel_;

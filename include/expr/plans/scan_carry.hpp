@@ -1,0 +1,113 @@
+#pragma once
+
+#include <expr/engine/fold/stepper.hpp>
+#include <expr/ops/reducers.hpp>
+#include <expr/plans/scan.hpp>
+
+namespace weft::detail {
+
+/// What a scan remembers of one line, or of one in each lane. `Steps` has states of `Scalars`.
+///
+/// So that rounding errors do not pile up, a line is cut into runs, each scanned from its own
+/// start. The carry holds the earlier runs, and is merged in front of each result. It grows only by
+/// the very merges that gave a run's last result, so a sum never falls and stands still at a zero.
+template <class Steps, class Scalars, class Op>
+class ScanCarry {
+  using State = typename Steps::State;
+  using Result = typename Steps::Result;
+  static constexpr bool sums = std::derived_from<Op, op::Sum> && Element<Scalars>;
+  static constexpr bool multiplies = std::derived_from<Op, op::PlainProd> && Element<Scalars>;
+
+ public:
+  /// A sum with no digits to spare carries its total and what that rounded away, after Kahan.
+  static constexpr bool compensated =
+      sums && std::floating_point<RealOf<Scalars>> && std::same_as<Scalars, Result>;
+  /// Runs gain nothing if merges are exact or have digits to spare, nor in a product, which is
+  /// rounded once for each factor in any order.
+  static constexpr bool has_runs = compensated || !(sums || multiplies || std::integral<Scalars> ||
+                                                    std::derived_from<Op, op::Selecting>);
+  /// Whether a few elements can leave the range of `Scalars`. Eight floats cannot leave a double's.
+  static constexpr bool has_extremes =
+      compensated || (multiplies && !std::integral<Scalars> && sizeof(Result) >= sizeof(double));
+
+  /// Any other reducer counts its runs in base 32, and keeps one state for each digit.
+  static constexpr Index base = 32;
+
+  static Index bytes(Index length) {
+    Index states = compensated ? 3 : 1;
+    for (; has_runs && !compensated && length >= base; length /= base) ++states;
+    return states * Index{sizeof(State)};
+  }
+
+  ScanCarry(const ScanTile& tile, Index number)
+      : states_(reinterpret_cast<State*>(tile.carry) + number), stride_(tile.carries) {}
+
+  /// Prepares for the first position of a line.
+  void clear() const {
+    if constexpr (compensated) set(1, -State{}), set(2, -State{});
+  }
+
+  /// The state of the run that is under way.
+  const State& open_run() const { return get(0); }
+  void keep_open(const State& run) const { set(0, run); }
+
+  /// The state of the first `runs` runs, which are all that were added, followed by `state`.
+  State before(const Steps& steps, [[maybe_unused]] Index runs, State state) const {
+    if constexpr (compensated) {
+      return get(2) + (get(1) + state);
+    } else {
+      for (int digit = 1; runs > 0; runs /= base, ++digit) {
+        if (runs % base != 0) state = steps.merge(get(digit), state);
+      }
+      return state;
+    }
+  }
+
+  /// Adds a finished run, which follows `runs` others.
+  void add(const Steps& steps, [[maybe_unused]] Index runs, State run) const {
+    if constexpr (compensated) {
+      const State total = get(2), more = get(1) + run;
+      set(1, rounded_away(total, more));
+      set(2, total + more);
+    } else {
+      for (int digit = 1;; runs /= base, ++digit) {
+        if (runs % base != 0) run = steps.merge(get(digit), run);
+        if (runs % base != base - 1) return set(digit, run);
+      }
+    }
+  }
+
+  /// Whether some lane is so large, or so small a factor, that it must be taken in index order: a
+  /// run of 128 other terms, or a batch of 8 other factors, stays in range however it is grouped.
+  static bool is_extreme(const State& elements) requires has_extremes {
+    const auto size = op::largest_part(elements);
+    using Size = std::remove_const_t<decltype(size)>;
+    if constexpr (sums) {
+      return simd::any_lane(size > Size(std::numeric_limits<RealOf<Scalars>>::max() / 256));
+    } else {
+      return simd::any_lane((size > Size(0x1p120)) | ((size < Size(0x1p-120)) & (size > Size{})));
+    }
+  }
+
+ private:
+  const State& get(int i) const { return states_[i * stride_]; }
+  void set(int i, const State& state) const { new (states_ + i * stride_) State(state); }
+
+  /// The exact `a + b` less the rounded one, by Knuth's two-sum. Where there is none, or the sum is
+  /// not finite, it is -0, the one number that changes no other when added.
+  template <class B>
+  static B rounded_away(B a, B b) {
+    if constexpr (Complex<typename B::value_type>) {
+      return {rounded_away(a.re, b.re), rounded_away(a.im, b.im)};
+    } else {
+      const B sum = a + b, b_taken = sum - a;
+      const B excess = ((sum - b_taken) - a) + (b_taken - b);
+      return -simd::select(excess == excess, excess, B{});  // NOLINT(misc-redundant-expression)
+    }
+  }
+
+  State* states_;
+  Index stride_;
+};
+
+}  // namespace weft::detail
