@@ -30,6 +30,9 @@ function(_weft_add_targets)
 
   _weft_add_c_library_target(npz zip.h zip)
   _weft_add_c_library_target(metis metis.h metis)
+  if(TARGET weft::metis)
+    target_link_libraries(weft::metis INTERFACE ${CMAKE_DL_LIBS})
+  endif()
 
   find_path(WEFT_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
   if(WEFT_DLPACK_INCLUDE_DIR)

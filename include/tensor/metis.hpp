@@ -1,11 +1,66 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <metis.h>
 #include <tensor/graph/mappings.hpp>
 
+#include <csignal>
+#include <cstdlib>
 #include <limits>
 #include <mutex>
+#include <utility>
 #include <vector>
+
+namespace weft::detail::dist {
+
+using Partitioner = decltype(&METIS_PartGraphRecursive);
+
+/// METIS seeds and draws from the C library's `rand()`. This loads a second METIS with a C library
+/// of its own, whose generator nobody else can touch. Null unless METIS is a shared library on
+/// glibc.
+inline Partitioner isolated_metis() {
+#ifdef __GLIBC__
+  const char* const name = "METIS_PartGraphRecursive";
+  Dl_info linked{};
+  if (dladdr(dlsym(RTLD_DEFAULT, name), &linked) == 0) return nullptr;
+  if (void* library = dlmopen(LM_ID_NEWLM, linked.dli_fname, RTLD_NOW))
+    return reinterpret_cast<Partitioner>(dlsym(library, name));
+#endif
+  return nullptr;
+}
+
+/// Partitions by recursive bisection, which keeps small graphs balanced where the k-way method can
+/// leave peers empty. Puts back the generator and the two signal handlers that METIS replaces.
+inline std::vector<idx_t> partition(std::vector<idx_t> starts, std::vector<idx_t> adjacent,
+                                    idx_t parts) {
+  static std::mutex turn;
+  const std::lock_guard lock(turn);
+  static const Partitioner isolated = isolated_metis();
+  auto vertices = static_cast<idx_t>(starts.size() - 1);
+  idx_t constraints = 1;
+  idx_t cut = 0;
+  std::vector<idx_t> hosts(vertices);
+  const auto call = [&](auto... arguments) {
+    if (isolated != nullptr) return isolated(arguments...);
+    alignas(8) static char own_generator[128];
+    char* const former = initstate(1, own_generator, sizeof own_generator);
+    const int status = METIS_PartGraphRecursive(arguments...);
+    setstate(former);
+    return status;
+  };
+  struct sigaction on_abort {};
+  struct sigaction on_terminate {};
+  sigaction(SIGABRT, nullptr, &on_abort);
+  sigaction(SIGTERM, nullptr, &on_terminate);
+  const int status = call(&vertices, &constraints, starts.data(), adjacent.data(), nullptr, nullptr,
+                          nullptr, &parts, nullptr, nullptr, nullptr, &cut, hosts.data());
+  sigaction(SIGABRT, &on_abort, nullptr);
+  sigaction(SIGTERM, &on_terminate, nullptr);
+  if (status != METIS_OK) fail<Error>("metis: partitioning failed with status ", status);
+  return hosts;
+}
+
+}  // namespace weft::detail::dist
 
 namespace weft::mapping {
 
@@ -24,19 +79,7 @@ inline Mapping metis() {
       }
       starts.push_back(static_cast<idx_t>(adjacent.size()));
     }
-    idx_t vertices = graph.size();
-    idx_t constraints = 1;
-    idx_t parts = peers;
-    idx_t cut = 0;
-    std::vector<idx_t> hosts(vertices);
-    // METIS draws from one global generator, so peers that are threads must take turns. Recursive
-    // bisection keeps small graphs balanced, where the k-way method can leave peers empty.
-    static std::mutex turn;
-    const std::lock_guard lock(turn);
-    const int status = METIS_PartGraphRecursive(&vertices, &constraints, starts.data(),
-                                                adjacent.data(), nullptr, nullptr, nullptr, &parts,
-                                                nullptr, nullptr, nullptr, &cut, hosts.data());
-    if (status != METIS_OK) detail::fail<Error>("metis: partitioning failed with status ", status);
+    const auto hosts = detail::dist::partition(std::move(starts), std::move(adjacent), peers);
     return Mapping::Hosts(hosts.begin(), hosts.end());
   };
 }

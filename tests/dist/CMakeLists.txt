@@ -1,5 +1,6 @@
 # One suite, run on threads, on threads under ThreadSanitizer, and on MPI.
-set(suite peers.cpp graphs.cpp reductions.cpp movements.cpp edges.cpp failures.cpp threads.cpp)
+set(suite peers.cpp graphs.cpp reductions.cpp movements.cpp edges.cpp failures.cpp events.cpp
+  threads.cpp)
 
 # All in one batch, since the files instantiate the same few sinks.
 function(add_suite target)
@@ -11,6 +12,8 @@ endfunction()
 
 add_suite(test_dist)
 weft_add_test(dist.threads test_dist)
+weft_add_test(dist.bound_threads test_dist --run_test=dist_threads/peers_*)
+set_property(TEST dist.bound_threads APPEND PROPERTY ENVIRONMENT OMP_PROC_BIND=true)
 
 # It cannot be combined with another sanitizer, and it takes OpenMP's own synchronisation for races.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT WEFT_TESTS)

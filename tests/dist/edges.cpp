@@ -150,7 +150,9 @@ BOOST_AUTO_TEST_CASE(a_bad_message_fails_its_receive_and_the_edge_stays_usable) 
     const auto receiving = [&] { receive(cage, edge, out(_, _)); };
     if (cage.hosts(0) && cage.hosts(1))
       EXPECT(throws("CommError: receive: vertex 0 is on this peer", receiving));
-    if (!cage.hosts(1)) EXPECT(throws("IndexError: receive: vertex 1 is hosted by", receiving));
+    collectively(cage.cal(), [&] {
+      if (!cage.hosts(1)) EXPECT(throws("IndexError: receive: vertex 1 is hosted by", receiving));
+    });
     if (cage.hosts(0)) {
       const auto broken = map([](double) -> double { throw IoError("no disk"); }, out);
       EXPECT(throws("IoError: no disk", [&] { send(cage, edge) = broken; }));

@@ -65,6 +65,33 @@ BOOST_AUTO_TEST_CASE(an_operand_that_one_peer_cannot_build_fails_everywhere) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_peer_that_skips_a_collective_never_gets_or_gives_a_wrong_sum) {
+  const std::function<Matrix(const Matrix&)> mistakes[] = {
+      [](const Matrix& a) {
+        return a + zeros<double>({1, 3});
+      },
+      [](const Matrix& a) { return a * a(0, 2); },
+      [](const Matrix& a) { return a(_, range(0, 2, 0)); }};
+  for (const auto& mistake : mistakes) {
+    in_every_job([&](Cal& cal) {
+      const bool odd = cal.rank() == cal.size() - 1;
+      const Matrix a = {{1, 1}};
+      Matrix out;
+      const std::string cause = thrown_by([&] { mistake(a); });
+      fails_everywhere(cal, cause, [&] { all_reduce(cal, out, op::sum) = mistake(a); });
+      collectively(cal, [&] { thrown_by([&] { odd ? mistake(a) : a; }); });
+      barrier(cal);
+      if (cal.size() == 1) return;
+      if (odd) EXPECT(throws(cause, [&] { all_reduce(cal, out, op::sum) = mistake(a); }));
+      for (int step = 0; step < 2; ++step) {
+        const std::string thrown = thrown_by([&] { all_reduce(cal, out, op::sum) = a; });
+        EXPECT(thrown.starts_with("CommError: peers may be out of step"));
+        EXPECT(thrown.ends_with(cause.substr(cause.find(' '))) && out.size() == 0);
+      }
+    });
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_different_type_root_reducer_or_collective_fails_everywhere) {
   with_an_odd_peer([](Cal& cal, bool odd) {
     const Matrix a = part(0, 10, 3);
@@ -162,6 +189,18 @@ BOOST_AUTO_TEST_CASE(peers_must_agree_on_a_cage_and_a_failed_remap_moves_nothing
     odd ? void(unusual.emplace(cage)) : void(usual.emplace(cage));
     fails_everywhere(cal, disagreement, [&] { cage.remap([](Vertex) { return 1; }); });
     EXPECT(cage.host(2) == 0 && (cal.rank() != 0 || same_bits(x[2], part(2, 2, 2))));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_remap_refuses_data_that_the_peers_made_in_different_orders) {
+  with_an_odd_peer([](Cal& cal, bool odd) {
+    Cage cage(cal, pattern::ring(3));
+    const auto make_x = [&] { return Sharded<double, 2>(cage); };
+    const auto make_y = [&] { return Sharded<double, 2>(cage); };
+    const auto first = odd ? make_y() : make_x();
+    const auto second = odd ? make_x() : make_y();
+    fails_everywhere(cal, "CommError: remap: the peers have made their Sharded objects in diff",
+                     [&] { cage.remap(mapping::round_robin()); });
   });
 }
 

@@ -1,6 +1,9 @@
 #include "peers.hpp"
 
+#include <atomic>
+#include <cstdlib>
 #include <set>
+#include <thread>
 
 #ifdef WEFT_TEST_METIS
 #include <tensor/metis.hpp>
@@ -75,6 +78,22 @@ BOOST_AUTO_TEST_CASE(metis_finds_two_interleaved_rings) {
   for (Vertex v = 0; v < 20; ++v) edges.emplace_back(v, (v + 2) % 20);
   const Ids hosts = mapping::metis()(pattern::edge_list(20, edges), 2);
   for (Vertex v = 1; v < 20; ++v) BOOST_TEST(hosts[v] != hosts[v - 1]);
+}
+
+BOOST_AUTO_TEST_CASE(metis_and_the_programs_rand_leave_each_other_alone) {
+  const Graph graph = pattern::random(2000, 3, 1);
+  std::srand(5);
+  const int first = std::rand();
+  std::srand(5);
+  const Ids alone = mapping::metis()(graph, 4);
+  BOOST_TEST(std::rand() == first);
+  std::atomic<bool> done = false;
+  std::thread other([&] {
+    while (!done) std::rand();
+  });
+  for (int i = 0; i < 5; ++i) BOOST_TEST(mapping::metis()(graph, 4) == alone);
+  done = true;
+  other.join();
 }
 #endif
 

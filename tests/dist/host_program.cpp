@@ -1,8 +1,12 @@
 // Weft inside an MPI program that is not its own. host_program.py runs each scenario.
+#include <sys/resource.h>
 #include <tensor/mpi.hpp>
 
 #include <chrono>
+#include <csignal>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 #include <string_view>
 #include <thread>
@@ -56,6 +60,46 @@ void guest() {
   MPI_Comm_free(&half);
 }
 
+/// A limit on the size of files stands in for a small /dev/shm, on each rank in turn.
+void no_room() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  std::signal(SIGXFSZ, SIG_IGN);
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (int starved = 0; starved < 2; ++starved) {
+    limit.rlim_cur = rank == starved ? 1 << 20 : limit.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &limit);
+    cal::Mpi cal;
+    Tensor<double, 1> total;
+    all_reduce(cal, total, op::sum) = ones({100'000});
+    require(total(-1) == 2, "wrong sum");
+  }
+}
+
+/// The sender calls no MPI until the receiver has tested, which each tells the other by a file.
+void idle_sender() {
+  cal::Mpi cal;
+  const Cage cage(cal, pattern::chain(2));
+  const auto signal = [](const char* name) { std::ofstream{name}; };
+  const auto await = [](const char* name) {
+    while (!std::filesystem::remove(name)) std::this_thread::yield();
+  };
+  if (cal.rank() == 0) {
+    spread(cage, 0) = ones({1 << 20});
+    signal("sent");
+    await("tested");
+    return;
+  }
+  Tensor<double, 1> out;
+  await("sent");
+  Event event = receive(cage, cage.edge(0, 1), out, nonblocking);
+  for (int i = 0; i < 100; ++i) event.test();
+  signal("tested");
+  event.wait();
+  require(out(-1) == 1, "wrong message");
+}
+
 void leave(std::string_view how) {
   cal::Mpi cal;
   if (cal.rank() == 1 && how == "return") return;
@@ -68,11 +112,15 @@ void leave(std::string_view how) {
 
 int main(int argc, char** argv) {
   const std::string_view scenario = argc > 1 ? argv[1] : "";
-  const bool owns_mpi = scenario == "guest" || scenario == "throw_as_guest";
+  const bool owns_mpi =
+      scenario == "guest" || scenario == "throw_as_guest" || scenario == "no_room";
   if (owns_mpi) MPI_Init(&argc, &argv);
   int status = 0;
   try {
-    scenario == "guest" ? guest() : leave(scenario);
+    scenario == "guest"         ? guest()
+    : scenario == "no_room"     ? no_room()
+    : scenario == "idle_sender" ? idle_sender()
+                                : leave(scenario);
   } catch (const std::exception& error) {
     // The rank with the cause may be the slower to report it.
     if (dynamic_cast<const CommError*>(&error) == nullptr) {

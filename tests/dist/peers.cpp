@@ -81,6 +81,21 @@ void in_every_job(const Body& body) {
   report();
 }
 
+void in_failing_jobs(const std::string& cause, const Body& body) {
+#ifdef WEFT_TEST_MPI
+  for (int window = 0; window < 2 && is_on_mpi(); ++window) {
+    const std::string thrown = thrown_by([&] {
+      cal::Mpi cal({.shared_window = window == 1});
+      body(cal);
+    });
+    EXPECT(thrown == cause || thrown == "nothing" || thrown.starts_with("CommError: peer "));
+  }
+#endif
+  for (int peers = 2; peers < 5 && !is_on_mpi(); ++peers)
+    EXPECT(thrown_by([&] { cal::run_threads(peers, body); }) == cause);
+  report();
+}
+
 void in_every_cage(const Graph& graph, const std::function<void(Cage&)>& body) {
   in_every_job([&](Cal& cal) {
     const std::string job = situation;

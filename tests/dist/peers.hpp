@@ -32,6 +32,9 @@ void in_every_job(const Body& body);
 /// Runs `body` on cages of `graph` under every mapping, with large chunks and with tiny ones.
 void in_every_cage(const Graph& graph, const std::function<void(Cage&)>& body);
 
+/// Runs `body` as each peer of small jobs that an exception may end. `cause` is what ends them.
+void in_failing_jobs(const std::string& cause, const Body& body);
+
 bool is_on_mpi();
 
 /// A part that any peer can work out. Magnitudes vary widely, so the order of a sum shows.

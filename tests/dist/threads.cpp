@@ -1,9 +1,12 @@
 #include <malloc.h>
+#include <unistd.h>
 
 #include "peers.hpp"
 
 #include <atomic>
 #include <deque>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <stdexcept>
 
@@ -53,6 +56,35 @@ BOOST_AUTO_TEST_CASE(a_reduction_of_64_mib_needs_only_a_few_for_scratch) {
   BOOST_TEST(out(-1) == 6 * ramp(-1));
   report();
 }
+
+BOOST_AUTO_TEST_CASE(messages_that_nobody_received_end_with_their_cage) {
+  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::size_t before = in_use();
+  cal::run_threads(2, [&](Cal& cal) {
+    Matrix out;
+    for (int round = 0; round < 100; ++round) {
+      const Cage cage(cal, pattern::ring(2));
+      for (int i = 0; i < 2; ++i) spread(cage, cal.rank()) = ones({1, 50'000});
+      if (round < 50) receive(cage, cage.in_edges(cal.rank())[0], out);
+    }
+    barrier(cal);
+    EXPECT(in_use() < before + (16 << 20));
+  });
+  report();
+}
+
+// Testing each block against each part for overlap would take longer than the suite is allowed.
+BOOST_AUTO_TEST_CASE(a_cage_of_200000_vertices_takes_a_reduce_scatter) {
+  cal::run_threads(1, [](Cal& cal) {
+    Cage cage(cal, pattern::edgeless(200'000));
+    const Matrix row = {{1}};
+    auto x = shard(cage, [&](Vertex) { return row; });
+    Sharded<double, 2> blocks(cage);
+    reduce_scatter<0>(cage, blocks, op::sum) = x;
+    EXPECT(same_bits(blocks[0], {{200'000}}) && blocks[1].size() == 0);
+  });
+  report();
+}
 #endif
 
 BOOST_AUTO_TEST_CASE(a_peer_that_leaves_by_an_exception_ends_the_job_with_its_message) {
@@ -92,6 +124,58 @@ BOOST_AUTO_TEST_CASE(peers_divide_the_cores_among_their_teams) {
 }
 #endif
 
+BOOST_AUTO_TEST_CASE(the_least_quota_of_a_cgroup_and_those_above_it_counts) {
+  const auto quota_of = [](std::initializer_list<std::pair<const char*, const char*>> files) {
+    const std::filesystem::path root = "cgroup_root";
+    std::filesystem::remove_all(root);
+    for (const auto& [name, text] : files) {
+      std::filesystem::create_directories((root / name).parent_path());
+      std::ofstream(root / name) << text;
+    }
+    return detail::dist::read_core_quota(root);
+  };
+  BOOST_TEST(quota_of({{"proc/self/cgroup", "0::/a/b\n"},
+                       {"sys/fs/cgroup/a/cpu.max", "250000 100000\n"},
+                       {"sys/fs/cgroup/a/b/cpu.max", "max 100000\n"}}) == 3);
+  BOOST_TEST(quota_of({{"proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/1\n"},
+                       {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n"},
+                       {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"}}) == 2);
+  BOOST_TEST(quota_of({{"proc/self/cgroup", "0::/\n"}}) == INT_MAX);
+}
+
+#ifdef __linux__
+// CMakeLists.txt runs this under OMP_PROC_BIND too. Its parent is bound to no place.
+BOOST_AUTO_TEST_CASE(peers_may_run_on_every_core_of_the_process) {
+  cpu_set_t parent;
+  sched_getaffinity(getppid(), sizeof parent, &parent);
+  BOOST_TEST(std::cmp_equal(detail::dist::allowed_cores().count(), CPU_COUNT(&parent)));
+  cal::run_threads(2, [&](Cal&) {
+    EXPECT(sum(ones({1 << 22})).item() == 1 << 22);
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof own, &own);
+    EXPECT(CPU_EQUAL(&own, &parent));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(testing_an_event_lets_the_other_peers_of_a_core_run) {
+  std::atomic<Index> tests = 0;
+  const int core = sched_getcpu();
+  cal::run_threads(cal::core_count() + 2, [&](Cal& cal) {
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    sched_setaffinity(0, sizeof one, &one);
+    Index own = 0;
+    for (int round = 0; round < 10; ++round) {
+      for (Event event = barrier(cal, nonblocking); !event.test();) ++own;
+    }
+    tests += own / cal.size();
+  });
+  // Spinning through one time slice alone would take some 100,000.
+  BOOST_TEST(tests < 20'000);
+}
+#endif
+
 /// The least that a user's transport can be.
 class Pipes final : public Cal {
  public:
@@ -102,6 +186,8 @@ class Pipes final : public Cal {
 
   Pipes(Shared& shared, int rank) : Cal(rank, 3), shared_(shared) {}
 
+  Index takes = 0;
+
  private:
   void put(int peer, Channel channel, const Message& message) override {
     const std::lock_guard lock(shared_.mutex);
@@ -110,6 +196,7 @@ class Pipes final : public Cal {
   }
 
   Message take(int peer, Channel channel) override {
+    ++takes;
     const std::lock_guard lock(shared_.mutex);
     auto& pipe = shared_.pipes[peer][rank()][static_cast<int>(channel)];
     if (pipe.empty()) return {};
@@ -130,6 +217,30 @@ BOOST_AUTO_TEST_CASE(a_users_transport_needs_two_functions) {
     Matrix out;
     all_reduce(cal, out, op::sum) = parts(cal.rank());
     EXPECT(same_bits(out, tree_fold(3, parts, std::plus<>())));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(receives_ask_the_transport_in_proportion_to_their_number) {
+  constexpr int count = 900;
+  Pipes::Shared shared;
+  cal::run_threads(3, [&](Cal& threads) {
+    Pipes cal(shared, threads.rank());
+    const Cage ring(cal, pattern::ring(count), mapping::round_robin());
+    const Cage star(cal, pattern::in_star(count), mapping::round_robin());
+    const Index before = cal.takes;
+    Sharded<double, 2> x(ring);
+    std::vector<Event> events;
+    for (const Vertex v : ring.hosted())
+      events.push_back(receive(ring, ring.in_edges(v)[0], x[v], nonblocking));
+    barrier(threads);
+    for (const Vertex v : ring.hosted()) spread(ring, v) = part(v, 1, 1);
+    for (const Vertex v : star.hosted()) spread(star, v) = part(v, 1, 1);
+    barrier(threads);
+    for (Event& event : events) event.wait();
+    Matrix out;
+    for (int i = 1; i < count && star.hosts(0); ++i) receive_any(star, 0, out);
+    EXPECT(cal.takes - before <= 4 * count);
   });
   report();
 }

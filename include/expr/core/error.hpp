@@ -84,11 +84,13 @@ std::string message(const Parts&... parts) {
 /// side of `all_reduce(...) = a + b` skips the collective, so peers compare their counts.
 struct Mistakes {
   Index count;
-  char latest[248];
+  int excuses;  // while positive, none is counted
+  char latest[244];
 };
 inline thread_local constinit Mistakes mistakes{};
 
 [[gnu::noinline]] inline void note_mistake(const std::string& text) {
+  if (mistakes.excuses > 0) return;
   ++mistakes.count;
   mistakes.latest[text.copy(mistakes.latest, sizeof mistakes.latest - 1)] = '\0';
 }

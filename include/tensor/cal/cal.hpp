@@ -1,17 +1,18 @@
 #pragma once
 
 #include <expr/core/error.hpp>
+#include <tensor/cal/failure.hpp>
 #include <tensor/cal/mailbox.hpp>
 #include <tensor/cal/message_pool.hpp>
 #include <tensor/cal/placement.hpp>
 #include <tensor/cal/routine.hpp>
 
 #include <exception>
+#include <list>
 #include <memory>
 #include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
 namespace weft {
 
@@ -34,19 +35,42 @@ struct Departure {
 
 namespace detail::dist {
 
-/// A non-blocking operation. Collectives run one after another; receives run side by side.
-struct Operation {
-  Routine routine;
-  bool is_collective;
-  bool done = false;
+/// What an `Event` waits for: a collective or a receive.
+class Operation {
+ public:
+  Operation() = default;
+  Operation(const Operation&) = delete;
+  virtual ~Operation() = default;
+
+  /// Moves on without waiting, and says whether `finish` may be called. Throws only if the
+  /// transport has failed.
+  bool poll() { return done_ = done_ || step(); }
+  bool done() const { return done_; }
+
+  /// Throws if this peer would wait for something that only it can do.
+  virtual void check_can_end() const {}
+  /// Writes what is left of the output, or throws the operation's error.
+  virtual void finish() = 0;
+  /// From now on it must touch nothing of the user's, which an exception is about to destroy.
+  virtual void abandon() {}
+
+ private:
+  virtual bool step() = 0;
+
+  bool done_ = false;
 };
 
 /// What the algorithms keep for each peer between calls.
 struct PeerState {
   std::shared_ptr<const Placement> one_part_per_peer;
-  std::vector<std::shared_ptr<Operation>> pending;
+  /// The non-blocking collectives, which run one after another.
+  std::list<std::shared_ptr<Operation>> pending;
   std::exception_ptr transport_failure;
-  Mailbox mailbox;
+  /// The error of an event that had no way to throw it.
+  Failure unreported;
+  MistakeTally tally;
+  /// Shared, because a cage may be destroyed after its `Cal`.
+  std::shared_ptr<PostOffice> post = std::make_shared<PostOffice>();
   Index cages_made = 0;
 };
 
@@ -97,6 +121,9 @@ class Cal {
   /// It may sleep until the next one comes.
   virtual void idle([[maybe_unused]] Index attempt) { std::this_thread::yield(); }
 
+  /// Whether peers may outnumber the cores, so that one that polls should let the others run.
+  virtual bool crowded() const { return true; }
+
   /// Whether all that was sent on `Channel::collectives` will arrive without this peer's help.
   virtual bool flushed() { return true; }
 
@@ -130,6 +157,20 @@ namespace detail::dist {
   fail<CommError>("peer ", peer, departure.by_exception ? " left by an exception" : " has finished",
                   " while others were waiting for it", departure.cause.empty() ? "" : ": ",
                   departure.cause);
+}
+
+/// Sorts into the mailboxes what has come from `peer`, until `enough()`. Returns the peer's
+/// departure if that leaves us waiting for something that cannot come.
+template <class Enough>
+const Departure* fetch_mail(Cal& cal, int peer, Enough enough) {
+  if (peer == cal.rank()) return nullptr;
+  const Departure* departure = cal.departure(peer);
+  while (!enough()) {
+    Message message = cal.try_receive(peer, Channel::edges);
+    if (!message) return departure;
+    cal.state().post->deliver(std::move(message));
+  }
+  return nullptr;
 }
 
 /// Awaits the next message of a collective from one peer.

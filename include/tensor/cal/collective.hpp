@@ -5,6 +5,7 @@
 #include <tensor/cal/failure.hpp>
 #include <tensor/cal/terms.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <memory>
@@ -19,7 +20,7 @@ namespace detail::dist {
 /// same route whatever they hold, so peers that disagree find out instead of hanging.
 class Collective {
  public:
-  Collective(Cal& cal, Word name) : cal_(cal), name_(name) {}
+  Collective(Cal& cal, Word name) : cal_(cal), name_(name), mistakes_(cal.state().tally.update()) {}
   Collective(const Collective&) = delete;
   Collective& operator=(const Collective&) = delete;
   virtual ~Collective() = default;
@@ -32,17 +33,26 @@ class Collective {
   void attempt(Work&& work) {
     if (failure_) return;
     try {
+      const Excuse excuse;
       work();
     } catch (...) {
       failure_ = Failure::current();
     }
   }
 
-  void run_to_end() { complete(cal_, run(), true); }
+  /// Waits for the collectives that were started before, and then for this one.
+  void run_to_end() {
+    PeerState& state = cal_.state();
+    if (state.unreported) failure_ = std::exchange(state.unreported, {});
+    Routine routine = run();
+    wait_until(cal_, [&] { return advance(cal_) && routine.poll(); });
+    if (state.post->has_dead_letters) drop_dead_letters();
+    routine.result();
+  }
 
   static Event start(std::unique_ptr<Collective> collective) {
     Cal& cal = collective->cal_;
-    return {cal, run_owned(std::move(collective)), true};
+    return {cal, cal.state().pending.emplace_back(std::make_shared<Queued>(std::move(collective)))};
   }
 
  protected:
@@ -50,6 +60,9 @@ class Collective {
   static constexpr std::size_t body_offset = sizeof(std::uint64_t);
 
   virtual void describe(Terms&) const {}
+
+  /// See `Operation::abandon`.
+  virtual void abandon() {}
 
   /// One ballot from those of two adjacent runs of peers. By default the bodies are joined.
   virtual Message combine(const Message& lower, const Message& upper) { return join(lower, upper); }
@@ -60,7 +73,7 @@ class Collective {
   /// every peer if one has failed or if their terms differ. A failed peer needs no ballot.
   Routine exchange(Message& ballot) {
     if (failure_) ballot = new_ballot(0);
-    MessageWriter{ballot.data()}.put(failure_ ? trouble : terms(false).hash | 1);
+    MessageWriter{ballot.data()}.put(failure_ ? trouble : (terms(false).hash + 2 * mistakes_) | 1);
     return spread_ballot(ballot, false);
   }
 
@@ -78,11 +91,38 @@ class Collective {
  private:
   static constexpr std::uint64_t trouble = 0;
 
+  /// A non-blocking collective, which runs while it is the first of those pending.
+  class Queued final : public Operation {
+   public:
+    explicit Queued(std::unique_ptr<Collective> collective)
+        : collective_(std::move(collective)), routine_(collective_->run()) {}
+
+    void finish() override { routine_.result(); }
+    void abandon() override { collective_->abandon(); }
+
+   private:
+    bool step() override {
+      return collective_->cal_.state().pending.front().get() == this && routine_.poll();
+    }
+
+    std::unique_ptr<Collective> collective_;
+    Routine routine_;
+  };
+
   struct Report {
     Failure failure;
+    Index mistakes = 0;
     std::string call;
     std::string shapes;
+    std::string latest_mistake;
   };
+
+  [[gnu::cold]] void drop_dead_letters() {
+    cal_.state().post->has_dead_letters = false;
+    use_transport(cal_, [&] {
+      for (int peer = 0; peer < cal_.size(); ++peer) fetch_mail(cal_, peer, [] { return false; });
+    });
+  }
 
   static std::uint64_t hash_of(const Message& ballot) {
     return MessageReader(ballot).get<std::uint64_t>();
@@ -147,12 +187,14 @@ class Collective {
 
   [[gnu::cold]] Message own_report() {
     const Terms own = failure_ ? Terms(true) : terms(true);
-    const std::string text = message(failure_.text.c_str(), std::string(1, '\0'), own.call,
-                                     std::string(1, '\0'), own.shapes);
-    Message ballot = new_ballot(text.size() + 2);
+    const std::string end(1, '\0');
+    const std::string text = message(failure_.text.c_str(), end, own.call, end, own.shapes, end,
+                                     cal_.state().tally.latest);
+    Message ballot = new_ballot(sizeof(Index) + text.size() + 2);
     MessageWriter writer{ballot.data()};
     writer.put(trouble);
     writer.put(failure_.kind);
+    writer.put(mistakes_);
     writer.put(text.c_str(), text.size() + 1);
     return ballot;
   }
@@ -160,7 +202,9 @@ class Collective {
   static Report read_report(MessageReader& reader) {
     Report report;
     report.failure.kind = reader.get<Failure::Kind>();
-    for (std::string* text : {&report.failure.text, &report.call, &report.shapes}) {
+    report.mistakes = reader.get<Index>();
+    for (std::string* text :
+         {&report.failure.text, &report.call, &report.shapes, &report.latest_mistake}) {
       *text = reinterpret_cast<const char*>(reader.at);
       reader.skip(text->size() + 1);
     }
@@ -173,6 +217,14 @@ class Collective {
     for (MessageReader reader(ballot, body_offset); reader.more();) {
       reports.push_back(read_report(reader));
       if (reports.back().failure) reports.back().failure.raise();
+    }
+    const auto [fewest, most] = std::ranges::minmax_element(reports, {}, &Report::mistakes);
+    if (fewest->mistakes != most->mistakes) {
+      fail<CommError>("peers may be out of step: peer ", most - reports.begin(),
+                      " went on after an error that peer ", fewest - reports.begin(),
+                      " did not have, and may have skipped a collective. Put such code in per_peer "
+                      "or collectively. The error was: ",
+                      most->latest_mistake);
     }
     const Report& first = reports.front();
     for (std::size_t peer = 1; peer < reports.size(); ++peer) {
@@ -188,6 +240,7 @@ class Collective {
   }
 
   Word name_;
+  Index mistakes_;
   Failure failure_;
   Message empty_ballot_;
 };

@@ -2,27 +2,20 @@
 
 #include <tensor/cal/cal.hpp>
 
-#include <algorithm>
+#include <cstdio>
 #include <exception>
 #include <memory>
+#include <thread>
 #include <utility>
-#include <vector>
 
 namespace weft {
 namespace detail::dist {
 
-/// Runs every non-blocking operation as far as it can go. True if no collective is left.
+/// Runs the non-blocking collectives as far as they can go. True if none is left.
 inline bool advance(Cal& cal) {
   auto& pending = cal.state().pending;
-  if (pending.empty()) return true;
-  bool collectives_done = true;
-  for (const auto& operation : pending) {
-    if (operation->is_collective && !collectives_done) continue;
-    operation->done = operation->routine.poll();
-    if (operation->is_collective) collectives_done = operation->done;
-  }
-  std::erase_if(pending, [](const auto& operation) { return operation->done; });
-  return collectives_done;
+  while (!pending.empty() && pending.front()->poll()) pending.pop_front();
+  return pending.empty();
 }
 
 /// Runs `step`. Once it has thrown, messages may be out of step, so every later one throws too.
@@ -31,6 +24,7 @@ void use_transport(Cal& cal, Step step) {
   PeerState& state = cal.state();
   if (state.transport_failure) std::rethrow_exception(state.transport_failure);
   try {
+    const Excuse excuse;
     step();
   } catch (...) {
     state.transport_failure = std::current_exception();
@@ -51,10 +45,14 @@ void wait_until(Cal& cal, Ready ready) {
   });
 }
 
-/// Runs `routine` to its end; a collective waits for those that were started before it.
-inline void complete(Cal& cal, Routine routine, bool is_collective) {
-  wait_until(cal, [&] { return (advance(cal) || !is_collective) && routine.poll(); });
-  routine.result();
+/// Waits for `operation`, and finishes it.
+inline void complete(Cal& cal, Operation& operation) {
+  const Excuse excuse;
+  if (!operation.done()) {
+    operation.check_can_end();
+    wait_until(cal, [&] { return operation.poll() || (advance(cal), operation.done()); });
+  }
+  operation.finish();
 }
 
 }  // namespace detail::dist
@@ -63,76 +61,75 @@ inline void complete(Cal& cal, Routine routine, bool is_collective) {
 inline constexpr struct Nonblocking {
 } nonblocking;
 
-/// An operation under way. It moves on whenever its peer tests or waits for anything.
+/// An operation under way. It moves on while its peer tests or waits.
 class [[nodiscard]] Event {
  public:
   /// An event that is done.
   Event() = default;
 
-  Event(Cal& cal, detail::dist::Routine routine, bool is_collective)
-      : cal_(&cal),
-        operation_(std::make_shared<detail::dist::Operation>(
-            detail::dist::Operation{std::move(routine), is_collective})) {
-    detail::dist::use_transport(cal, [&] {
-      cal.state().pending.push_back(operation_);
-      detail::dist::advance(cal);
-    });
+  Event(Cal& cal, std::shared_ptr<detail::dist::Operation> operation)
+      : cal_(&cal), operation_(std::move(operation)) {
+    detail::dist::use_transport(cal, [&] { detail::dist::advance(cal); });
   }
 
-  Event(Event&&) noexcept = default;
+  Event(Event&& other) noexcept
+      : cal_(other.cal_), operation_(std::move(other.operation_)), was_moved_(true) {}
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it waits for the old operation
   Event& operator=(Event&& other) {
     wait();
     cal_ = other.cal_;
     operation_ = std::move(other.operation_);
+    was_moved_ = true;
     return *this;
   }
 
-  /// Waits, and throws as `wait` does. When an exception is already unwinding the stack, it
-  /// finishes a collective, which the other peers count on, and abandons a receive.
+  /// Waits, and throws as `wait` does. An event that was moved may be in a container, where a throw
+  /// would end the program, so it prints its error and leaves it to the next blocking collective.
+  ///
+  /// It never waits while an exception unwinds the stack, since the other peers may be waiting for
+  /// what the exception has skipped. A receive is withdrawn; a collective goes on with no output.
   ~Event() noexcept(false) {
-    if (std::uncaught_exceptions() == exceptions_) {
+    if (!operation_) return;
+    if (std::uncaught_exceptions() > exceptions_) {
+      operation_->abandon();
+    } else if (was_moved_) {
+      wait_without_throwing();
+    } else {
       wait();
-    } else if (operation_) {
-      wind_up();
     }
   }
 
   /// Returns when the output is written. Throws what the blocking form would have.
   void wait() {
-    const auto operation = std::exchange(operation_, nullptr);
-    if (!operation) return;
-    if (!operation->done) {
-      detail::dist::wait_until(*cal_,
-                               [&] { return detail::dist::advance(*cal_), operation->done; });
-    }
-    operation->routine.result();
+    if (const auto operation = std::exchange(operation_, nullptr))
+      detail::dist::complete(*cal_, *operation);
   }
 
   /// Makes progress without waiting. If the operation is done, does as `wait` and returns true.
   bool test() {
     if (!operation_) return true;
-    detail::dist::use_transport(*cal_, [&] { detail::dist::advance(*cal_); });
-    if (!operation_->done) return false;
-    wait();
-    return true;
+    detail::dist::use_transport(*cal_, [&] { detail::dist::advance(*cal_), operation_->poll(); });
+    if (operation_->done()) return wait(), true;
+    if (cal_->crowded()) std::this_thread::yield();
+    return false;
   }
 
  private:
-  void wind_up() noexcept {
-    if (!operation_->is_collective) {
-      std::erase(cal_->state().pending, operation_);
-      return;
-    }
+  void wait_without_throwing() {
     try {
       wait();
-    } catch (...) {  // The exception in flight is the one to report.
+    } catch (...) {
+      const auto failure = detail::dist::Failure::current();
+      std::fprintf(stderr, "weft: peer %d destroyed an event that failed: %s\n", cal_->rank(),
+                   failure.text.c_str());
+      if (!cal_->state().unreported) cal_->state().unreported = failure;
     }
   }
 
   Cal* cal_ = nullptr;
   std::shared_ptr<detail::dist::Operation> operation_;
   int exceptions_ = std::uncaught_exceptions();
+  bool was_moved_ = false;
 };
 
 }  // namespace weft

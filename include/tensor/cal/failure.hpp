@@ -49,4 +49,32 @@ struct Failure {
   }
 };
 
+/// Marks code that runs inside a sink or a receive, where an error cannot have skipped the call.
+struct Excuse {
+  Excuse() { ++mistakes.excuses; }
+  Excuse(const Excuse&) = delete;
+  ~Excuse() { --mistakes.excuses; }
+};
+
+/// The `Mistakes` of one peer since its `Cal` was made, on whichever threads have used it.
+class MistakeTally {
+ public:
+  Index update() {
+    if (thread_ == &mistakes && seen_ != mistakes.count) {
+      count_ += mistakes.count - seen_;
+      latest = mistakes.latest;
+    }
+    thread_ = &mistakes;
+    seen_ = mistakes.count;
+    return count_;
+  }
+
+  std::string latest;
+
+ private:
+  const Mistakes* thread_ = &mistakes;
+  Index seen_ = mistakes.count;
+  Index count_ = 0;
+};
+
 }  // namespace weft::detail::dist

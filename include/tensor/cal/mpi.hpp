@@ -77,7 +77,7 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
   explicit Mpi(MPI_Comm communicator, const MpiOptions& options = {})
       : MpiSession(checked(options, communicator)),
         Cal(ask(MPI_Comm_rank, comm_), ask(MPI_Comm_size, comm_)),
-        messages_(comm_, options.max_message_bytes),
+        messages_(comm_, size(), options.max_message_bytes),
         departures_(size()) {
     MPI_Comm node = MPI_COMM_NULL;
     detail::dist::check_mpi(
@@ -92,14 +92,20 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
   /// not follow soon, it says so and skips `MPI_Finalize`, so that the launcher ends the job.
   ~Mpi() override {
     detail::dist::set_team_size(former_team_size_);
-    state() = {};
+    // Messages may lie in the memory of the transport, which ends before the state does.
+    state().pending.clear();
+    state().post->mailboxes.clear();
     int ended = 0;
     MPI_Finalized(&ended);
-    if (ended != 0) return;
+    if (ended != 0) {
+      // Unfinished sends let go of their blocks after the window has ended.
+      if (window_) window_->abandon();
+      return;
+    }
     try {
       leave(std::uncaught_exceptions() > exceptions_);
     } catch (const std::exception& error) {
-      messages_.abandon_sends();
+      abandon();
       std::fprintf(stderr, "weft: rank %d: %s\n", rank(), error.what());
     }
   }
@@ -121,6 +127,8 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
       std::this_thread::sleep_for(std::chrono::microseconds(50));
     }
   }
+
+  bool crowded() const override { return oversubscribed_; }
 
   bool flushed() override { return messages_.finish_sends(Tag::collectives); }
 
@@ -164,12 +172,22 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
   }
 
   void share_cores(MPI_Comm node) {
-    detail::dist::CoreSet cores = detail::dist::allowed_cores();
+    const detail::dist::CoreSet own = detail::dist::allowed_cores();
+    detail::dist::CoreSet cores = own;
     MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
-    const int count = static_cast<int>(cores.count());
+    std::uint64_t claims = own.count();
+    MPI_Allreduce(MPI_IN_PLACE, &claims, 1, MPI_UINT64_T, MPI_SUM, node);
+    const int count = detail::dist::usable(cores);
     const int ranks = ask(MPI_Comm_size, node);
     oversubscribed_ = ranks > count;
     detail::dist::set_team_size(detail::dist::fair_team_size(former_team_size_, count, ranks));
+    // Where the launcher gave each rank cores of its own, OpenMP's pinning does no harm.
+    if (claims > cores.count()) detail::dist::unpin_team();
+  }
+
+  void abandon() {
+    messages_.abandon();
+    if (window_) window_->abandon();
   }
 
   void open_window(MPI_Comm node, int ranks_per_node) {
@@ -177,13 +195,15 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
     const int colour = ranks_per_node > 0 ? rank() / ranks_per_node : 0;
     detail::dist::check_mpi(MPI_Comm_split(node, colour, 0, &group), "MPI_Comm_split");
     if (ask(MPI_Comm_size, group) > 1) window_.emplace(comm_, group, messages_);
+    if (window_ && !window_->is_open()) window_.reset();
     MPI_Comm_free(&group);
   }
 
   void hear_departures() {
-    int peer = MPI_ANY_SOURCE;
+    const int peer = messages_.any_sender(Tag::departures);
+    if (peer < 0) return;
+    messages_.note_leaving(peer);
     const Message notice = messages_.try_receive(peer, Tag::departures);
-    if (!notice) return;
     departures_[peer] = Departure{detail::dist::MessageReader(notice).get<bool>(), {}};
     if (departures_[peer]->by_exception) set_deadline();
   }
@@ -215,9 +235,8 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
       if (Clock::now() > deadline_) {
         detail::fail<CommError>("a rank left by an exception, and the others have not followed");
       }
-      for (const Tag tag : {Tag::collectives, Tag::edges}) {
-        int peer = MPI_ANY_SOURCE;
-        messages_.try_receive(peer, tag);
+      for (int peer = 0; peer < size(); ++peer) {
+        for (const Tag tag : {Tag::collectives, Tag::edges}) messages_.try_receive(peer, tag);
       }
       idle(spins_before_yield + attempt);
       detail::dist::check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
@@ -237,10 +256,7 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
       while (!messages_.finish_sends(tag)) continue;
     }
     // After an exception some rank may have given up, and freeing would wait for it.
-    if (!any_exception) {
-      if (window_) window_->free();
-      MPI_Comm_free(&comm_);
-    }
+    if (!any_exception) MPI_Comm_free(&comm_);
     if (!owns_mpi_) return;
     MPI_Finalize();
     // The launcher ends the job when a rank fails, so the one with the cause must report it first.

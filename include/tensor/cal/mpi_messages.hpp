@@ -17,6 +17,7 @@
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace weft::detail::dist {
 
@@ -34,7 +35,8 @@ class MpiMessages {
  public:
   enum Tag { collectives, edges, departures, tag_count };
 
-  MpiMessages(MPI_Comm comm, std::size_t limit) : comm_(comm), limit_(limit) {}
+  MpiMessages(MPI_Comm comm, int peers, std::size_t limit)
+      : comm_(comm), limit_(limit), peers_(peers) {}
 
   /// Bulk messages lie in huge pages while they fit: the kernel and network cards pin what they
   /// copy page by page.
@@ -64,25 +66,31 @@ class MpiMessages {
     finish_sends(tag);
   }
 
-  /// `peer` may be `MPI_ANY_SOURCE`, and then becomes the sender.
-  Message try_receive(int& peer, Tag tag) {
-    int found = 0;
+  /// A peer that has sent something under `tag`, or -1.
+  int any_sender(Tag tag) const {
     MPI_Status status;
-    check_mpi(MPI_Iprobe(peer, tag, comm_, &found, &status), "MPI_Iprobe");
-    if (found == 0) return {};
-    --balance_;
-    peer = status.MPI_SOURCE;
-    int count = 0;
-    MPI_Get_count(&status, MPI_BYTE, &count);
-    std::uint64_t size = count;
-    if (size == limit_) receive(peer, tag + tag_count, &size, sizeof size);
-    Message message = allocate_for_receive(size);
-    receive(peer, tag, message.data(), count);
-    for (std::size_t from = limit_; from < size; from += limit_) {
-      receive(peer, tag + tag_count, message.data() + from, piece(message, from));
-    }
-    return message;
+    return probe(MPI_ANY_SOURCE, tag, status) ? status.MPI_SOURCE : -1;
   }
+
+  /// The oldest message from `peer` once all of it has come. The rest of a long one may move only
+  /// while its sender calls MPI, so this waits for it only if the sender is `leaving`, and thus
+  /// does.
+  Message try_receive(int peer, Tag tag) {
+    Receive& receive = peers_[peer].receives[tag];
+    if (receive.requests.empty() && !start_receive(peer, tag, receive)) return {};
+    int done = 0;
+    do {
+      check_mpi(MPI_Testall(static_cast<int>(receive.requests.size()), receive.requests.data(),
+                            &done, MPI_STATUSES_IGNORE),
+                "MPI_Testall");
+    } while (done == 0 && peers_[peer].leaving);
+    if (done == 0) return {};
+    --balance_;
+    receive.requests.clear();
+    return std::move(receive.message);
+  }
+
+  void note_leaving(int peer) { peers_[peer].leaving = true; }
 
   /// Lets go of the messages that have left, oldest first. True if all have.
   bool finish_sends(Tag tag) {
@@ -96,8 +104,9 @@ class MpiMessages {
     return true;
   }
 
-  /// Gives up on unfinished sends. Their memory is kept, because MPI may still read it.
-  void abandon_sends() {
+  /// Gives up on unfinished transfers. Their memory is kept, because MPI may still use it.
+  void abandon() {
+    static_cast<void>(std::make_unique<std::vector<Peer>>(std::move(peers_)).release());
     static_cast<void>(page_.release());
     for (auto& sends : sends_) {
       for (Send& send : sends) MPI_Request_free(&send.request);
@@ -117,6 +126,15 @@ class MpiMessages {
   struct Send {
     Message message;
     MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  struct Receive {
+    Message message;
+    std::vector<MPI_Request> requests;
+  };
+  struct Peer {
+    Receive receives[tag_count];
+    bool leaving = false;
   };
 
   bool suits_shelf(std::size_t size) const {
@@ -149,10 +167,33 @@ class MpiMessages {
               "MPI_Isend");
   }
 
-  void receive(int peer, int tag, void* bytes, std::size_t size) {
-    check_mpi(
-        MPI_Recv(bytes, static_cast<int>(size), MPI_BYTE, peer, tag, comm_, MPI_STATUS_IGNORE),
-        "MPI_Recv");
+  bool probe(int peer, Tag tag, MPI_Status& status) const {
+    int found = 0;
+    check_mpi(MPI_Iprobe(peer, tag, comm_, &found, &status), "MPI_Iprobe");
+    return found != 0;
+  }
+
+  bool start_receive(int peer, Tag tag, Receive& receive) {
+    MPI_Status status;
+    if (!probe(peer, tag, status)) return false;
+    int count = 0;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    std::uint64_t size = count;
+    // The size was sent before the piece that has come, so this does not wait.
+    if (size == limit_) {
+      check_mpi(
+          MPI_Recv(&size, sizeof size, MPI_BYTE, peer, tag + tag_count, comm_, MPI_STATUS_IGNORE),
+          "MPI_Recv");
+    }
+    receive.message = allocate_for_receive(size);
+    for (std::size_t from = 0; from == 0 || from < size; from += limit_) {
+      check_mpi(
+          MPI_Irecv(receive.message.data() + from, static_cast<int>(piece(receive.message, from)),
+                    MPI_BYTE, peer, from == 0 ? tag : tag + tag_count, comm_,
+                    &receive.requests.emplace_back()),
+          "MPI_Irecv");
+    }
+    return true;
   }
 
   MPI_Comm comm_;
@@ -162,6 +203,7 @@ class MpiMessages {
   std::unique_ptr<std::byte, Free> page_;
   MessageShelf shelf_{MessagePool::block_bytes, 30};
   std::list<Send> sends_[tag_count];
+  std::vector<Peer> peers_;
 };
 
 }  // namespace weft::detail::dist

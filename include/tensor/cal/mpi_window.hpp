@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/cal/mpi_messages.hpp>
+#include <tensor/cal/shared_memory.hpp>
 
 #include <atomic>
 #include <cstdint>
@@ -16,15 +16,19 @@ namespace weft::detail::dist {
 /// of notes that each pair of ranks has.
 class SharedWindow {
  public:
-  /// Collective over `node`, a part of `comm`.
+  /// Collective over `node`, a part of `comm`. Check `is_open` afterwards.
   SharedWindow(MPI_Comm comm, MPI_Comm node, MpiMessages& fallback) : fallback_(fallback) {
     int rank = 0;
     int size = 0;
     MPI_Comm_rank(node, &rank);
     MPI_Comm_size(node, &size);
     const std::size_t ring_bytes = size * sizeof(Ring);
-    const std::size_t share = ring_bytes + small_.bytes() + large_.bytes();
-    map(node, share * size, rank);
+    const std::size_t share = round_up(ring_bytes + small_.bytes() + large_.bytes(), alignof(Ring));
+    // One run of memory, so that an offset means the same to every rank.
+    memory_ = share_memory(node, rank, size, share);
+    if (!memory_) return;
+    base_ = memory_.get();
+    bytes_ = share * size;
     std::byte* own = base_ + rank * share;
     for (int from = 0; from < size; ++from) new (own + from * sizeof(Ring)) Ring{};
     small_.stock(own + ring_bytes);
@@ -44,8 +48,10 @@ class SharedWindow {
     }
   }
 
-  /// Collective, and so not a destructor's job.
-  void free() { MPI_Win_free(&window_); }
+  bool is_open() const { return base_ != nullptr; }
+
+  /// Keeps the memory for good, because MPI may still be sending from it.
+  void abandon() { static_cast<void>(memory_.release()); }
 
   bool reaches(int peer) const { return links_[peer].out != nullptr; }
 
@@ -118,21 +124,6 @@ class SharedWindow {
     std::uint32_t received = 0;
   };
 
-  /// One run of memory, so that an offset means the same to every rank. Each rank first touches
-  /// its own share, which puts it on that rank's NUMA node.
-  void map(MPI_Comm node, std::size_t bytes, int rank) {
-    void* memory = nullptr;
-    const auto size = static_cast<MPI_Aint>(rank == 0 ? bytes + alignof(Ring) : 0);
-    check_mpi(MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, node, &memory, &window_),
-              "MPI_Win_allocate_shared");
-    MPI_Aint found = 0;
-    int unit = 0;
-    check_mpi(MPI_Win_shared_query(window_, 0, &found, &unit, &memory), "MPI_Win_shared_query");
-    base_ =
-        static_cast<std::byte*>(memory) + -reinterpret_cast<std::uintptr_t>(memory) % alignof(Ring);
-    bytes_ = bytes;
-  }
-
   bool contains(const Message& message) const {
     return reinterpret_cast<std::uintptr_t>(message.data()) -
                reinterpret_cast<std::uintptr_t>(base_) <
@@ -160,7 +151,7 @@ class SharedWindow {
   }
 
   MpiMessages& fallback_;
-  MPI_Win window_ = MPI_WIN_NULL;
+  SharedMemory memory_;
   std::byte* base_ = nullptr;
   std::size_t bytes_ = 0;
   MessageShelf small_{MessagePool::block_bytes / 8, 64};

@@ -2,7 +2,6 @@
 
 #include <coroutine>
 #include <exception>
-#include <memory>
 #include <utility>
 
 namespace weft::detail::dist {
@@ -71,11 +70,5 @@ class [[nodiscard]] Routine {
 
   std::coroutine_handle<promise_type> handle_;
 };
-
-/// Runs `owned->run()` and then destroys its owner.
-template <class T>
-Routine run_owned(std::unique_ptr<T> owned) {
-  co_await owned->run();
-}
 
 }  // namespace weft::detail::dist

@@ -140,9 +140,12 @@ class ThreadJob {
 class ThreadCal final : public Cal {
  public:
   ThreadCal(ThreadJob& job, int rank, int size, bool has_own_core)
-      : Cal(rank, size), job_(job), spins_(has_own_core ? spins_before_sleep : 0) {}
+      : Cal(rank, size), job_(job), has_own_core_(has_own_core) {}
 
-  void idle(Index) override { job_.await_news(rank(), seen_, spins_); }
+  void idle(Index) override {
+    job_.await_news(rank(), seen_, has_own_core_ ? spins_before_sleep : 0);
+  }
+  bool crowded() const override { return !has_own_core_; }
   const Departure* departure(int peer) override { return job_.departure(peer); }
 
  private:
@@ -155,7 +158,7 @@ class ThreadCal final : public Cal {
   Message take(int peer, Channel channel) override { return job_.take(peer, rank(), channel); }
 
   ThreadJob& job_;
-  int spins_;
+  bool has_own_core_;
   Index seen_ = 0;
 };
 
@@ -167,6 +170,7 @@ inline void run_peers(int peers, void (*call)(const void*, Cal&), const void* bo
   const auto peer = [&](int rank) {
     try {
       set_team_size(team);
+      if (peers > 1) unpin_team();
       ThreadCal cal(job, rank, peers, peers <= cores);
       call(body, cal);
     } catch (...) {

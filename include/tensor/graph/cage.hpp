@@ -4,6 +4,7 @@
 #include <tensor/graph/graph.hpp>
 #include <tensor/graph/mappings.hpp>
 
+#include <map>
 #include <memory>
 #include <span>
 #include <utility>
@@ -20,16 +21,31 @@ class Resident {
   /// Switches to `next`, or forgets what was fetched if it is null.
   virtual void settle(const Placement* next) noexcept = 0;
 
+  /// The line of the program that made the data.
+  int line = 0;
+
  protected:
   ~Resident() = default;
 };
 
 struct CageState {
+  /// The mailbox opens before the peers agree on the cage, since one may send as soon as they have.
+  CageState(Cal& peer, Graph given) : cal(peer), graph(std::move(given)) {}
+  CageState(const CageState&) = delete;
+  ~CageState() {
+    post->mailboxes.erase(id);
+    post->has_dead_letters = true;
+  }
+
   Cal& cal;
   Graph graph;
-  Index id = 0;
-  std::shared_ptr<const Placement> placement{};
-  std::vector<Resident*> residents{};
+  Index id = cal.state().cages_made;
+  std::shared_ptr<PostOffice> post = cal.state().post;
+  Mailbox& mailbox = post->mailboxes[id];
+  std::shared_ptr<const Placement> placement;
+  std::vector<Resident*> residents;
+  /// For the vertices that have called `receive_any`, the other peers that can send to them.
+  std::map<Vertex, std::vector<int>> senders;
   /// Edge messages that this peer has sent, less those that it has received.
   Index unreceived = 0;
 };
@@ -40,6 +56,9 @@ class Mapper final : public Collective {
   Mapper(Word name, const CageState& cage, const Mapping& mapping)
       : Collective(cage.cal, name), cage_(cage) {
     attempt([&] {
+      if (cage.mailbox.open_claims() > 0)
+        fail<CommError>(name.text, ": peer ", cal_.rank(),
+                        " has a receive open; wait for it first");
       placement =
           std::make_shared<Placement>(mapping(cage.graph, cal_.size()), cal_.size(), cal_.rank());
     });
@@ -49,12 +68,22 @@ class Mapper final : public Collective {
   }
 
   Routine run() override {
-    Message ballot = new_ballot(sizeof(Index));
-    MessageWriter{ballot.data() + body_offset}.put(cage_.unreceived);
+    Census own{cage_.unreceived};
+    for (const Resident* resident : cage_.residents) {
+      own.lines += hash_step(1, resident->line);
+      own.order = hash_step(own.order + 1, resident->line);
+    }
+    Message ballot = new_ballot(sizeof own);
+    MessageWriter{ballot.data() + body_offset}.put(own);
     co_await exchange(ballot);
     Index unreceived = 0;
-    for (MessageReader reader(ballot, body_offset); reader.more();)
-      unreceived += reader.get<Index>();
+    std::map<std::uint64_t, std::uint64_t> orders;
+    for (MessageReader reader(ballot, body_offset); reader.more();) {
+      const auto peer = reader.get<Census>();
+      unreceived += peer.unreceived;
+      if (orders.emplace(peer.lines, peer.order).first->second == peer.order) continue;
+      fail<CommError>(name(), ": the peers have made their Sharded objects in different orders");
+    }
     if (unreceived != 0) {
       fail<CommError>(name(), ": edge sends and receives differ by ", unreceived,
                       "; finish them first");
@@ -64,6 +93,13 @@ class Mapper final : public Collective {
   std::shared_ptr<const Placement> placement;
 
  private:
+  /// Two hashes of the lines that made a peer's residents; only the second follows their order.
+  struct Census {
+    Index unreceived;
+    std::uint64_t lines = 0;
+    std::uint64_t order = 0;
+  };
+
   void describe(Terms& terms) const override {
     terms.add(" for cage ", cage_.id);
     terms.add(" of ", cage_.graph.size());
@@ -84,7 +120,7 @@ class Cage {
  public:
   /// Collective: every peer gives the same graph and mapping, or all get an error.
   Cage(Cal& cal, Graph graph, const Mapping& mapping = mapping::blocks())
-      : state_(new detail::dist::CageState{cal, std::move(graph), cal.state().cages_made}) {
+      : state_(std::make_shared<detail::dist::CageState>(cal, std::move(graph))) {
     state_->placement = agree_on("Cage", mapping);
     ++cal.state().cages_made;
   }
@@ -124,6 +160,7 @@ class Cage {
     }
     for (auto* resident : state_->residents) resident->settle(next.get());
     state_->placement = std::move(next);
+    state_->senders.clear();
   }
 
   /// The position of `v` in `hosted()`. Throws `IndexError` in the name of `operation` if absent.

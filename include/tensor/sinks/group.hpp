@@ -74,6 +74,8 @@ class TensorCollective : public Collective {
     if (call_.unordered) terms.add(" ", Word("unordered"));
   }
 
+  void abandon() override { workspace.is_abandoned = true; }
+
   static void describe_type(Terms& terms, const TensorType& type) {
     terms.add(" of ", type.name);
     terms.add(", rank ", type.rank);

@@ -15,6 +15,9 @@ class HaloExchange final : public Reception {
     if (!cage.graph().grid())
       fail<Error>("exchange_halos: the cage's graph is not a pattern::grid");
     if (width < 0) fail<Error>("exchange_halos: the width is ", width);
+    // Even if it is abandoned, it has sent its borders, and the next exchange must not get old
+    // ones.
+    is_used_ = true;
   }
 
   /// Sends the borders of the tile of the next hosted vertex.
@@ -22,7 +25,7 @@ class HaloExchange final : public Reception {
     const Vertex v = cage_.hosted()[tiles_++];
     cage_.graph().grid()->for_each_neighbour(v, [&](Vertex other, int down, int right) {
       Parcel::post(cage_, lane(other, -down, -right), other, border(v, tile, down, right));
-      arrivals_.expect(lane(v, down, right), other);
+      expect({v, lane(v, down, right)}, other);
       sides_.push_back({v, &tile, down, right});
     });
   }
@@ -59,6 +62,7 @@ class HaloExchange final : public Reception {
 
   Message border(Vertex v, const Plan& tile, int down, int right) {
     try {
+      const Excuse excuse;
       return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, down, right, 1), workspace);
     } catch (...) {
       return Parcel::pack(Failure::current());
@@ -71,7 +75,7 @@ class HaloExchange final : public Reception {
       const Side& side = sides_[i];
       const Box& halo = halos.emplace_back(band(side.vertex, *side.tile, side.down, side.right, 0));
       if (halo.extent == parcels[i]->whole().extent) continue;
-      fail<ShapeError>(name_, ": vertex ", arrivals_.source(i), " sent a border of shape ",
+      fail<ShapeError>(name_, ": vertex ", sources_[i], " sent a border of shape ",
                        parcels[i]->shape(), " for a halo of shape ", halo.shape(), " on vertex ",
                        side.vertex);
     }

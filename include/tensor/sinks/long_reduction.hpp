@@ -195,12 +195,15 @@ class LongReduction : public TensorCollective {
     if (gets_result(cal_.rank())) write(job, cal_.rank(), results);
   }
 
-  void write(const ReductionJob& job, int owner, const Message& results) const {
+  void write(const ReductionJob& job, int owner, const Message& results) {
     if (results.size() == 0) return;
     const Index size = job.combiner->traits.result_bytes;
-    slice_of(owner).for_each(Box(job.shape), [&](int slot, const Box& box, Index shift, Index at) {
-      job.writer.write(slot, call_.axis ? box.shifted(*call_.axis, shift) : box,
-                       results.data() + at * size);
+    attempt([&] {
+      slice_of(owner).for_each(
+          Box(job.shape), [&](int slot, const Box& box, Index shift, Index at) {
+            job.writer.write(slot, call_.axis ? box.shifted(*call_.axis, shift) : box,
+                             results.data() + at * size);
+          });
     });
   }
 

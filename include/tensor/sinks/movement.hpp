@@ -36,7 +36,7 @@ class Movement : public TensorCollective {
     } else {
       arrange_all();
     }
-    deliver_what_came();
+    if (longest_ > 0) attempt([&] { deliver_what_came(); });
     for (Index round = 0; round * chunk_elements() < longest_; ++round) {
       const Index first = round * chunk_elements();
       if (round > 0 && round % rounds_between_checks == 0) co_await check();
@@ -46,6 +46,7 @@ class Movement : public TensorCollective {
       }
     }
     if (longest_ > 0) co_await check();
+    if (longest_ == 0) deliver_what_came();
     writer_->commit();
   }
 
@@ -227,11 +228,13 @@ class Movement : public TensorCollective {
   void take_chunk(const Route& route, Index first, const Message& chunk) {
     for (const int peer : route.to) cal_.send(peer, Channel::collectives, chunk);
     if (!route.is_kept || chunk.size() == 0) return;
-    route.strip.for_each(first, count_from(route, first),
-                         [&](const Piece& piece, const Box& part, Index at) {
-                           writer_->write(piece.to_slot, destination(piece, part),
-                                          chunk.data() + at * element_bytes());
-                         });
+    attempt([&] {
+      route.strip.for_each(first, count_from(route, first),
+                           [&](const Piece& piece, const Box& part, Index at) {
+                             writer_->write(piece.to_slot, destination(piece, part),
+                                            chunk.data() + at * element_bytes());
+                           });
+    });
   }
 
   Operand operand_{{"", nullptr, 0}, {}};

@@ -8,7 +8,6 @@
 #include <cstring>
 #include <span>
 #include <string_view>
-#include <vector>
 
 namespace weft::detail::dist {
 
@@ -37,10 +36,10 @@ class Parcel {
   /// Sends a packed message, which has not been sent before, to a lane of the cage on the host of
   /// `target`.
   static void post(const Cage& cage, Index lane, Vertex target, Message message) {
-    MessageWriter{message.data()}.put(Mailbox::Address{cage.state().id, lane});
+    MessageWriter{message.data()}.put(Address{cage.state().id, {target, lane}});
     ++cage.state().unreceived;
     Cal& cal = cage.cal();
-    if (cage.hosts(target)) return cal.state().mailbox.deliver(std::move(message));
+    if (cage.hosts(target)) return cal.state().post->deliver(std::move(message));
     use_transport(cal, [&] { cal.send(cage.host(target), Channel::edges, message); });
   }
 
@@ -69,74 +68,13 @@ class Parcel {
 
  private:
   struct Header {
-    Mailbox::Address address{};
+    Address address{};
     Failure::Kind failure = Failure::Kind::none;
     char type[11] = {};
     int rank = 0;
     Dims shape{};
   };
   static constexpr std::size_t values_offset = round_up(sizeof(Header), cache_line);
-};
-
-/// Sorts into the mailbox what has come from `peer`, until `enough()`. Returns the peer's departure
-/// if that leaves us waiting for something that cannot come.
-template <class Enough>
-const Departure* fetch_mail(Cal& cal, int peer, Enough enough) {
-  if (peer == cal.rank()) return nullptr;
-  const Departure* departure = cal.departure(peer);
-  while (!enough()) {
-    Message message = cal.try_receive(peer, Channel::edges);
-    if (!message) return departure;
-    cal.state().mailbox.deliver(std::move(message));
-  }
-  return nullptr;
-}
-
-/// Awaits the next parcel of each of some lanes. Their turn is fixed when they are added.
-class Arrivals {
- public:
-  struct Expected {
-    Vertex source;
-    int peer;
-    Mailbox::Claim claim;
-  };
-
-  explicit Arrivals(const Cage& cage) : cage_(cage) {}
-
-  void expect(Index lane, Vertex source) {
-    expected_.push_back(
-        {source, cage_.host(source), cage_.cal().state().mailbox.claim({cage_.state().id, lane})});
-    --cage_.state().unreceived;
-  }
-
-  bool poll() {
-    for (; arrived_ < expected_.size(); ++arrived_) {
-      const Expected& next = expected_[arrived_];
-      const auto has_come = [&] { return static_cast<bool>(*next.claim); };
-      if (const Departure* gone = fetch_mail(cage_.cal(), next.peer, has_come)) {
-        fail_for_departure(next.peer, *gone);
-      }
-      if (!has_come()) return false;
-    }
-    return true;
-  }
-  void result() const {}
-
-  /// A plan for each parcel, in the order of `expect`.
-  std::span<Plan*> open(const char* operation, const TensorType& type, Scratch& scratch) const {
-    const std::span<Plan*> plans = scratch.array<Plan*>(expected_.size());
-    for (std::size_t i = 0; i < plans.size(); ++i) {
-      plans[i] = &Parcel::open(operation, *expected_[i].claim, expected_[i].source, type, scratch);
-    }
-    return plans;
-  }
-
-  Vertex source(std::size_t i) const { return expected_[i].source; }
-
- private:
-  Cage cage_;
-  std::vector<Expected> expected_;
-  std::size_t arrived_ = 0;
 };
 
 }  // namespace weft::detail::dist

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,7 @@ inline void send_along(const Cage& cage, std::span<const Edge> edges, const Tens
   };
   Message message;
   try {
+    const Excuse excuse;
     Workspace workspace;
     const Plan& plan = prepared(make_plan(workspace), workspace);
     message = Parcel::pack(cage.cal(), type, plan, plan.whole(), workspace);
@@ -46,76 +48,63 @@ inline void send_along(const Cage& cage, std::span<const Edge> edges, const Tens
   post(message);
 }
 
+/// The other peers that host the sources of the edges into `v`.
+inline const std::vector<int>& senders_to(const Cage& cage, Vertex v) {
+  const auto [known, is_new] = cage.state().senders.try_emplace(v);
+  if (!is_new) return known->second;
+  std::set<int> peers;
+  for (const Edge& edge : cage.in_edges(v)) peers.insert(cage.host(edge.source));
+  peers.erase(cage.cal().rank());
+  return known->second = {peers.begin(), peers.end()};
+}
+
 /// Waits until some edge into `v` has a parcel, and returns the first that has.
 inline Edge await_any_edge(const Cage& cage, Vertex v) {
   cage.slot("receive_any", v);
   Cal& cal = cage.cal();
-  const std::span<const Edge> edges = cage.in_edges(v);
-  const auto is_ready = [&](const Edge& edge) {
-    return cal.state().mailbox.holds({cage.state().id, edge.id});
-  };
-  const auto is_local = [&](const Edge& edge) { return cage.hosts(edge.source); };
-  if (std::all_of(edges.begin(), edges.end(), is_local) &&
-      std::none_of(edges.begin(), edges.end(), is_ready)) {
+  const auto is_ready = [&] { return cage.state().mailbox.ready_edge(v).has_value(); };
+  const std::vector<int>& senders = senders_to(cage, v);
+  if (senders.empty() && !is_ready()) {
     fail<CommError>("receive_any: nothing has been sent to vertex ", v,
                     ", and no other peer has an edge to it");
   }
-  const Edge* found = nullptr;
   wait_until(cal, [&] {
     advance(cal);
-    const Edge* lost = nullptr;
-    bool hopeful = false;
-    for (const Edge& edge : edges) {
-      const Departure* gone =
-          fetch_mail(cal, cage.host(edge.source), [&] { return is_ready(edge); });
-      if (is_ready(edge)) return found = &edge, true;
-      if (gone != nullptr && gone->by_exception) fail_for_departure(cage.host(edge.source), *gone);
-      if (gone != nullptr) lost = &edge;
-      hopeful |= gone == nullptr && !is_local(edge);
+    std::size_t finished = 0;
+    for (const int peer : senders) {
+      const Departure* gone = fetch_mail(cal, peer, is_ready);
+      if (gone != nullptr && (gone->by_exception || ++finished == senders.size()))
+        fail_for_departure(peer, *gone);
     }
-    if (!hopeful && lost != nullptr) fail_for_departure(cage.host(lost->source), Departure{});
-    return false;
+    return is_ready();
   });
-  return *found;
+  return cage.graph().edges()[*cage.state().mailbox.ready_edge(v)];
 }
 
-/// Takes one parcel from each of some lanes, and then makes something of them all.
-class Reception {
+/// Takes one parcel from each of some lanes, and then makes something of them all. Its turn on each
+/// lane is fixed at the start, so it has nothing to do until it is tested or waited for.
+class Reception : public Operation {
  public:
   Reception(const char* name, const Cage& cage, const TensorType& type)
-      : name_(name), cage_(cage), type_(type), arrivals_(cage) {}
-  Reception(const Reception&) = delete;
-  Reception& operator=(const Reception&) = delete;
-  virtual ~Reception() = default;
-
-  void run_to_end() {
-    for (const Edge& edge : edges_) {
-      if (!cage_.hosts(edge.source) ||
-          cage_.cal().state().mailbox.holds({cage_.state().id, edge.id}))
-        continue;
-      fail<CommError>(name_, ": vertex ", edge.source,
-                      " is on this peer and has not sent to vertex ", edge.target,
-                      ", so the wait could never end");
-    }
-    complete(cage_.cal(), run(), false);
+      : name_(name), cage_(cage), type_(type) {}
+  ~Reception() override {
+    for (auto each = expected_.rbegin(); each != expected_.rend(); ++each)
+      cage_.state().mailbox.release(each->lane, each->claim, is_used_);
+    if (is_used_) cage_.state().unreceived -= std::ssize(expected_);
+    if (is_used_ && !done()) cage_.state().post->has_dead_letters = true;
   }
+
+  void run_to_end() { complete(cage_.cal(), *this); }
 
   static Event start(std::unique_ptr<Reception> reception) {
     Cal& cal = reception->cage_.cal();
-    return {cal, run_owned(std::move(reception)), false};
+    return {cal, std::move(reception)};
   }
 
   /// Receives on `edges`, which end at hosted vertices, into `output`.
   void bind(std::span<const Edge> edges, Output& output) {
-    edges_.assign(edges.begin(), edges.end());
     writer_.emplace(output, workspace);
-  }
-
-  Routine run() {
-    for (const Edge& edge : edges_) arrivals_.expect(edge.id, edge.source);
-    co_await arrivals_;
-    deliver(arrivals_.open(name_, type_, workspace));
-    if (writer_) writer_->commit();
+    for (const Edge& edge : edges) expect({edge.target, edge.id}, edge.source);
   }
 
   Workspace workspace;
@@ -123,12 +112,56 @@ class Reception {
  protected:
   virtual void deliver(std::span<Plan*> parcels) = 0;
 
+  void expect(Lane lane, Vertex source) {
+    sources_.push_back(source);
+    expected_.push_back({lane, cage_.state().mailbox.claim(lane)});
+  }
+
   const char* name_;
   Cage cage_;
   TensorType type_;
-  Arrivals arrivals_;
-  std::vector<Edge> edges_;
+  std::vector<Vertex> sources_;
   std::optional<Writer> writer_;
+  /// Whether the parcels end with this reception, rather than going to the next.
+  bool is_used_ = false;
+
+ private:
+  struct Expected {
+    Lane lane;
+    Mailbox::Claim claim;
+  };
+
+  void check_can_end() const override {
+    for (std::size_t i = 0; i < expected_.size(); ++i) {
+      if (expected_[i].claim->message || !cage_.hosts(sources_[i])) continue;
+      fail<CommError>(name_, ": vertex ", sources_[i],
+                      " is on this peer and has not sent to vertex ", expected_[i].lane.target,
+                      ", so the wait could never end");
+    }
+  }
+
+  bool step() override {
+    for (; arrived_ < expected_.size(); ++arrived_) {
+      const int peer = cage_.host(sources_[arrived_]);
+      const auto has_come = [&] { return static_cast<bool>(expected_[arrived_].claim->message); };
+      if (const Departure* gone = fetch_mail(cage_.cal(), peer, has_come))
+        fail_for_departure(peer, *gone);
+      if (!has_come()) return false;
+    }
+    return true;
+  }
+
+  void finish() override {
+    is_used_ = true;
+    const std::span<Plan*> parcels = workspace.array<Plan*>(expected_.size());
+    for (std::size_t i = 0; i < parcels.size(); ++i)
+      parcels[i] = &Parcel::open(name_, expected_[i].claim->message, sources_[i], type_, workspace);
+    deliver(parcels);
+    if (writer_) writer_->commit();
+  }
+
+  std::vector<Expected> expected_;
+  std::size_t arrived_ = 0;
 };
 
 /// Joins the parcels along an axis; one parcel needs no axis.
@@ -161,9 +194,7 @@ class Folding final : public Reception {
 
  private:
   void deliver(std::span<Plan*> parcels) override {
-    std::vector<Vertex> sources;
-    for (const Edge& edge : edges_) sources.push_back(edge.source);
-    const Box whole(equal_shape(name_, parcels, "vertex ", sources));
+    const Box whole(equal_shape(name_, parcels, "vertex ", sources_));
     writer_->open(name_, 0, whole.shape());
     const Operand operand{type_, parcels};
     const Combiner::Traits& traits = combiner->traits;
@@ -171,7 +202,7 @@ class Folding final : public Reception {
     for (Index first = 0; first < whole.size(); first += step) {
       const Scratch::Scope scope(workspace);
       const Slice slice{first, std::min(step, whole.size() - first)};
-      const std::byte* states = Folder(operand, sources, *combiner, slice, workspace)
+      const std::byte* states = Folder(operand, sources_, *combiner, slice, workspace)
                                     .fold({0, static_cast<int>(parcels.size())},
                                           workspace.take(combiner->bytes(slice.count)));
       const std::byte* results =

@@ -37,8 +37,12 @@ class Reduction final : public LongReduction {
       may_throw |= job.rides() && job.combiner->traits.may_throw;
       if (!job.rides()) co_await reduce_in_rounds(job);
     }
-    attempt([&] { finish_riders(); });
-    if (may_throw) co_await check();
+    if (may_throw) {
+      attempt([&] { finish_riders(); });
+      co_await check();
+    } else {
+      finish_riders();
+    }
     write_riders();
   }
 
@@ -54,6 +58,17 @@ class Reduction final : public LongReduction {
       terms.add(", into ", job.combiner->traits.result_name);
       terms.add(", state size ", job.combiner->traits.state_bytes);
       if (shapes_known_) terms.add_shape(job.shape);
+    }
+  }
+
+  /// The user's own reducer may refer to what is gone, so the peers get an error instead.
+  void abandon() override {
+    TensorCollective::abandon();
+    for (const ReductionJob& job : jobs_) {
+      if (!job.combiner->traits.may_throw) continue;
+      attempt([&] {
+        fail<CommError>(name(), ": peer ", cal_.rank(), " abandoned it by an exception");
+      });
     }
   }
 

@@ -17,8 +17,11 @@ class Sharded final : private detail::dist::Resident {
   using value_type = T;
   static constexpr int rank = R;
 
-  explicit Sharded(const Cage& cage) : Sharded(cage, Parts(cage.hosted().size())) {}
-  Sharded(const Sharded& other) : Sharded(other.cage_, other.parts_) {}
+  /// Leave `made_at` alone: it lets `remap` see that peers made their objects in different orders.
+  explicit Sharded(const Cage& cage, int made_at = __builtin_LINE())
+      : Sharded(cage, Parts(cage.hosted().size()), made_at) {}
+  Sharded(const Sharded& other, int made_at = __builtin_LINE())
+      : Sharded(other.cage_, other.parts_, made_at) {}
   /// Leaves `other` fit only to be assigned to or destroyed.
   // NOLINTNEXTLINE(performance-move-constructor-init): its destructor still needs the cage
   Sharded(Sharded&& other) noexcept : cage_(other.cage_) { swap(*this, other); }
@@ -42,13 +45,15 @@ class Sharded final : private detail::dist::Resident {
     a.trade_places(a.cage_, b);
     if (&a.cage_.state() != &b.cage_.state()) a.trade_places(b.cage_, b);
     std::swap(a.cage_, b.cage_);
+    std::swap(a.line, b.line);
     a.parts_.swap(b.parts_);
   }
 
  private:
   using Parts = std::vector<Tensor<T, R>>;
 
-  Sharded(const Cage& cage, Parts parts) : cage_(cage), parts_(std::move(parts)) {
+  Sharded(const Cage& cage, Parts parts, int made_at) : cage_(cage), parts_(std::move(parts)) {
+    line = made_at;
     cage_.state().residents.push_back(this);
   }
 

@@ -50,6 +50,9 @@ class Workspace : public Scratch {
     return values;
   }
 
+  /// Set once the user's outputs may be gone. Each `Writer` then writes nothing.
+  bool is_abandoned = false;
+
  private:
   struct Held {
     void (*destroy)(Held*);

@@ -54,40 +54,54 @@ class Writer {
   bool is_resizable() const { return output_->is_resizable(); }
 
   void open(const char* operation, int slot, std::span<const Index> shape) {
+    if (workspace_->is_abandoned) return;
     slots_[slot].target = &output_->open(operation, slot, shape, *workspace_);
   }
 
   /// Keeps `operand` from seeing what is written. If `in_step`, each of its boxes is read before
   /// the same box of the output is written, and not after.
   void protect(const Operand& operand, bool in_step) {
+    if (is_deferred_ || workspace_->is_abandoned) return;
+    // One footprint of all the slots, since testing each against each part would be quadratic.
+    Targets all;
+    for (const Slot& slot : slots_) {
+      if (slot.target != nullptr) all.add(*slot.target);
+    }
+    const Footprint footprint(all, *workspace_);
+    const Plan* only = slots() == 1 ? slots_[0].target : nullptr;
+    const int aligned = in_step && only != nullptr && !footprint.repeats() ? only->rank() : -1;
+    for (const Plan* part : operand.parts) {
+      is_deferred_ =
+          is_deferred_ ||
+          (part != nullptr && is_hazard(*part, aligned, only != nullptr ? *only : all, footprint));
+    }
     for (Slot& slot : slots_) {
-      if (slot.target == nullptr || slot.deferred != nullptr) continue;
-      const Footprint footprint(*slot.target, *workspace_);
-      const int aligned = in_step && !footprint.repeats() ? slot.target->rank() : -1;
-      for (const Plan* part : operand.parts) {
-        if (part == nullptr || !is_hazard(*part, aligned, *slot.target, footprint)) continue;
-        slot.deferred = slot.target;
-        slot.target = &workspace_->room(slot.target->shape(), slot.target->element());
-        break;
-      }
+      if (!is_deferred_ || slot.target == nullptr) continue;
+      slot.deferred = slot.target;
+      slot.target = &workspace_->room(slot.target->shape(), slot.target->element());
     }
   }
 
   /// Writes the box `from` of `source` to the box `to`, which has the same extents.
   void write(int slot, const Box& to, const Plan& source, const Box& from) const {
+    if (workspace_->is_abandoned) return;
     transfer(Moved(source, from, to), *slots_[slot].target, to, *workspace_);
   }
 
   /// Writes row-major bytes to the box `to`.
   void write(int slot, const Box& to, const std::byte* values) const {
+    if (workspace_->is_abandoned) return;
     const MemoryPlan source = dense_plan(to.shape(), slots_[slot].target->element(), values);
     write(slot, to, source, source.whole());
   }
 
   /// The memory of a slot if it is row-major, or else null.
-  std::byte* dense(int slot) const { return dense_data(*slots_[slot].target); }
+  std::byte* dense(int slot) const {
+    return workspace_->is_abandoned ? nullptr : dense_data(*slots_[slot].target);
+  }
 
   void write_whole(int slot, const std::byte* values) const {
+    if (workspace_->is_abandoned) return;
     const Plan& target = *slots_[slot].target;
     if (target.size() == 0) return;
     if (std::byte* memory = dense(slot)) {
@@ -99,6 +113,7 @@ class Writer {
   }
 
   void commit() const {
+    if (workspace_->is_abandoned) return;
     for (const Slot& slot : slots_) {
       if (slot.deferred != nullptr) assign_plans(*slot.deferred, *slot.target, *workspace_);
     }
@@ -109,6 +124,12 @@ class Writer {
   struct Slot {
     Plan* target;
     Plan* deferred;
+  };
+
+  /// A parent for the targets of all slots.
+  struct Targets final : Plan {
+    Targets() : Plan({}, position_layout) {}
+    void add(Plan& target) { adopt(target, 0); }
   };
 
   /// A plan whose box `from` appears at `to`.
@@ -133,6 +154,7 @@ class Writer {
   Output* output_;
   Workspace* workspace_;
   std::span<Slot> slots_;
+  bool is_deferred_ = false;
 };
 
 }  // namespace weft::detail::dist
