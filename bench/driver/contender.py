@@ -10,6 +10,10 @@ from operands import Operand
 SETTINGS = {
     # Intel's OpenMP threads would otherwise spin through the next contender's sample.
     "KMP_BLOCKTIME": "5",
+    # Numba warns of each product of strided operands.
+    "PYTHONWARNINGS": "ignore",
+}
+SETTLED_MALLOC = {
     # Where glibc's thresholds settle in a long-lived process. Below them, a peer that allocates
     # its result would be timed on page faults.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
@@ -26,11 +30,12 @@ class Contender:
         self.label = label
         self.command = command
         self.threads = threads
+        self.settings = SETTINGS | SETTLED_MALLOC
         self.process: Optional[subprocess.Popen[str]] = None
 
     def start(self) -> "subprocess.Popen[str]":
         cores = sorted(os.sched_getaffinity(0))[-self.threads:]
-        environment = {**os.environ, **SETTINGS, "OMP_NUM_THREADS": str(self.threads)}
+        environment = {**os.environ, **self.settings, "OMP_NUM_THREADS": str(self.threads)}
         return subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                 text=True, env=environment,
                                 preexec_fn=lambda: os.sched_setaffinity(0, cores))

@@ -10,6 +10,8 @@ from operands import Array, Operand, scratch_file, save
 
 # A contender's median in seconds, or why it has none.
 Figures = dict[str, Union[float, str]]
+# The figure of a contender whose result was checked in a run without timings.
+RIGHT = "right"
 
 # These admit the peers' plain running sums over millions of elements. Weft's accuracy is held to
 # much less by its tests.
@@ -83,6 +85,8 @@ class Bench:
                 ready.append(contender)
             elif result:
                 figures[contender.label] = "wrong"
+        if self.rounds == 0:
+            return figures | {contender.label: RIGHT for contender in ready}
         if copy:
             read = sum(Path(i.path).stat().st_size for i in self.inputs)
             self.prepare_copy(copy, read + expected.values.nbytes)

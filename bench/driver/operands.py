@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
+# What makes the inputs of each row.
+Inputs = dict[str, Callable[[], list[Array]]]
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,11 @@ def uniform(shape: Shape, seed: int, type: Any = "f8", low: float = -2, high: fl
     values *= high - low
     values += low
     return values.astype(type, copy=False)
+
+
+def sparse_matrix(size: int) -> list[Array]:
+    """The values, columns and row offsets of a matrix with 1 to 19 entries a row, and a vector."""
+    offsets = np.concatenate([[0], uniform((size,), 0, "i8", 1, 20).cumsum()])
+    entries = (offsets[-1],)
+    return [uniform(entries, 1), uniform(entries, 2, "i8", 0, size - 1), offsets,
+            uniform((size,), 3)]

@@ -1,128 +1,18 @@
-"""Ten whole programs as a NumPy user would write them. programs/weft.cpp has the same ten."""
-from typing import Any, Callable
+"""All the whole programs, and the Python function of each."""
+import importlib
+from typing import Any
 
-import numpy as np
-
-from operands import Array, Shape, uniform
+import library
+import programs_classic
+import programs_formulas
+import programs_loops
 from workloads import Formula
 
-STEPS = 10
-
-
-def jacobi(start: Array) -> Array:
-    u = start.copy()
-    for _ in range(STEPS):
-        u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
-    return u
-
-
-def heat(start: Array) -> Array:
-    u = start.copy()
-    for _ in range(STEPS):
-        u[1:-1, 1:-1, 1:-1] += 0.125 * (
-            u[:-2, 1:-1, 1:-1] + u[2:, 1:-1, 1:-1] + u[1:-1, :-2, 1:-1] + u[1:-1, 2:, 1:-1]
-            + u[1:-1, 1:-1, :-2] + u[1:-1, 1:-1, 2:] - 6 * u[1:-1, 1:-1, 1:-1])
-    return u
-
-
-def fdtd(start: Array) -> Array:
-    hz, ex, ey = start.copy(), np.zeros_like(start), np.zeros_like(start)
-    for _ in range(STEPS):
-        ey[1:, :] -= 0.5 * (hz[1:, :] - hz[:-1, :])
-        ex[:, 1:] -= 0.5 * (hz[:, 1:] - hz[:, :-1])
-        hz[:-1, :-1] -= 0.7 * (ex[:-1, 1:] - ex[:-1, :-1] + ey[1:, :-1] - ey[:-1, :-1])
-    return hz
-
-
-def diffusion(u: Array, coefficient: Array) -> Array:
-    laplacian = 4 * u[1:-1, 1:-1] - (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
-    fx = laplacian[1:, 1:-1] - laplacian[:-1, 1:-1]
-    fx = np.where(fx * (u[2:-1, 2:-2] - u[1:-2, 2:-2]) > 0, 0, fx)
-    fy = laplacian[1:-1, 1:] - laplacian[1:-1, :-1]
-    fy = np.where(fy * (u[2:-2, 2:-1] - u[2:-2, 1:-2]) > 0, 0, fy)
-    return u[2:-2, 2:-2] - coefficient * (fx[1:] - fx[:-1] + fy[:, 1:] - fy[:, :-1])
-
-
-def tridiagonal(lower: Array, diagonal: Array, upper: Array, right: Array) -> Array:
-    c, x = upper / diagonal, right / diagonal
-    for k in range(1, x.shape[2]):
-        scale = 1 / (diagonal[..., k] - lower[..., k] * c[..., k - 1])
-        c[..., k] = upper[..., k] * scale
-        x[..., k] = (right[..., k] - lower[..., k] * x[..., k - 1]) * scale
-    for k in range(x.shape[2] - 2, -1, -1):
-        x[..., k] -= c[..., k] * x[..., k + 1]
-    return x
-
-
-def great_circle(lat1: Array, lon1: Array, lat2: Array, lon2: Array) -> Array:
-    h = np.sin((lat2 - lat1) / 2)**2 + np.cos(lat1) * np.cos(lat2) * np.sin((lon2 - lon1) / 2)**2
-    return 2 * np.arctan2(np.sqrt(h), np.sqrt(1 - h))
-
-
-def floyd_warshall(edges: Array) -> Array:
-    d = edges
-    for k in range(len(d)):
-        d = np.minimum(d, d[:, k, None] + d[None, k, :])
-    return d
-
-
-def n_body(start: Array, mass: Array) -> Array:
-    position, velocity = start.copy(), np.zeros_like(start)
-    for _ in range(STEPS):
-        offset = position[:, None, :] - position[:, :, None]
-        squared = (offset**2).sum(0) + 0.01
-        velocity += 0.01 * (offset * (mass / (squared * np.sqrt(squared)))).sum(2)
-        position += 0.01 * velocity
-    return position
-
-
-def cholesky(matrix: Array) -> Array:
-    a = matrix.copy()
-    for k in range(len(a)):
-        a[k:, k] /= np.sqrt(a[k, k])
-        a[k, k + 1:] = 0
-        column = a[k + 1:, k].copy()
-        a[k + 1:, k + 1:] -= column[:, None] * column
-    return a
-
-
-def mandelbrot(c: Array) -> Array:
-    z, count = np.zeros_like(c), np.zeros(c.shape, np.int32)
-    for _ in range(5 * STEPS):
-        inside = np.abs(z) < 2
-        z[inside] = z[inside]**2 + c[inside]
-        count += inside
-    return count
-
-
-def fields(shape: Shape, count: int) -> list[Array]:
-    return [uniform(shape, seed, "f8", -1, 1) for seed in range(count)]
-
-
-def dominant_system(shape: Shape) -> list[Array]:
-    lower, diagonal, upper, right = fields(shape, 4)
-    return [lower, diagonal + 4, upper, right]
-
-
-def positive_definite(size: int) -> Array:
-    a = uniform((size, size), 0)
-    return a @ a.T + size * np.eye(size)
-
-
-INPUTS: dict[str, Callable[[], list[Array]]] = {
-    "jacobi": lambda: fields((1000, 1000), 1),
-    "heat": lambda: fields((100, 100, 100), 1),
-    "fdtd": lambda: fields((800, 1000), 1),
-    "diffusion": lambda: fields((132, 132, 80), 1) + fields((128, 128, 80), 1),
-    "tridiagonal": lambda: dominant_system((96, 96, 60)),
-    "great_circle": lambda: fields((1_000_000,), 4),
-    "floyd_warshall": lambda: [uniform((400, 400), 0, "i4", 1, 1000)],
-    "n_body": lambda: [uniform((3, 500), 0), uniform((500,), 1, "f8", 0.5, 1)],
-    "cholesky": lambda: [positive_definite(500)],
-    "mandelbrot": lambda: [np.linspace(-2, 0.75, 500) + 1j * np.linspace(-1.2, 1.2, 400)[:, None]],
-}
+FILES = programs_loops.FILES | programs_classic.FILES | programs_formulas.FILES
 
 
 def formula(row: str, xp: Any) -> Formula:
-    function: Formula = globals()[row]
-    return function
+    modules = [programs_loops, programs_classic, programs_formulas]
+    if library.NAME == "jax":
+        modules.insert(0, importlib.import_module("programs_jax"))
+    return next(getattr(module, row) for module in modules if hasattr(module, row))

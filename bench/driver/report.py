@@ -2,7 +2,7 @@
 import statistics
 from typing import Iterable, Optional, Sequence, Union
 
-from measure import Figures, is_peer
+from measure import RIGHT, Figures, is_peer
 
 Table = dict[str, Figures]
 
@@ -63,8 +63,17 @@ def print_comparison(title: str, table: Table, labels: Sequence[str]) -> None:
     print("Rows lost:", ", ".join(lost) or "none", flush=True)
 
 
-def failures(table: Table) -> list[str]:
+def print_summary(title: str, table: Table, labels: Sequence[str]) -> None:
+    """Prints Weft's mean and lowest ratio against the fastest of these peers on each row."""
+    ratios = {row: value for row, figures in table.items() if (value := ratio(figures, labels))}
+    if ratios:
+        lowest = min(ratios, key=ratios.__getitem__)
+        print(f"{title}: {mean(ratios.values())}; the lowest is {lowest}, {ratios[lowest]:.2f}")
+
+
+def failures(table: Table, peers_too: bool) -> list[str]:
     """The rows where Weft crashed, gave a wrong result or grew too fast."""
     return [f"{row}: {label} {figure}" for row, figures in table.items()
             for label, figure in figures.items()
-            if label.startswith("weft") and isinstance(figure, str)]
+            if isinstance(figure, str) and figure != RIGHT
+            and (peers_too or label.startswith("weft"))]

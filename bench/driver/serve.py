@@ -1,4 +1,4 @@
-"""The Python contenders. Usage: serve.py numpy|torch|jax SUITE
+"""The Python contenders. Usage: serve.py numpy|numba|torch|jax SUITE
 
 A suite's `formula(row, xp)` gives the row as a function over the library `xp`. The reply to
 `prepare` carries the result's shape after its type.
@@ -17,7 +17,7 @@ SECONDS_PER_SAMPLE = float(os.environ.get("BENCH_SECONDS", 0.01))
 
 
 def bind(library: str, suite: Any, row: str, inputs: list[Array]) -> Callable[[], Any]:
-    if library == "numpy":
+    if library in ("numpy", "numba"):
         formula = suite.formula(row, np)
         return lambda: formula(*inputs)
     module = importlib.import_module(library)
@@ -40,6 +40,7 @@ def time(job: Callable[[], Any]) -> float:
 
 
 def main(library: str, suite_name: str) -> None:
+    os.environ["BENCH_LIBRARY"] = library
     suite = importlib.import_module(suite_name)
     np.seterr(all="ignore")
     for line in sys.stdin:

@@ -1,4 +1,5 @@
 """Builds and starts the contenders that one run of the driver needs."""
+import os
 import subprocess
 import sys
 from argparse import Namespace
@@ -21,12 +22,18 @@ class Session:
         return self.contenders[-1]
 
     def python(self, library: str, suite: str, threads: int = 1) -> Contender:
+        os.environ["NUMBA_CACHE_DIR"] = str(self.options.build / "numba")
         self.contenders.append(python_contender(library, suite, threads))
         return self.contenders[-1]
 
     def weft(self, suite: str, type: str, threads: int = 1, label: str = "weft") -> Contender:
         some = "_some" if self.options.rows else ""
-        return self.program(label, f"{suite}_weft_{type}{some}", threads)
+        other = "_other" if self.options.include else ""
+        return self.program(label, f"{suite}_weft_{type}{some}{other}", threads)
+
+    def eigen(self, suite: str, type: str) -> Contender:
+        conda = "_conda" if self.options.peers else ""
+        return self.program("Eigen", f"{suite}_eigen_{type}{conda}")
 
     def wants(self, row: str) -> bool:
         return not self.options.rows or row in self.options.rows
@@ -38,6 +45,8 @@ class Session:
             settings = [f"-DWEFT_BENCH_PEERS={self.options.peers or ''}"]
             if self.options.rows:
                 settings.append(f"-DWEFT_BENCH_ROWS={','.join(self.options.rows)}")
+            if self.options.include:
+                settings.append(f"-DWEFT_BENCH_INCLUDE={self.options.include.resolve()}")
             subprocess.run(["cmake", folder, *settings], stdout=subprocess.DEVNULL, check=True)
             subprocess.run(["cmake", "--build", folder, "-j", str(self.options.jobs),
                             "--target", *self.targets], stdout=sys.stderr, check=True)

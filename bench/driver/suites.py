@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import kernels
-import programs
 import tiny
 import workloads
 from contender import Contender
@@ -45,10 +44,21 @@ def cpp_peers(session: Session, suite: str, threads: int, without: str = "") -> 
     return peers
 
 
-def figures_path(session: Session, size: str) -> Path:
+def figures_path(session: Session, name: str) -> Path:
     options = session.options
     folder: Path = options.figures or options.build / "figures"
-    return folder / f"{size}-{options.type}-{options.threads}.json"
+    return folder / f"{name}-{options.type}-{options.threads}.json"
+
+
+def saved_figures(session: Session, name: str) -> Table:
+    path = figures_path(session, name)
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def save_figures(session: Session, name: str, table: Table) -> None:
+    path = figures_path(session, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(saved_figures(session, name) | table, indent=1))
 
 
 def run_workloads(session: Session) -> Table:
@@ -68,8 +78,7 @@ def run_workloads(session: Session) -> Table:
 
     everything: Table = {}
     for size in options.size or ["small", "large"]:
-        path = figures_path(session, size)
-        saved: Table = json.loads(path.read_text()) if path.exists() else {}
+        saved = saved_figures(session, size)
         table: Table = {}
         for row, shapes in workloads.shapes(workloads.SIZES[size]).items():
             if not session.wants(row):
@@ -80,8 +89,7 @@ def run_workloads(session: Session) -> Table:
             earlier = saved.get(row, {}) if options.only else {}
             table[row] = earlier | session.bench.measure(row, numpy, contenders, limit)
             everything[f"{size} {row}"] = table[row]
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(saved | table, indent=1))
+            save_figures(session, size, table)
         print_comparison(f"{size}, {options.type}, threads: {threads}", table, COLUMNS)
     return everything
 
@@ -100,19 +108,6 @@ def run_tiny(session: Session) -> Table:
         [row, *(duration(figures[label]) for label in labels),
          *(number(ratio(figures, (label for label in labels if label.startswith(library))))
            for library in ("xt", "Array"))] for row, figures in table.items()))
-    return table
-
-
-def run_programs(session: Session) -> Table:
-    numpy = session.python("numpy", "programs", session.options.threads)
-    weft = session.weft("programs", "double", session.options.threads)
-    session.build()
-    table: Table = {}
-    for row in filter(session.wants, programs.INPUTS):
-        progress(row)
-        session.bench.set_inputs(programs.INPUTS[row]())
-        table[row] = session.bench.measure(row, numpy, [weft, numpy])
-    print_comparison(f"Whole programs, threads: {session.options.threads}", table, COLUMNS)
     return table
 
 

@@ -9,6 +9,7 @@ using namespace weft;
 
 using V = Tensor<Real, 1>;
 using M = Tensor<Real, 2>;
+using Indices = Tensor<Index, 1>;
 
 template <class T, int Rank>
 struct Array<Tensor<T, Rank>> {

@@ -3,7 +3,6 @@
 
 void bench::add_rows() {
   using Images = Tensor<Real, 4>;
-  using Indices = Tensor<std::int64_t, 1>;
 
   row<"triad", M, M, M, M>([](auto& y, auto& a, auto& b, auto& c) { y = 2 * a + b * c; });
   row<"activation", M, M, M>([](auto& y, auto& a, auto& b) { y = a / (1 + exp(-a)) + tanh(b); });

@@ -1,4 +1,4 @@
-// The ten programs of driver/programs.py, line for line.
+// The ten programs of driver/programs_classic.py, line for line.
 #include <harness/weft.hpp>
 
 #include <complex>

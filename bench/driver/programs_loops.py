@@ -1,0 +1,186 @@
+"""Programs that are loops of small statements, for NumPy and Numba.
+
+Weft's side is programs/FILE_weft.cpp for each file of FILES, and Eigen's is programs/eigen.cpp.
+"""
+import numpy as np
+
+from library import compiled, row_max
+from operands import Array, Inputs, sparse_matrix, uniform
+
+
+@compiled
+def triangular_solve(lower: Array, right: Array) -> Array:
+    x = right.copy()
+    for i in range(len(x)):
+        x[i] = (x[i] - lower[i, :i] @ x[:i]) / lower[i, i]
+    for i in range(len(x) - 1, -1, -1):
+        x[i] /= lower[i, i]
+        x[:i] -= x[i] * lower[i, :i]
+    return x
+
+
+@compiled
+def gram_schmidt(matrix: Array) -> Array:
+    q = matrix.copy()
+    for k in range(q.shape[1]):
+        q[:, k] /= np.sqrt(q[:, k] @ q[:, k])
+        for j in range(k + 1, q.shape[1]):
+            q[:, j] -= (q[:, k] @ q[:, j]) * q[:, k]
+    return q
+
+
+@compiled
+def pivoted_lu(matrix: Array) -> Array:
+    a = matrix.copy()
+    for k in range(len(a) - 1):
+        pivot = k + np.abs(a[k:, k]).argmax()
+        if pivot != k:
+            a[k], a[pivot] = a[pivot].copy(), a[k].copy()
+        a[k + 1:, k] /= a[k, k]
+        for i in range(k + 1, len(a)):
+            a[i, k + 1:] -= a[i, k] * a[k, k + 1:]
+    return a
+
+
+@compiled
+def durbin(r: Array) -> Array:
+    y = np.empty_like(r)
+    y[0] = alpha = -r[0]
+    beta = 1.0
+    for k in range(1, len(r)):
+        beta *= 1 - alpha * alpha
+        alpha = -(r[k] + r[k - 1::-1] @ y[:k]) / beta
+        y[:k] += alpha * y[k - 1::-1]
+        y[k] = alpha
+    return y
+
+
+@compiled
+def sparse_rows(values: Array, columns: Array, offsets: Array, x: Array) -> Array:
+    y = np.empty(len(offsets) - 1)
+    for i in range(len(y)):
+        first, last = offsets[i], offsets[i + 1]
+        y[i] = values[first:last] @ x[columns[first:last]]
+    return y
+
+
+@compiled
+def viterbi(incoming: Array, emission: Array, observed: Array) -> Array:
+    back = np.empty((len(observed), len(incoming)), np.int64)
+    score = emission[observed[0]].copy()
+    for t in range(1, len(observed)):
+        candidates = incoming + score
+        back[t] = candidates.argmax(1)
+        score = row_max(candidates) + emission[observed[t]]
+    path = np.empty_like(observed)
+    path[-1] = score.argmax()
+    for t in range(len(observed) - 1, 0, -1):
+        path[t - 1] = back[t, path[t]]
+    return path
+
+
+@compiled
+def pair_forces(x: Array) -> Array:
+    force = np.zeros_like(x)
+    for i in range(len(x)):
+        for j in range(i):
+            d = x[i] - x[j]
+            r2 = d @ d
+            if r2 < 9:
+                s = 1 / (r2 * r2 * r2)
+                d *= 24 * s * (2 * s - 1) / r2
+                force[i] += d
+                force[j] -= d
+    return force
+
+
+@compiled
+def mesh_normals(x: Array, faces: Array) -> Array:
+    normals = np.zeros_like(x)
+    for face in faces:
+        normal = np.cross(x[face[1]] - x[face[0]], x[face[2]] - x[face[0]])
+        for vertex in face:
+            normals[vertex] += normal
+    for normal in normals:
+        normal /= np.sqrt(normal @ normal)
+    return normals
+
+
+@compiled
+def logistic_sgd(samples: Array, labels: Array) -> Array:
+    w = np.zeros(samples.shape[1])
+    for i in range(len(samples)):
+        error = 1 / (1 + np.exp(-(samples[i] @ w))) - labels[i]
+        w -= 0.05 * (error * samples[i] + 0.001 * w)
+    return w
+
+
+@compiled
+def lorenz_rate(x: Array) -> Array:
+    return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8
+
+
+@compiled
+def lorenz96(start: Array) -> Array:
+    x, h = start.copy(), 0.005
+    for _ in range(200):
+        k1 = lorenz_rate(x)
+        k2 = lorenz_rate(x + h / 2 * k1)
+        k3 = lorenz_rate(x + h / 2 * k2)
+        k4 = lorenz_rate(x + h * k3)
+        x += h / 6 * (k1 + 2 * k2 + 2 * k3 + k4)
+    return x
+
+
+@compiled
+def knapsack(weights: Array, values: Array) -> Array:
+    best = np.zeros(151, np.int64)
+    for i in range(len(weights)):
+        w = weights[i]
+        best[w:] = np.maximum(best[w:], best[:-w] + values[i])
+    return best
+
+
+@compiled
+def online_kmeans(points: Array) -> Array:
+    centres, counts = points[:10].copy(), np.ones(10)
+    for i in range(10, len(points)):
+        nearest = np.square(centres - points[i]).sum(1).argmin()
+        counts[nearest] += 1
+        centres[nearest] += (points[i] - centres[nearest]) / counts[nearest]
+    return centres
+
+
+def jittered_lattice(side: int) -> Array:
+    sites = np.indices((side, side, side)).reshape(3, -1).T.copy()
+    return 1.1 * sites + uniform(sites.shape, 0, "f8", -0.1, 0.1)
+
+
+def triangles(vertices: int, width: int) -> Array:
+    """Two for each vertex of a grid that wraps round."""
+    corners = np.array([0, 1, width, 1, width + 1, width])
+    return (np.arange(vertices)[:, None] + corners).reshape(-1, 3) % vertices
+
+
+FILES: dict[str, Inputs] = {
+    "solvers": {
+        "triangular_solve": lambda: [np.tril(uniform((120, 120), 0)) + 20 * np.eye(120),
+                                     uniform((120,), 1)],
+        "gram_schmidt": lambda: [uniform((50, 30), 0)],
+        "pivoted_lu": lambda: [uniform((60, 60), 0)],
+        "durbin": lambda: [1 / np.arange(2, 202)],
+    },
+    "graphs": {
+        "sparse_rows": lambda: sparse_matrix(3000),
+        "viterbi": lambda: [uniform((12, 12), 0), uniform((20, 12), 1),
+                            uniform((500,), 2, "i8", 0, 20)],
+        "pair_forces": lambda: [jittered_lattice(4)],
+        "mesh_normals": lambda: [uniform((500, 3), 0), triangles(500, 20)],
+    },
+    "held_out_loops": {
+        "logistic_sgd": lambda: [uniform((2000, 20), 0), uniform((2000,), 1, "f8", 0, 1).round()],
+        "lorenz96": lambda: [8 + uniform((40,), 0)],
+        "knapsack": lambda: [uniform((1000,), 0, "i8", 1, 60), uniform((1000,), 1, "i8", 1, 100)],
+        "online_kmeans": lambda: [uniform((1000, 6), 0)],
+    },
+}

@@ -1,0 +1,181 @@
+// The programs of driver/programs_loops.py with run-time sizes. No loop allocates.
+#include <harness/eigen_array.hpp>
+
+#include <Eigen/Geometry>
+
+namespace bench {
+namespace {
+
+using Eigen::Index;
+using Indices = Eigen::Array<Index, 1, Eigen::Dynamic>;
+using IndexRows = Eigen::Array<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+constexpr auto triangular_solve = [](V& x, const M& lower, const V& right) {
+  x = right;
+  for (Index i = 0; i < x.size(); ++i) {
+    x(i) = (x(i) - (lower.row(i).head(i) * x.head(i)).sum()) / lower(i, i);
+  }
+  for (Index i = x.size() - 1; i >= 0; --i) {
+    x(i) /= lower(i, i);
+    x.head(i) -= x(i) * lower.row(i).head(i);
+  }
+};
+
+constexpr auto gram_schmidt = [](M& q, const M& matrix) {
+  q = matrix;
+  for (Index k = 0; k < q.cols(); ++k) {
+    q.col(k) /= q.col(k).matrix().norm();
+    for (Index j = k + 1; j < q.cols(); ++j) q.col(j) -= (q.col(k) * q.col(j)).sum() * q.col(k);
+  }
+};
+
+constexpr auto pivoted_lu = [](M& a, const M& matrix) {
+  a = matrix;
+  const Index n = a.rows();
+  for (Index k = 0; k < n - 1; ++k) {
+    Index below = 0;
+    a.col(k).tail(n - k).abs().maxCoeff(&below);
+    if (below != 0) a.row(k).swap(a.row(k + below));
+    const Index rest = n - k - 1;
+    a.col(k).tail(rest) /= a(k, k);
+    for (Index i = k + 1; i < n; ++i) a.row(i).tail(rest) -= a(i, k) * a.row(k).tail(rest);
+  }
+};
+
+constexpr auto durbin = [](V& y, const V& r) {
+  V reversed(r.size());
+  Real alpha = -r(0), beta = 1;
+  y(0) = alpha;
+  for (Index k = 1; k < r.size(); ++k) {
+    beta *= 1 - alpha * alpha;
+    alpha = -(r(k) + (r.head(k).reverse() * y.head(k)).sum()) / beta;
+    reversed.head(k) = y.head(k).reverse();
+    y.head(k) += alpha * reversed.head(k);
+    y(k) = alpha;
+  }
+};
+
+constexpr auto sparse_rows = [](V& y, const V& values, const Indices& columns,
+                                const Indices& offsets, const V& x) {
+  for (Index i = 0; i < y.size(); ++i) {
+    const Index first = offsets(i), count = offsets(i + 1) - first;
+    y(i) = (values.segment(first, count) * x(columns.segment(first, count))).sum();
+  }
+};
+
+constexpr auto viterbi = [](Indices& path, const M& incoming, const M& emission,
+                            const Indices& observed) {
+  IndexRows back(observed.size(), incoming.rows());
+  V score = emission.row(observed(0));
+  V best(score.size());
+  for (Index t = 1; t < observed.size(); ++t) {
+    for (Index s = 0; s < best.size(); ++s) {
+      best(s) = (incoming.row(s) + score).maxCoeff(&back(t, s));
+    }
+    score = best + emission.row(observed(t));
+  }
+  score.maxCoeff(&path(observed.size() - 1));
+  for (Index t = observed.size() - 1; t > 0; --t) path(t - 1) = back(t, path(t));
+};
+
+constexpr auto pair_forces = [](M& force, const M& x) {
+  force.setZero();
+  V d(x.cols());
+  for (Index i = 0; i < x.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) {
+      d = x.row(i) - x.row(j);
+      const Real r2 = d.square().sum();
+      if (r2 < 9) {
+        const Real s = 1 / (r2 * r2 * r2);
+        d *= 24 * s * (2 * s - 1) / r2;
+        force.row(i) += d;
+        force.row(j) -= d;
+      }
+    }
+  }
+};
+
+// Eigen's cross takes only fixed sizes, so its two operands are cut to three elements.
+constexpr auto mesh_normals = [](M& normals, const M& x, const IndexRows& faces) {
+  normals.setZero();
+  V normal(x.cols());
+  for (Index f = 0; f < faces.rows(); ++f) {
+    const auto corner = [&](Index k) { return x.row(faces(f, k)).head<3>().matrix(); };
+    normal = (corner(1) - corner(0)).cross(corner(2) - corner(0));
+    for (Index k = 0; k < 3; ++k) normals.row(faces(f, k)) += normal;
+  }
+  for (Index i = 0; i < x.rows(); ++i) normals.row(i) /= normals.row(i).matrix().norm();
+};
+
+constexpr auto logistic_sgd = [](V& w, const M& samples, const V& labels) {
+  w.setZero();
+  for (Index i = 0; i < labels.size(); ++i) {
+    const Real error = 1 / (1 + std::exp(-(samples.row(i) * w).sum())) - labels(i);
+    w -= 0.05 * (error * samples.row(i) + 0.001 * w);
+  }
+};
+
+constexpr auto lorenz96 = [](V& x, const V& start) {
+  const Index n = start.size();
+  V ring(n + 3), k1(n), k2(n), k3(n), k4(n);
+  // Eigen has no roll, so the state goes between copies of its two ends.
+  const auto rate = [&](V& k, const auto& z) {
+    ring.segment(2, n) = z;
+    ring.head(2) = ring.segment(n, 2);
+    ring(n + 2) = ring(2);
+    k = (ring.tail(n) - ring.head(n)) * ring.segment(1, n) - ring.segment(2, n) + 8;
+  };
+  const Real h = 0.005;
+  x = start;
+  for (int step = 0; step < 200; ++step) {
+    rate(k1, x);
+    rate(k2, x + h / 2 * k1);
+    rate(k3, x + h / 2 * k2);
+    rate(k4, x + h * k3);
+    x += h / 6 * (k1 + 2 * k2 + 2 * k3 + k4);
+  }
+};
+
+constexpr auto knapsack = [](Indices& best, const Indices& sizes, const Indices& values) {
+  best.setZero();
+  Indices with_item(best.size());
+  for (Index i = 0; i < sizes.size(); ++i) {
+    const Index count = best.size() - sizes(i);
+    with_item.head(count) = best.head(count) + values(i);
+    best.tail(count) = best.tail(count).max(with_item.head(count));
+  }
+};
+
+constexpr auto online_kmeans = [](M& centres, const M& points) {
+  centres = points.topRows(10);
+  V counts = V::Ones(10);
+  V distances(10);
+  for (Index i = 10; i < points.rows(); ++i) {
+    for (Index c = 0; c < distances.size(); ++c) {
+      distances(c) = (centres.row(c) - points.row(i)).square().sum();
+    }
+    Index nearest = 0;
+    distances.minCoeff(&nearest);
+    counts(nearest) += 1;
+    centres.row(nearest) += (points.row(i) - centres.row(nearest)) / counts(nearest);
+  }
+};
+
+}  // namespace
+
+void add_rows() {
+  row<"triangular_solve", V, M, V>(triangular_solve);
+  row<"gram_schmidt", M, M>(gram_schmidt);
+  row<"pivoted_lu", M, M>(pivoted_lu);
+  row<"durbin", V, V>(durbin);
+  row<"sparse_rows", V, V, Indices, Indices, V>(sparse_rows);
+  row<"viterbi", Indices, M, M, Indices>(viterbi);
+  row<"pair_forces", M, M>(pair_forces);
+  row<"mesh_normals", M, M, IndexRows>(mesh_normals);
+  row<"logistic_sgd", V, M, V>(logistic_sgd);
+  row<"lorenz96", V, V>(lorenz96);
+  row<"knapsack", Indices, Indices, Indices>(knapsack);
+  row<"online_kmeans", M, M>(online_kmeans);
+}
+
+}  // namespace bench
