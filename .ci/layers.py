@@ -23,14 +23,17 @@ LAYERS = [
     ["tensor/storage"],
     ["tensor/io", "tensor/interop", "tensor/linalg", "tensor/nn", "tensor/stats",
      "tensor/algorithm"],
-    ["tensor/cal"],
-    ["tensor/graph"],
-    ["tensor/sinks"],
+    ["tensor/dist/cal"],
+    ["tensor/dist/graph"],
+    ["tensor/dist/transfer"],
+    ["tensor/dist/move"],
+    ["tensor/dist/reduce"],
+    ["tensor/dist/edges"],
     ["tensor"],
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}
 # The CAL moves bytes and knows no tensor.
-ONLY = {"tensor/cal": {"tensor/cal", "expr/core"}}
+ONLY = {"tensor/dist/cal": {"tensor/dist/cal", "expr/core"}}
 
 INCLUDE = re.compile(r'^\s*#\s*include [<"]((?:expr|tensor|\.)[^>"]*)', re.M)
 COMMENT = re.compile(r"//.*")
@@ -39,7 +42,8 @@ VECTOR_CODE = re.compile(r"xsimd|intrin\.h|arm_neon|\b_mm\d*_\w+|\b__m(128|256|5
 
 
 def folder_of(header: str) -> str:
-    return "/".join(header.split("/")[:-1][:2])
+    depth = 3 if header.startswith("tensor/dist/") else 2
+    return "/".join(header.split("/")[:-1][:depth])
 
 
 def faults(root: Path) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <metis.h>
-#include <tensor/graph/mappings.hpp>
+#include <tensor/dist/graph/mappings.hpp>
 
 #include <csignal>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 #pragma once
 
 // The CAL on MPI, and all that runs over it.
-#include <tensor/cal/mpi.hpp>
 #include <tensor/dist.hpp>
+#include <tensor/dist/cal/mpi.hpp>

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <expr/core/error.hpp>
+#include <tensor/dist/cal/placement.hpp>
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace weft::detail::dist {
+
+/// A name whose hash is known at compile time.
+struct Word {
+  const char* text;
+  std::uint64_t hash = 0;
+
+  consteval Word(const char* letters) : text(letters) {  // NOLINT(google-explicit-constructor)
+    for (; *letters != '\0'; ++letters) hash = hash_step(hash, *letters);
+  }
+};
+
+/// What the peers of a collective must agree on. Only a hash travels; the words are written when
+/// hashes differ.
+class Terms {
+ public:
+  explicit Terms(bool in_words) : in_words_(in_words) {}
+
+  /// Adds a word or number to the description of the call. `label` is only for the reader.
+  void add(const char* label, Word word) {
+    if (in_words_) spell(call, label, word.text);
+    mix(word.hash);
+  }
+  void add(const char* label, std::integral auto number) {
+    if (in_words_) spell(call, label, Index{number});
+    mix(number);
+  }
+
+  void add_shape(std::span<const Index> shape) {
+    if (in_words_) spell(shapes, shapes.empty() ? "" : ", ", shape);
+    for (const Index extent : shape) mix(extent);
+  }
+
+  std::uint64_t hash = 0;
+  std::string call;
+  std::string shapes;
+
+ private:
+  [[gnu::cold, gnu::noinline]] static void spell(std::string& text, const char* label, auto value) {
+    text += message(label, value);
+  }
+  /// A sum of terms salted by position, so that no step waits for the one before.
+  void mix(std::uint64_t value) {
+    salt_ += 0xd1b54a32d192ed03;
+    hash += hash_step(hash_step(salt_, value), 0);
+  }
+
+  bool in_words_;
+  std::uint64_t salt_ = 0;
+};
+
+}  // namespace weft::detail::dist

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <tensor/dist/cal/event.hpp>
+#include <tensor/dist/cal/failure.hpp>
+#include <tensor/dist/graph/cage.hpp>
+#include <tensor/dist/transfer/workspace.hpp>
+
+#include <cstring>
+#include <span>
+#include <string_view>
+
+namespace weft::detail::dist {
+
+/// A tensor on its way along an edge, or the failure that kept it from being sent.
+class Parcel {
+ public:
+  /// Evaluates a box of `plan`.
+  static Message pack(Cal& cal, const TensorType& type, const Plan& plan, const Box& box,
+                      Scratch& scratch) {
+    check_shape("send", box.shape(), type.element->size);
+    Header header{.rank = box.rank, .shape = box.extent};
+    std::string_view(type.name.text).copy(header.type, sizeof header.type - 1);
+    Message message = cal.allocate(values_offset + box.size() * type.element->size);
+    new (message.data()) Header(header);
+    if (box.size() > 0) read_box(plan, box, message.data() + values_offset, scratch);
+    return message;
+  }
+
+  static Message pack(const Failure& failure) {
+    Message message(values_offset + failure.text.size() + 1);
+    new (message.data()) Header{.failure = failure.kind};
+    std::memcpy(message.data() + values_offset, failure.text.c_str(), failure.text.size() + 1);
+    return message;
+  }
+
+  /// Sends a packed message, which has not been sent before, to a lane of the cage on the host of
+  /// `target`.
+  static void post(const Cage& cage, Index lane, Vertex target, Message message) {
+    MessageWriter{message.data()}.put(Address{cage.state().id, {target, lane}});
+    ++cage.state().unreceived;
+    Cal& cal = cage.cal();
+    if (cage.hosts(target)) return cal.state().post->deliver(std::move(message));
+    use_transport(cal, [&] { cal.send(cage.host(target), Channel::edges, message); });
+  }
+
+  /// The values as a plan. Throws the sender's failure, or if they are not of this type.
+  static Plan& open(const char* operation, const Message& message, Vertex source,
+                    const TensorType& type, Scratch& scratch) {
+    const Header& header = *reinterpret_cast<const Header*>(message.data());
+    const std::byte* values = message.data() + values_offset;
+    if (header.failure != Failure::Kind::none) {
+      Failure{header.failure, reinterpret_cast<const char*>(values)}.raise();
+    }
+    if (header.rank != type.rank || std::string_view(header.type) != type.name.text) {
+      fail<CommError>(operation, ": vertex ", source, " sent ", header.type, " of rank ",
+                      header.rank, ", but the output takes ", type.name.text, " of rank ",
+                      type.rank);
+    }
+    const std::span shape(header.shape.data(), header.rank);
+    return scratch.make<MemoryPlan>(shape, dense_plan(shape, *type.element, values).memory);
+  }
+
+  static Message copy_of(Cal& cal, const Message& message) {
+    Message copy = cal.allocate(message.size());
+    std::memcpy(copy.data(), message.data(), message.size());
+    return copy;
+  }
+
+ private:
+  struct Header {
+    Address address{};
+    Failure::Kind failure = Failure::Kind::none;
+    char type[11] = {};
+    int rank = 0;
+    Dims shape{};
+  };
+  static constexpr std::size_t values_offset = round_up(sizeof(Header), cache_line);
+};
+
+}  // namespace weft::detail::dist

@@ -1,0 +1,217 @@
+#pragma once
+
+#include <tensor/dist/edges/parcel.hpp>
+#include <tensor/dist/reduce/combiner.hpp>
+#include <tensor/dist/transfer/group.hpp>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+namespace weft::detail::dist {
+
+/// Returns the slot of the edge's `end`, after checking that the edge is the cage's and that end
+/// ours.
+inline int check_edge(const char* operation, const Cage& cage, const Edge& edge,
+                      Vertex Edge::*end) {
+  const std::span<const Edge> edges = cage.graph().edges();
+  if (edge.id < 0 || edge.id >= std::ssize(edges) || edges[edge.id] != edge) {
+    fail<IndexError>(operation, ": the cage has no edge ", edge.id, " from vertex ", edge.source,
+                     " to vertex ", edge.target);
+  }
+  return cage.slot(operation, edge.*end);
+}
+
+/// Sends the plan that `make_plan` returns along `edges`. If that throws, so do their receives.
+inline void send_along(const Cage& cage, std::span<const Edge> edges, const TensorType& type,
+                       FunctionRef<Plan&(Workspace&)> make_plan) {
+  const auto post = [&](const Message& message) {
+    for (const Edge& edge : edges) {
+      const bool last = &edge == &edges.back();
+      Parcel::post(cage, edge.id, edge.target,
+                   last ? message : Parcel::copy_of(cage.cal(), message));
+    }
+  };
+  Message message;
+  try {
+    const Excuse excuse;
+    Workspace workspace;
+    const Plan& plan = prepared(make_plan(workspace), workspace);
+    message = Parcel::pack(cage.cal(), type, plan, plan.whole(), workspace);
+  } catch (...) {
+    post(Parcel::pack(Failure::current()));
+    throw;
+  }
+  post(message);
+}
+
+/// The other peers that host the sources of the edges into `v`.
+inline const std::vector<int>& senders_to(const Cage& cage, Vertex v) {
+  const auto [known, is_new] = cage.state().senders.try_emplace(v);
+  if (!is_new) return known->second;
+  std::set<int> peers;
+  for (const Edge& edge : cage.in_edges(v)) peers.insert(cage.host(edge.source));
+  peers.erase(cage.cal().rank());
+  return known->second = {peers.begin(), peers.end()};
+}
+
+/// Waits until some edge into `v` has a parcel, and returns the first that has.
+inline Edge await_any_edge(const Cage& cage, Vertex v) {
+  cage.slot("receive_any", v);
+  Cal& cal = cage.cal();
+  const auto is_ready = [&] { return cage.state().mailbox.ready_edge(v).has_value(); };
+  const std::vector<int>& senders = senders_to(cage, v);
+  if (senders.empty() && !is_ready()) {
+    fail<CommError>("receive_any: nothing has been sent to vertex ", v,
+                    ", and no other peer has an edge to it");
+  }
+  wait_until(cal, [&] {
+    advance(cal);
+    std::size_t finished = 0;
+    for (const int peer : senders) {
+      const Departure* gone = fetch_mail(cal, peer, is_ready);
+      if (gone != nullptr && (gone->by_exception || ++finished == senders.size()))
+        fail_for_departure(peer, *gone);
+    }
+    return is_ready();
+  });
+  return cage.graph().edges()[*cage.state().mailbox.ready_edge(v)];
+}
+
+/// Takes one parcel from each of some lanes, and then makes something of them all. Its turn on each
+/// lane is fixed at the start, so it has nothing to do until it is tested or waited for.
+class Reception : public Operation {
+ public:
+  Reception(const char* name, const Cage& cage, const TensorType& type)
+      : name_(name), cage_(cage), type_(type) {}
+  ~Reception() override {
+    for (auto each = expected_.rbegin(); each != expected_.rend(); ++each)
+      cage_.state().mailbox.release(each->lane, each->claim, is_used_);
+    if (is_used_) cage_.state().unreceived -= std::ssize(expected_);
+    if (is_used_ && !done()) cage_.state().post->has_dead_letters = true;
+  }
+
+  void run_to_end() { complete(cage_.cal(), *this); }
+
+  static Event start(std::unique_ptr<Reception> reception) {
+    Cal& cal = reception->cage_.cal();
+    return {cal, std::move(reception)};
+  }
+
+  /// Receives on `edges`, which end at hosted vertices, into `output`.
+  void bind(std::span<const Edge> edges, Output& output) {
+    writer_.emplace(output, workspace);
+    for (const Edge& edge : edges) expect({edge.target, edge.id}, edge.source);
+  }
+
+  Workspace workspace;
+
+ protected:
+  virtual void deliver(std::span<Plan*> parcels) = 0;
+
+  void expect(Lane lane, Vertex source) {
+    sources_.push_back(source);
+    expected_.push_back({lane, cage_.state().mailbox.claim(lane)});
+  }
+
+  const char* name_;
+  Cage cage_;
+  TensorType type_;
+  std::vector<Vertex> sources_;
+  std::optional<Writer> writer_;
+  /// Whether the parcels end with this reception, rather than going to the next.
+  bool is_used_ = false;
+
+ private:
+  struct Expected {
+    Lane lane;
+    Mailbox::Claim claim;
+  };
+
+  void check_can_end() const override {
+    for (std::size_t i = 0; i < expected_.size(); ++i) {
+      if (expected_[i].claim->message || !cage_.hosts(sources_[i])) continue;
+      fail<CommError>(name_, ": vertex ", sources_[i],
+                      " is on this peer and has not sent to vertex ", expected_[i].lane.target,
+                      ", so the wait could never end");
+    }
+  }
+
+  bool step() override {
+    for (; arrived_ < expected_.size(); ++arrived_) {
+      const int peer = cage_.host(sources_[arrived_]);
+      const auto has_come = [&] { return static_cast<bool>(expected_[arrived_].claim->message); };
+      if (const Departure* gone = fetch_mail(cage_.cal(), peer, has_come))
+        fail_for_departure(peer, *gone);
+      if (!has_come()) return false;
+    }
+    return true;
+  }
+
+  void finish() override {
+    is_used_ = true;
+    const std::span<Plan*> parcels = workspace.array<Plan*>(expected_.size());
+    for (std::size_t i = 0; i < parcels.size(); ++i)
+      parcels[i] = &Parcel::open(name_, expected_[i].claim->message, sources_[i], type_, workspace);
+    deliver(parcels);
+    if (writer_) writer_->commit();
+  }
+
+  std::vector<Expected> expected_;
+  std::size_t arrived_ = 0;
+};
+
+/// Joins the parcels along an axis; one parcel needs no axis.
+class Collection final : public Reception {
+ public:
+  Collection(const char* name, const Cage& cage, const TensorType& type, int axis)
+      : Reception(name, cage, type), axis_(axis) {}
+
+ private:
+  void deliver(std::span<Plan*> parcels) override {
+    JoinedShape joined(name_, axis_);
+    const std::span<Index> offsets = workspace.array<Index>(parcels.size());
+    for (std::size_t i = 0; i < parcels.size(); ++i) offsets[i] = joined.add(parcels[i]->shape());
+    writer_->open(name_, 0, joined.shape());
+    for (std::size_t i = 0; i < parcels.size(); ++i) {
+      const Box whole = parcels[i]->whole();
+      if (whole.size() > 0) writer_->write(0, whole.shifted(axis_, offsets[i]), *parcels[i], whole);
+    }
+  }
+
+  int axis_;
+};
+
+/// Reduces the parcels along the fixed tree over their order.
+class Folding final : public Reception {
+ public:
+  Folding(const Cage& cage, const TensorType& type) : Reception("fold", cage, type) {}
+
+  const Combiner* combiner = nullptr;
+
+ private:
+  void deliver(std::span<Plan*> parcels) override {
+    const Box whole(equal_shape(name_, parcels, "vertex ", sources_));
+    writer_->open(name_, 0, whole.shape());
+    const Operand operand{type_, parcels};
+    const Combiner::Traits& traits = combiner->traits;
+    const Index step = std::max<Index>(1, cage_.cal().chunk_bytes() / traits.state_bytes);
+    for (Index first = 0; first < whole.size(); first += step) {
+      const Scratch::Scope scope(workspace);
+      const Slice slice{first, std::min(step, whole.size() - first)};
+      const std::byte* states = Folder(operand, sources_, *combiner, slice, workspace)
+                                    .fold({0, static_cast<int>(parcels.size())},
+                                          workspace.take(combiner->bytes(slice.count)));
+      const std::byte* results =
+          combiner->results_of(states, slice.count, std::ssize(parcels), workspace);
+      slice.for_each(whole, [&](int, const Box& box, Index, Index at) {
+        writer_->write(0, box, results + at * traits.result_bytes);
+      });
+    }
+  }
+};
+
+}  // namespace weft::detail::dist

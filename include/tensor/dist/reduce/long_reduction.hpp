@@ -1,0 +1,219 @@
+#pragma once
+
+#include <tensor/dist/reduce/combiner.hpp>
+#include <tensor/dist/transfer/group.hpp>
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+namespace weft::detail::dist {
+
+/// One of the results that a reduction computes.
+struct ReductionJob {
+  Operand operand;
+  const Combiner* combiner;
+  Writer writer;
+  std::span<const Index> shape{};
+  Index size = 0;
+  /// Where its states lie among those that ride in the opening exchange, or -1 if they do not.
+  Index place = -1;
+
+  bool rides() const { return place >= 0; }
+};
+
+/// Reduces a job of any size in bounded memory. Each peer owns a share of the elements. In each
+/// round it gets the others' states for a slice of that share, merges them, and hands on the
+/// result. A call with an axis is a `reduce_scatter`, whose shares are the blocks that each peer
+/// hosts.
+class LongReduction : public TensorCollective {
+ protected:
+  LongReduction(const Group& group, const Call& call)
+      : TensorCollective(group, call),
+        forest_(call.unordered ? placement_.by_peer : placement_.by_part) {}
+
+  bool gets_result(int peer) const { return !call_.root || peer == root_host(); }
+
+  Folder folder(const ReductionJob& job, const Slice& slice) {
+    return {job.operand, group_.hosted(), *job.combiner, slice, workspace};
+  }
+
+  Box block(const ReductionJob& job, int part) const {
+    const Interval run = block_of(job.shape[*call_.axis], placement_.parts(), part);
+    return Box(job.shape).clipped(*call_.axis, run.begin, run.end);
+  }
+
+  Routine reduce_in_rounds(ReductionJob& job) {
+    const int rank = cal_.rank();
+    const int peers = cal_.size();
+    const Index rounds = divide(job);
+    inbox_.resize(peers);
+    for (round_ = 0; round_ < rounds; ++round_) {
+      if (round_ > 0 && round_ % rounds_between_checks == 0) co_await check();
+      for (int step = 1; step < peers; ++step) send_states(job, (rank + step) % peers);
+      if (slice_of(rank).count > 0) {
+        const Scratch::Scope scope(workspace);
+        fold_own_slice(job);
+        for (int peer = 0; peer < peers; ++peer) {
+          if (peer == rank || forest_.trees_of_peer[peer] == 0) continue;
+          inbox_[peer] = std::move(co_await NextMessage(cal_, peer));
+        }
+        finish_own_slice(job);
+      }
+      for (int step = 1; step < peers && !call_.axis && gets_result(rank); ++step) {
+        const int owner = (rank + peers - step) % peers;
+        if (slice_of(owner).count > 0) write(job, owner, co_await NextMessage(cal_, owner));
+      }
+    }
+    co_await check();
+  }
+
+  const Forest& forest_;
+
+ private:
+  /// The states of one round take about this many chunks on a peer.
+  static constexpr Index chunks_per_round = 8;
+
+  /// Sets the shares and the length of a slice, and returns the number of rounds.
+  Index divide(const ReductionJob& job) {
+    strip_ = {};
+    shares_.clear();
+    Index longest = 0;
+    for (int peer = 0; peer < cal_.size(); ++peer) {
+      shares_.push_back(call_.axis ? add_blocks(job, peer) : block_of(job.size, cal_.size(), peer));
+      longest = std::max(longest, shares_.back().size());
+    }
+    const Index chunk = cal_.chunk_bytes();
+    const Index spread = std::max<Index>(cal_.size(), chunks_per_round) * forest_.most_on_a_peer;
+    // With very many subtrees, slices stop shrinking before calls outweigh the work.
+    const Index bytes = std::max(chunk * chunks_per_round / spread, chunk / 32);
+    const Combiner::Traits& traits = job.combiner->traits;
+    step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result_bytes));
+    if (step_ > 64) step_ -= step_ % 64;
+    return ceil_div(longest, step_);
+  }
+
+  Interval add_blocks(const ReductionJob& job, int peer) {
+    const Index begin = strip_.size();
+    for (const int part : placement_.parts_of_peer[peer]) {
+      const Box box = block(job, part);
+      strip_.add({box, 0, placement_.slots[part], -box.offset[*call_.axis]});
+    }
+    return {begin, strip_.size()};
+  }
+
+  Slice slice_of(int peer) const {
+    const Index first = shares_[peer].begin + round_ * step_;
+    return {first, std::clamp<Index>(shares_[peer].end - first, 0, step_),
+            call_.axis ? &strip_ : nullptr};
+  }
+
+  void send_states(const ReductionJob& job, int owner) {
+    const Slice slice = slice_of(owner);
+    if (slice.count == 0 || forest_.own.empty()) return;
+    const Index bytes = job.combiner->bytes(slice.count);
+    const auto fill = [&](std::byte* states) {
+      for (const Forest::OwnTree& tree : forest_.own) {
+        folder(job, slice).fold_into(tree.slots, std::exchange(states, states + bytes));
+      }
+    };
+    // Between two peers a message comes back with the results, and is then this core's to write.
+    const bool returns = cal_.size() == 2 && !call_.axis && !call_.root &&
+                         forest_.own.size() == 1 && job.combiner->traits.finishes_as_is;
+    cal_.send(owner, Channel::collectives,
+              make_chunk(std::ssize(forest_.own) * bytes, !returns, fill));
+  }
+
+  void fold_own_slice(const ReductionJob& job) {
+    attempt([&] {
+      const Slice slice = slice_of(cal_.rank());
+      own_states_ = workspace.array<const std::byte*>(forest_.own.size());
+      for (std::size_t i = 0; i < forest_.own.size(); ++i) {
+        std::byte* room = workspace.take(job.combiner->bytes(slice.count));
+        own_states_[i] = folder(job, slice).fold(forest_.own[i].slots, room);
+      }
+    });
+  }
+
+  /// Merges the states that have come. If anyone has failed, what is handed on is empty.
+  void finish_own_slice(const ReductionJob& job) {
+    const Combiner::Traits& traits = job.combiner->traits;
+    const Slice slice = slice_of(cal_.rank());
+    const auto fill = [&](std::byte* results) {
+      merge_and_finish(*job.combiner, slice.count, results);
+    };
+    const auto has_come = [](const Message& states) { return static_cast<bool>(states); };
+    const auto is_failure = [](const Message& states) { return states && states.size() == 0; };
+    const auto came = std::find_if(inbox_.begin(), inbox_.end(), has_come);
+    if (std::any_of(came, inbox_.end(), is_failure)) {
+      hand_on(job, Message(0));
+    } else if (came != inbox_.end() && traits.finishes_as_is) {
+      // The results go back in a message that came. In shared memory its cache lines then move
+      // between the cores once each way; writing lines that another core has read is far slower.
+      attempt([&] { fill(came->data()); });
+      came->shorten(failed() ? 0 : slice.count * traits.result_bytes);
+      hand_on(job, *came);
+    } else if (cal_.size() == 1 && !call_.axis && job.writer.dense(0) != nullptr) {
+      attempt([&] { fill(job.writer.dense(0) + slice.first * traits.result_bytes); });
+    } else {
+      hand_on(job, make_chunk(slice.count * traits.result_bytes, cal_.size() > 1, fill));
+    }
+    for (Message& states : inbox_) states = {};
+  }
+
+  void merge_and_finish(const Combiner& combiner, Index count, std::byte* results) {
+    const bool as_is = combiner.traits.finishes_as_is;
+    const Forest::Tree* next = forest_.trees.data();
+    std::byte* room = workspace.take(combiner.bytes(count));
+    const std::byte* states =
+        merge(combiner, count, {0, forest_.leaves}, next, room, as_is ? results : room);
+    if (!as_is) return combiner.finish(results, states, count, placement_.parts());
+    if (states != results) std::memcpy(results, states, count * combiner.traits.result_bytes);
+  }
+
+  /// The states of `node`, whose trees begin at `next`: where they came, or merged in `into`. Only
+  /// the last merge writes there, so it may hold one of the trees.
+  const std::byte* merge(const Combiner& combiner, Index count, Subtree node,
+                         const Forest::Tree*& next, std::byte* room, std::byte* into) {
+    if (next->leaves.count == node.count) {
+      const Forest::Tree& tree = *next++;
+      if (tree.host == cal_.rank()) return own_states_[tree.position];
+      return inbox_[tree.host].data() + tree.position * combiner.bytes(count);
+    }
+    const std::byte* left = merge(combiner, count, node.left(), next, room, room);
+    const Scratch::Scope scope(workspace);
+    std::byte* other = workspace.take(combiner.bytes(count));
+    combiner.merge(into, left, merge(combiner, count, node.right(), next, other, other), count);
+    return into;
+  }
+
+  void hand_on(const ReductionJob& job, const Message& results) {
+    for (int step = 1; step < cal_.size() && !call_.axis; ++step) {
+      const int peer = (cal_.rank() + step) % cal_.size();
+      if (gets_result(peer)) cal_.send(peer, Channel::collectives, results);
+    }
+    if (gets_result(cal_.rank())) write(job, cal_.rank(), results);
+  }
+
+  void write(const ReductionJob& job, int owner, const Message& results) {
+    if (results.size() == 0) return;
+    const Index size = job.combiner->traits.result_bytes;
+    attempt([&] {
+      slice_of(owner).for_each(
+          Box(job.shape), [&](int slot, const Box& box, Index shift, Index at) {
+            job.writer.write(slot, call_.axis ? box.shifted(*call_.axis, shift) : box,
+                             results.data() + at * size);
+          });
+    });
+  }
+
+  Strip strip_;
+  std::vector<Interval> shares_;
+
+  Index step_ = 0;
+  Index round_ = 0;
+  std::vector<Message> inbox_;
+  std::span<const std::byte*> own_states_;
+};
+
+}  // namespace weft::detail::dist

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <expr/nodes/concat.hpp>
+#include <tensor/dist/cal/collective.hpp>
+#include <tensor/dist/graph/cage.hpp>
+#include <tensor/dist/transfer/writer.hpp>
+
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace weft::detail::dist {
+
+/// Those who take part in a collective: the peers of a `Cal`, or the vertices of a `Cage`.
+class Group {
+ public:
+  explicit Group(Cal& cal) : cal_(&cal) {}
+  explicit Group(const Cage& cage) : cal_(&cage.cal()), cage_(cage) {}
+
+  Cal& cal() const { return *cal_; }
+  const Cage& cage() const { return *cage_; }
+  const Placement& placement() const {
+    return cage_ ? *cage_->state().placement : *cal_->state().one_part_per_peer;
+  }
+  const std::vector<int>& hosted() const { return placement().parts_of_peer[cal_->rank()]; }
+  const char* member() const { return cage_ ? "vertex " : "peer "; }
+
+  void describe(Terms& terms) const {
+    if (cage_) terms.add(" on cage ", cage_->state().id);
+  }
+
+ private:
+  Cal* cal_;
+  std::optional<Cage> cage_;
+};
+
+/// The arguments of a collective that are neither tensors nor reducers.
+struct Call {
+  Word name;
+  std::optional<int> root{};
+  std::optional<int> axis{};
+  bool unordered = false;
+};
+
+/// What the collectives over tensors share.
+class TensorCollective : public Collective {
+ public:
+  TensorCollective(const Group& group, const Call& call)
+      : Collective(group.cal(), call.name),
+        group_(group),
+        placement_(group.placement()),
+        call_(call) {
+    attempt([&] {
+      if (!call.root || (*call.root >= 0 && *call.root < placement_.parts())) return;
+      fail<IndexError>(name(), ": the root is ", group.member(), *call.root,
+                       ", but there are only ", placement_.parts());
+    });
+  }
+
+  const Group& group() const { return group_; }
+
+  Workspace workspace;
+
+ protected:
+  /// Peers agree again after this many rounds of a long collective. That stops it soon after a
+  /// failure, and keeps senders from running far ahead of receivers.
+  static constexpr Index rounds_between_checks = 6;
+
+  void describe(Terms& terms) const override {
+    group_.describe(terms);
+    if (call_.root) terms.add(" with root ", *call_.root);
+    if (call_.axis) terms.add(" along axis ", *call_.axis);
+    if (call_.unordered) terms.add(" ", Word("unordered"));
+  }
+
+  void abandon() override { workspace.is_abandoned = true; }
+
+  static void describe_type(Terms& terms, const TensorType& type) {
+    terms.add(" of ", type.name);
+    terms.add(", rank ", type.rank);
+  }
+
+  int root_host() const { return placement_.hosts[*call_.root]; }
+
+  /// A chunk of `size` bytes that `fill` has written. After a failure it is empty instead, so that
+  /// the other peers keep in step until the next check.
+  ///
+  /// A `staged` chunk is written in scratch and then copied. Where another core has read the
+  /// chunk's memory before, a kernel's stores take two to three times as long as that.
+  Message make_chunk(Index size, bool staged, FunctionRef<void(std::byte*)> fill) {
+    Message chunk;
+    attempt([&] {
+      chunk = cal_.allocate(size);
+      const Scratch::Scope scope(workspace);
+      std::byte* bytes = staged ? workspace.take(size) : chunk.data();
+      fill(bytes);
+      if (staged) std::memcpy(chunk.data(), bytes, size);
+    });
+    return failed() ? Message(0) : std::move(chunk);
+  }
+
+  Group group_;
+  const Placement& placement_;
+  Call call_;
+};
+
+/// The shape of `shapes` joined along `axis`.
+class JoinedShape {
+ public:
+  JoinedShape(const char* operation, int axis) : operation_(operation), axis_(axis) {}
+
+  /// Adds a part and returns its offset.
+  Index add(std::span<const Index> shape) {
+    if (whole_.rank == 0) {
+      first_ = whole_ = Box(shape);
+      return 0;
+    }
+    const Index offset = whole_.extent[axis_];
+    append_piece(operation_, std::span(whole_.extent).first(whole_.rank), first_.shape(), shape,
+                 axis_);
+    return offset;
+  }
+
+  std::span<const Index> shape() const { return whole_.shape(); }
+
+ private:
+  const char* operation_;
+  int axis_;
+  Box first_;
+  Box whole_;
+};
+
+}  // namespace weft::detail::dist

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <expr/nodes/assign.hpp>
+#include <tensor/dist/cal/terms.hpp>
+
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail::dist {
+
+/// The scratch of one collective, which also keeps alive the expressions that its plans point into.
+class Workspace : public Scratch {
+ public:
+  Workspace() {}  // NOLINT(modernize-use-equals-default): must not zero the buffer
+  ~Workspace() {
+    for (; last_ != nullptr;) last_->destroy(std::exchange(last_, last_->previous));
+  }
+
+  /// A temporary is moved here; anything else is the caller's to keep.
+  template <class T>
+  std::remove_reference_t<T>& hold(T&& object) {
+    if constexpr (std::is_lvalue_reference_v<T>) {
+      return object;
+    } else if constexpr (std::is_trivially_destructible_v<T>) {
+      return make<T>(std::forward<T>(object));
+    } else {
+      struct Holder : Held {
+        T held;
+      };
+      const auto destroy = [](Held* self) { static_cast<Holder*>(self)->~Holder(); };
+      auto* holder = new (take(sizeof(Holder))) Holder{{destroy, last_}, std::forward<T>(object)};
+      last_ = holder;
+      return holder->held;
+    }
+  }
+
+  /// Unset memory of this shape.
+  MemoryPlan& room(std::span<const Index> shape, const ErasedElement& element) {
+    const std::span<Index> kept = array<Index>(shape.size());
+    std::copy(shape.begin(), shape.end(), kept.begin());
+    return make<MemoryPlan>(kept, take(element, Box(shape)));
+  }
+
+  /// The present values of `plan`.
+  Plan& snapshot(Plan& plan) {
+    MemoryPlan& values = room(plan.shape(), plan.element());
+    assign_plans(values, plan, *this);
+    return values;
+  }
+
+  /// Set once the user's outputs may be gone. Each `Writer` then writes nothing.
+  bool is_abandoned = false;
+
+ private:
+  struct Held {
+    void (*destroy)(Held*);
+    Held* previous;
+  };
+
+  Held* last_ = nullptr;
+};
+
+/// The element type and rank of a tensor, which peers must agree on.
+struct TensorType {
+  Word name;
+  const ErasedElement* element;
+  int rank;
+};
+
+/// What this peer gives to a collective: a prepared plan for each of its slots, or null.
+struct Operand {
+  TensorType type;
+  std::span<Plan*> parts;
+};
+
+/// Of two shapes of one rank. For so few numbers a loop is quicker than the library's `memcmp`.
+inline bool same_extents(std::span<const Index> a, std::span<const Index> b) {
+  bool same = true;
+  for (std::size_t axis = 0; axis < a.size(); ++axis) same &= a[axis] == b[axis];
+  return same;
+}
+
+/// The first element of a plan that is row-major memory, or else null.
+inline std::byte* dense_data(const Plan& plan) {
+  if (plan.role() != Plan::Role::memory) return nullptr;
+  const Strided& memory = static_cast<const MemoryPlan&>(plan).memory;
+  Index stride = plan.element().size;
+  for (int axis = plan.rank() - 1; axis >= 0; stride *= plan.shape()[axis--]) {
+    if (memory.stride[axis] != stride && plan.shape()[axis] != 1) return nullptr;
+  }
+  return memory.data;
+}
+
+/// Writes a box of `plan` to row-major memory.
+inline void read_box(const Plan& plan, const Box& box, std::byte* to, Scratch& scratch) {
+  const Scratch::Scope scope(scratch);
+  plan.fill(box, Strided::dense(to, plan.element(), box), scratch);
+}
+
+inline void read_whole(const Plan& plan, std::byte* to, Scratch& scratch) {
+  if (plan.size() == 0) return;
+  const std::byte* values = dense_data(plan);
+  if (values == nullptr) return read_box(plan, plan.whole(), to, scratch);
+  std::memcpy(to, values, plan.size() * plan.element().size);
+}
+
+/// A plan over row-major bytes that are only read.
+inline MemoryPlan dense_plan(std::span<const Index> shape, const ErasedElement& element,
+                             const std::byte* data) {
+  return {shape, Strided::dense(const_cast<std::byte*>(data), element, Box(shape))};
+}
+
+}  // namespace weft::detail::dist
