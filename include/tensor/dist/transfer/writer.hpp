@@ -128,7 +128,7 @@ class Writer {
 
   /// A parent for the targets of all slots.
   struct Targets final : Plan {
-    Targets() : Plan({}, position_layout) {}
+    Targets() : Plan({}, erased_position) {}
     void add(Plan& target) { adopt(target, 0); }
   };
 
