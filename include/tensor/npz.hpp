@@ -6,6 +6,7 @@
 #include <tensor/npy.hpp>
 
 #include <mutex>
+#include <unordered_map>
 
 namespace weft {
 
@@ -13,21 +14,22 @@ namespace weft {
 class NpzFile {
  public:
   explicit NpzFile(const std::filesystem::path& path)
-      : path_(path.native()),
-        archive_(detail::open_zip(path, {operation, path_})),
-        bytes_(detail::InputFile(operation, path).left()) {}
-
-  /// The names of the arrays, in the order in which they were saved.
-  std::vector<std::string> names() const {
-    const std::lock_guard turn(*mutex_);
-    std::vector<std::string> found;
+      : path_(path.native()), archive_(detail::open_zip(path, {operation, path_}, bytes_)) {
     for (Index i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
-      const char* member = zip_get_name(archive_.get(), i, 0);
-      const std::string_view name = member != nullptr ? member : "";
-      if (name.ends_with(suffix)) found.emplace_back(name.substr(0, name.size() - suffix.size()));
+      const char* const text = zip_get_name(archive_.get(), i, 0);
+      const std::string member = text != nullptr ? text : "";
+      const bool suffixed = member.ends_with(suffix);
+      if (!suffixed && !starts_as_array(i)) continue;
+      const std::string name = member.substr(0, member.size() - (suffixed ? suffix.size() : 0));
+      const auto [place, added] = members_.try_emplace(name);
+      if (added) names_.push_back(name);
+      if (!suffixed || !place->second.bare) place->second = {i, !suffixed};
     }
-    return found;
   }
+
+  /// The names of the arrays, in the order in which they were first saved. If the archive has
+  /// one twice, the later array is the one that loads.
+  std::vector<std::string> names() const { return names_; }
 
   /// The element type and shape of one array, without reading its elements.
   NpyInfo info(const std::string& name) const {
@@ -50,29 +52,48 @@ class NpzFile {
   static constexpr const char* operation = "load_npz";
   static constexpr std::string_view suffix = ".npy";
 
+  /// As in NumPy, a `bare` member "a" is preferred to "a.npy".
+  struct Member {
+    Index number = 0;
+    bool bare = false;
+  };
+
+  bool starts_as_array(Index number) const {
+    const std::unique_ptr<zip_file_t, detail::Releaser<zip_fclose>> member(
+        zip_fopen_index(archive_.get(), number, 0));
+    std::string start(detail::npy_magic.size(), ' ');
+    return member && zip_fread(member.get(), start.data(), start.size()) > 0 &&
+           start == detail::npy_magic;
+  }
+
   detail::ZipMember open(const std::string& name) const {
-    Index number = zip_name_locate(archive_.get(), detail::message(name, suffix).c_str(), 0);
-    if (number < 0) number = zip_name_locate(archive_.get(), name.c_str(), 0);
-    if (number < 0)
+    auto found = members_.find(name);
+    if (found == members_.end() && name.ends_with(suffix))
+      found = members_.find(name.substr(0, name.size() - suffix.size()));
+    if (found == members_.end())
       detail::FileJob(operation, path_).fail("no array is called '", name, "'", choices());
-    return {{operation, path_ + ": array '" + name + "'"}, archive_.get(), bytes_, number};
+    return {{operation, path_ + ": array '" + name + "'"},
+            archive_.get(),
+            bytes_,
+            found->second.number};
   }
 
   std::string choices() const {
     constexpr std::size_t most = 10;
-    const std::vector<std::string> all = names();
     std::string text;
-    for (std::size_t i = 0; i < std::min(all.size(), most); ++i) {
-      text += (i == 0 ? "; there are '" : ", '") + all[i] + "'";
+    for (std::size_t i = 0; i < std::min(names_.size(), most); ++i) {
+      text += (i == 0 ? "; there are '" : ", '") + names_[i] + "'";
     }
-    return all.size() > most ? text + ", ..." : text;
+    return names_.size() > most ? text + ", ..." : text;
   }
 
   std::string path_;
+  Index bytes_ = 0;
   detail::ZipArchive archive_;
-  Index bytes_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, Member> members_;
   /// Even reading changes libzip's archive.
-  std::unique_ptr<std::recursive_mutex> mutex_ = std::make_unique<std::recursive_mutex>();
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
 };
 
 /// Reads the array `name`. For several of one archive, `NpzFile` opens it only once.

@@ -34,6 +34,27 @@ BOOST_AUTO_TEST_CASE(threads_may_share_an_archive) {
   for (auto& load : loads) BOOST_TEST(equals(load.get(), a));
 }
 
+BOOST_AUTO_TEST_CASE(an_archive_loads_while_other_threads_replace_it) {
+  const auto work = [&](Index size) {
+    int wrong = 0;
+    for (int round = 0; round < 150; ++round) {
+      save_npz(path, {{"a", ones<float>({size})}});
+      for (int i = 0; i < 10; ++i) wrong += load_npz<float, 1>(path, "a")(-1) != 1;
+    }
+    return wrong;
+  };
+  std::vector<std::future<int>> threads;
+  for (const Index size : {10, 3000, 500, 9000})
+    threads.push_back(std::async(std::launch::async, work, size));
+  for (auto& thread : threads) BOOST_TEST(thread.get() == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_name_may_end_in_npy) {
+  save_npz(path, {{"a.npy", Tensor<float, 1>{1}}, {"a", Tensor<float, 1>{2}}});
+  BOOST_TEST(equals(load_npz<float, 1>(path, "a.npy"), {1}));
+  BOOST_TEST(equals(load_npz<float, 1>(path, "a"), {2}));
+}
+
 BOOST_AUTO_TEST_CASE(errors_name_the_path_the_array_and_the_cause) {
   const auto error = [&](const char* name) {
     return thrown<IoError>([&] { load_npz<float, 1>(path, name); });

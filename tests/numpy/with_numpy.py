@@ -106,6 +106,19 @@ class Files(unittest.TestCase):
                 for name, array in arrays.items():
                     np.testing.assert_array_equal(got[name], array)
 
+    def test_an_appended_archive_gives_its_last_arrays_whatever_their_suffix(self):
+        np.savez("in.npz", a=np.arange(2), b=np.arange(3))
+        with zipfile.ZipFile("in.npz", "a") as archive, self.assertWarns(UserWarning):
+            archive.writestr("a.npy", npy_bytes(np.arange(4)))
+            archive.writestr("bare", npy_bytes(np.arange(5)))
+            archive.writestr("b", npy_bytes(np.arange(6)))
+            archive.writestr("notes.txt", "not an array")
+        self.assertEqual(ask("npz", "i8", 1, "in.npz"), "done")
+        with np.load("out") as got, np.load("in.npz") as expected:
+            self.assertEqual(got.files, ["a", "b", "bare"])
+            for name in got.files:
+                np.testing.assert_array_equal(got[name], expected[name])
+
     def test_an_empty_archive_goes_both_ways(self):
         np.savez("in.npz")
         self.assertEqual(ask("npz", "f4", 1, "in.npz"), "done")

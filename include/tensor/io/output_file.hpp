@@ -3,48 +3,76 @@
 #include <tensor/io/file.hpp>
 
 #include <cstdio>
+#include <vector>
+
+#ifdef __linux__
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#endif
 
 namespace weft::detail {
 
-/// The file that `path` leads to, which need not exist. Replacing that keeps the links to it.
-inline std::filesystem::path behind_links(std::filesystem::path path) {
-  constexpr int most_links = 40;
-  std::error_code not_a_link;
-  for (int links = 0; links < most_links; ++links) {
-    const std::filesystem::path next = std::filesystem::read_symlink(path, not_a_link);
-    if (not_a_link) break;
-    path = path.parent_path() / next;
+/// Where a path leads, which need not exist. Replacing that file keeps the links to it.
+struct LinkTarget {
+  explicit LinkTarget(std::filesystem::path start) : path(std::move(start)) {
+    constexpr int most_links = 40;
+    std::error_code error;
+    for (int links = 0; links < most_links; ++links) {
+      const std::filesystem::path next = std::filesystem::read_symlink(path, error);
+      if (error) break;
+      if (std::filesystem::equivalent(path.parent_path(), "/dev/fd", error))
+        descriptor = std::stoi(path.filename());
+      path = path.parent_path() / next;
+    }
   }
-  return path;
+
+  std::filesystem::path path;
+  /// The open file of this process that a link named, as `/dev/stdout` names 1; or -1.
+  int descriptor = -1;
+};
+
+/// Gives the file `to` the owner, group, mode and access control list of `from`, or returns false.
+inline bool copy_access([[maybe_unused]] int from, const struct stat& status, int to) {
+  if (::fchown(to, status.st_uid, status.st_gid) != 0) return false;
+#ifdef __linux__
+  std::vector<char> value(XATTR_SIZE_MAX);
+  for (const char* name : {"system.posix_acl_access", "system.nfs4_acl", "security.selinux"}) {
+    const Index size = ::fgetxattr(from, name, value.data(), value.size());
+    // A new file may have inherited a list from its folder.
+    if (size < 0) ::fremovexattr(to, name);
+    if (size >= 0 && ::fsetxattr(to, name, value.data(), size, 0) != 0) return false;
+  }
+#endif
+  return ::fchmod(to, status.st_mode & 0777) == 0;
 }
 
-/// A file that takes the place of `path` on `commit`, and leaves no trace without it.
-/// A pipe or a device has no old contents to keep, and is written directly.
+/// Writes a hidden draft, which becomes the file at `path` on `commit` and leaves no trace without.
+/// It is renamed if possible, and else copied into the old file. A pipe or a device has no old
+/// contents to keep, and is written directly.
 class OutputFile {
  public:
   OutputFile(const char* operation, const std::filesystem::path& path)
-      : job_(operation, path.native()) {
+      : job_(operation, path.native()), target_(path) {
     struct stat old {};
-    const bool exists = ::stat(path.c_str(), &old) == 0;
-    if (exists || errno != ENOENT) {
-      // Renaming would replace even a file that we may not write.
-      file_ = Descriptor(
-          job_.call("cannot open", [&] { return ::open(path.c_str(), O_WRONLY | O_CLOEXEC); }));
-      if (!S_ISREG(old.st_mode)) return;
-    }
-    target_ = behind_links(path);
-    if (std::error_code unnamed; exists && !std::filesystem::equivalent(path, target_, unnamed)) {
-      // A deleted or anonymous file, reached through /dev/fd, has no name to take.
-      job_.call("cannot write", [&] { return ::ftruncate(file_.get(), 0); });
+    if (::stat(path.c_str(), &old) != 0 && errno == ENOENT) {
+      create_draft(target_.path.parent_path(), 0666);
       return;
     }
-    create_draft(exists ? old.st_mode & 0700 : 0666);
-    if (exists) {
-      // Not every user may give a file away, and not every file system has modes.
-      [[maybe_unused]] const bool kept = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
-                                         ::fchown(file_.get(), -1, old.st_gid) == 0;
-      ::fchmod(file_.get(), old.st_mode & 0777);
-    }
+    if (is_standard_stream()) std::fflush(target_.descriptor == STDOUT_FILENO ? stdout : stderr);
+    // Renaming would replace even a file that we may not write.
+    file_ = Descriptor(job_.call("cannot open", [&] {
+      return is_standard_stream() ? ::fcntl(target_.descriptor, F_DUPFD_CLOEXEC, 0)
+                                  : ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    }));
+    if (!S_ISREG(old.st_mode)) return;
+    old_ = std::move(file_);
+    std::error_code unnamed;
+    const std::filesystem::path folder = target_.path.parent_path();
+    const bool beside = std::filesystem::equivalent(path, target_.path, unnamed) &&
+                        ::faccessat(AT_FDCWD, (folder / ".").c_str(), W_OK, AT_EACCESS) == 0;
+    create_draft(beside ? folder : std::filesystem::temp_directory_path(unnamed), 0600);
+    // Whoever holds the descriptor would be left with the old file by a rename.
+    renames_ = beside && target_.descriptor < 0 && copy_access(old_.get(), old, file_.get());
   }
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -63,10 +91,10 @@ class OutputFile {
 #endif
   }
 
-  void write(std::span<const std::byte> bytes) {
+  void write(std::span<const std::byte> bytes, const char* failure = "cannot write") {
     while (!bytes.empty()) {
-      bytes = bytes.subspan(job_.call(
-          "cannot write", [&] { return ::write(file_.get(), bytes.data(), bytes.size()); }));
+      bytes = bytes.subspan(
+          job_.call(failure, [&] { return ::write(file_.get(), bytes.data(), bytes.size()); }));
     }
   }
 
@@ -75,21 +103,37 @@ class OutputFile {
   }
 
   void commit() {
+    const bool replaces = old_.get() >= 0;
+    // The new name may reach the disk before the data does, and a power cut would then lose both.
+    if (replaces && renames_) wait_for_disk("cannot write");
     // A network file system may report a failed write only now.
     job_.call("cannot write", [&] { return ::close(file_.release()); });
     if (draft_.empty()) return;
-    job_.call("cannot replace", [&] { return std::rename(draft_.c_str(), target_.c_str()); });
+    const auto rename = [&] { return std::rename(draft_.c_str(), target_.path.c_str()); };
+    if (!replaces) job_.call("cannot replace", rename);
+    // A file that is a mount point, as in a container, refuses the rename.
+    if (replaces && (!renames_ || rename() != 0)) copy_into_old();
     draft_.clear();
   }
 
  private:
-  void create_draft(mode_t mode) {
+  /// These are written from where they stand, so that one save follows another.
+  bool is_standard_stream() const {
+    return target_.descriptor == STDOUT_FILENO || target_.descriptor == STDERR_FILENO;
+  }
+
+  /// `EINVAL` means that the file system has no such operation.
+  void wait_for_disk(const char* failure) {
+    job_.call(failure, [&] { return ::fsync(file_.get()) == 0 || errno == EINVAL ? 0 : -1; });
+  }
+
+  void create_draft(const std::filesystem::path& folder, mode_t mode) {
     static Index drafts = 0;
-    std::filesystem::path name = target_;
+    std::filesystem::path name;
     file_ = Descriptor(job_.call("cannot create a file in its folder", [&] {
       for (;;) {
         const Index number = __atomic_add_fetch(&drafts, 1, __ATOMIC_RELAXED);
-        name.replace_filename(message(".weft-", ::getpid(), "-", number, ".tmp"));
+        name = folder / message(".weft-", ::getpid(), "-", number, ".tmp");
         const int opened = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (opened >= 0 || errno != EEXIST) return opened;
       }
@@ -97,10 +141,29 @@ class OutputFile {
     draft_ = std::move(name);
   }
 
+  /// This destroys the old contents, so the draft stays until the copy is on the disk.
+  void copy_into_old() {
+    InputFile source("copying a draft", draft_);
+    std::vector<std::byte> piece(std::min<Index>(source.left(), 1 << 20));
+    const std::filesystem::path kept = std::exchange(draft_, {});
+    const std::string failure = "the new contents are left in " + kept.native() + ": cannot write";
+    file_ = std::move(old_);
+    while (source.left() > 0) {
+      piece.resize(std::min(source.left(), std::ssize(piece)));
+      source.read(piece.data(), std::ssize(piece));
+      write(piece, failure.c_str());
+    }
+    if (!is_standard_stream())
+      job_.call(failure.c_str(), [&] { return ::ftruncate(file_.get(), source.position()); });
+    wait_for_disk(failure.c_str());
+    ::unlink(kept.c_str());
+  }
+
   FileJob job_;
-  Descriptor file_;
-  std::filesystem::path target_;
+  LinkTarget target_;
+  Descriptor file_, old_;
   std::filesystem::path draft_;
+  bool renames_ = true;
 };
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 
 #include <zip.h>
 
+#include <cstdio>
 #include <memory>
 
 namespace weft::detail {
@@ -23,14 +24,21 @@ inline const std::filesystem::path& seekable(const std::filesystem::path& path,
   return path;
 }
 
-inline ZipArchive open_zip(const std::filesystem::path& path, const FileJob& job) {
-  int code = 0;
-  ZipArchive archive(zip_open(seekable(path, job).c_str(), ZIP_RDONLY, &code));
-  if (archive) return archive;
-  if (code == ZIP_ER_NOENT) job.fail("cannot open: ", std::generic_category().message(ENOENT));
-  if (code == ZIP_ER_NOZIP) job.fail("this is not a zip archive, or it is truncated");
-  zip_error_t error;
-  zip_error_init_with_code(&error, code);
+/// Opens the path only once, since a save may replace the file at any time. Sets its `bytes`.
+inline ZipArchive open_zip(const std::filesystem::path& path, const FileJob& job, Index& bytes) {
+  std::unique_ptr<std::FILE, Releaser<std::fclose>> file(
+      std::fopen(seekable(path, job).c_str(), "rbe"));
+  struct stat status {};
+  job.call("cannot open", [&] { return file ? ::fstat(::fileno(file.get()), &status) : -1; });
+  bytes = status.st_size;
+  zip_error_t error{};
+  zip_source_t* const source = zip_source_filep_create(file.get(), 0, -1, &error);
+  if (source != nullptr) {
+    static_cast<void>(file.release());
+    if (ZipArchive archive{zip_open_from_source(source, ZIP_RDONLY, &error)}) return archive;
+    zip_source_free(source);
+  }
+  if (error.zip_err == ZIP_ER_NOZIP) job.fail("this is not a zip archive, or it is truncated");
   const std::string cause = zip_error_strerror(&error);
   zip_error_fini(&error);
   job.fail("cannot open: ", cause);
