@@ -3,4 +3,9 @@
 # shellcheck source=.ci/common.sh
 . "$(dirname "$0")/common.sh"
 
+mkdir -p build
+clang++-19 -std=c++23 -stdlib=libc++ -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG \
+  -Iinclude .ci/programs/mdspan.cpp -o build/mdspan
+build/mdspan
+
 test_subset clang "compile;engine;maths;structure;aggregates;nn;io;dist"

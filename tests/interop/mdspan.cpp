@@ -75,6 +75,11 @@ BOOST_AUTO_TEST_CASE(what_an_mdspan_cannot_describe_is_refused) {
              "as_mdspan: axis 1 of shape (40, 6) is not 3");
   BOOST_TEST(thrown<ShapeError>([&] { as_mdspan<Mdspan<AnyStrides<Extents<std::int8_t>>>>(a); }) ==
              "as_mdspan: shape (40, 6) is too large for int8");
+  const auto twice = view(a.data(), {3, 3}, {1, 2});
+  BOOST_TEST(thrown<ShapeError>([&] { as_mdspan<Strided>(twice); }) ==
+             "as_mdspan: strides (1, 2) interleave the axes of shape (3, 3)");
+  auto none = zeros<float>({0, 300});
+  BOOST_CHECK_THROW(as_mdspan<Mdspan<AnyStrides<Extents<std::int8_t>>>>(none), ShapeError);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

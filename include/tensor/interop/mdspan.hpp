@@ -18,6 +18,11 @@ concept MdspanLike = !Expression<M> && requires(const M& m) {
 
 namespace detail {
 
+template <class Number, int R>
+[[noreturn]] void fail_mdspan_size(const Shape<R>& shape) {
+  fail<ShapeError>("as_mdspan: shape ", shape, " is too large for ", type_name<Number>());
+}
+
 template <class Extents, int R>
 Extents extents_as(const Shape<R>& shape) {
   using Number = typename Extents::index_type;
@@ -27,40 +32,74 @@ Extents extents_as(const Shape<R>& shape) {
     if (fixed != std::dynamic_extent && static_cast<Index>(fixed) != shape[axis]) {
       fail<ShapeError>("as_mdspan: axis ", axis, " of shape ", shape, " is not ", fixed);
     }
+    if (!holds<Number>(shape[axis])) fail_mdspan_size<Number>(shape);
     extents[axis] = static_cast<Number>(shape[axis]);
   }
   return Extents(extents);
 }
 
-/// An mdspan's strides must be positive, and its offsets must fit in its index type.
-template <class Number, int R>
-std::array<Number, R> strides_as(const Shape<R>& shape, const Shape<R>& strides) {
-  std::array<Number, R> result{};
-  Index span = 1;
-  for (int axis = 0; axis < R; ++axis) {
-    const Index stride = shape[axis] > 1 && product(shape) > 0 ? strides[axis] : 1;
-    if (stride <= 0) fail<ShapeError>("as_mdspan: strides ", strides, " are not all positive");
-    span += std::max<Index>(shape[axis] - 1, 0) * stride;
-    result[axis] = static_cast<Number>(stride);
+/// A layout mapping for `layout_stride` to be converted from. Its constructor from bare strides
+/// forbids (3, 2) for shape (2, 2), which is every other column of a 2 x 3 matrix.
+template <class Extents, int R>
+struct StridedMapping {
+  using extents_type = Extents;
+  using index_type = typename Extents::index_type;
+  struct Policy {
+    template <class Other>
+    using mapping = StridedMapping<Other, R>;
+  };
+  using layout_type = Policy;
+
+  /// The strides must be positive and reach no element twice, and offsets must fit `index_type`.
+  StridedMapping(const Shape<R>& shape, const Shape<R>& given) : sizes(extents_as<Extents>(shape)) {
+    std::array<std::pair<Index, Index>, R> axes;
+    for (int axis = 0; axis < R; ++axis) {
+      const bool moves = shape[axis] > 1 && product(shape) > 0;
+      axes[axis] = moves ? std::pair(given[axis], shape[axis]) : std::pair<Index, Index>(1, 1);
+      strides[axis] = static_cast<index_type>(axes[axis].first);
+    }
+    std::sort(axes.begin(), axes.end());
+    span = product(shape) > 0 ? 1 : 0;
+    for (const auto& [stride, extent] : axes) {
+      if (stride <= 0) fail<ShapeError>("as_mdspan: strides ", given, " are not all positive");
+      if (extent > 1 && stride < span)
+        fail<ShapeError>("as_mdspan: strides ", given, " interleave the axes of shape ", shape);
+      span += (extent - 1) * stride;
+    }
+    if (!holds<index_type>(span)) fail_mdspan_size<index_type>(shape);
   }
-  if (!holds<Number>(span)) {
-    fail<ShapeError>("as_mdspan: shape ", shape, " is too large for ", type_name<Number>());
+
+  static constexpr bool is_always_unique() { return true; }
+  static constexpr bool is_always_strided() { return true; }
+  static constexpr bool is_always_exhaustive() { return false; }
+  const Extents& extents() const { return sizes; }
+  index_type stride(std::size_t axis) const { return strides[axis]; }
+  index_type required_span_size() const { return static_cast<index_type>(span); }
+  index_type operator()(auto... index) const {
+    [[maybe_unused]] std::size_t axis = 0;
+    index_type offset = 0;
+    ((offset += static_cast<index_type>(index) * strides[axis++]), ...);
+    return offset;
   }
-  return result;
-}
+
+  Extents sizes;
+  std::array<index_type, R> strides{};
+  Index span;
+};
 
 template <class Mapping, int R>
 Mapping mapping_as(const Shape<R>& shape, const Shape<R>& strides) {
   using Extents = typename Mapping::extents_type;
-  const auto steps = strides_as<typename Extents::index_type>(shape, strides);
-  const auto extents = extents_as<Extents>(shape);
-  if constexpr (std::constructible_from<Mapping, Extents, decltype(steps)>) {
-    return Mapping(extents, steps);
+  const StridedMapping<Extents, R> ours(shape, strides);
+  if constexpr (std::constructible_from<Mapping, decltype(ours)>) {
+    return Mapping(ours);
+  } else if constexpr (std::constructible_from<Mapping, Extents, decltype(ours.strides)>) {
+    return Mapping(ours.sizes, ours.strides);
   } else {
-    const Mapping mapping(extents);
+    const Mapping mapping(ours.sizes);
     if constexpr (R > 0) {
       for (int axis = 0; axis < R && product(shape) > 0; ++axis) {
-        if (shape[axis] == 1 || mapping.stride(axis) == steps[axis]) continue;
+        if (shape[axis] == 1 || mapping.stride(axis) == ours.stride(axis)) continue;
         fail<ShapeError>("as_mdspan: this layout cannot have strides ", strides, " for shape ",
                          shape, "; use layout_stride");
       }
