@@ -66,7 +66,7 @@ std::vector<Function<T>> functions() {
           FUNCTION("pow(x, 3)", 4, pow(x, 3), x * x * x),
           FUNCTION("pow(x, 4)", 4, pow(x, 4), x * x * x * x),
           FUNCTION("pow(x, -2)", 4, pow(x, -2), 1 / (x * x)),
-          FUNCTION("pow(x, 0.5)", 0.5, pow(x, 0.5), std::pow(x, 0.5F))};
+          FUNCTION("pow(x, 0.5)", 0.5, pow(x, 0.5), std::sqrt(x))};
 }
 
 #undef AS_IN_C

@@ -71,6 +71,24 @@ BOOST_AUTO_TEST_CASE(the_low_bound_is_reached_and_the_high_one_is_not) {
   BOOST_TEST(equals(random.uniform<float>({50}, 1, 1 + 0x1p-23), ones<float>({50})));
 }
 
+/// From `low` on, `T` holds only whole numbers.
+template <class T>
+void check_four_values(double low) {
+  const auto drawn = values(Random(3).uniform<T>({8000}, low, low + 4));
+  for (int i = 0; i < 4; ++i)
+    BOOST_TEST(std::abs(std::count(drawn.begin(), drawn.end(), T(low + i)) - 2000) < 160);
+}
+
+BOOST_AUTO_TEST_CASE(a_range_of_few_values_draws_them_evenly) {
+  check_four_values<half>(1024);
+  check_four_values<half>(-1028);
+  check_four_values<float>(0x1p23);
+  check_four_values<double>(-0x1p52 - 4);
+  const auto tiny = values(Random(3).uniform<half>({8000}, -0x1p-23, 0x1p-23));
+  for (const double value : {-0x1p-23, -0x1p-24, 0.0, 0x1p-24})
+    BOOST_TEST(std::abs(std::count(tiny.begin(), tiny.end(), half(value)) - 2000) < 160);
+}
+
 BOOST_AUTO_TEST_CASE(bad_parameters_are_named) {
   Random random(0);
   BOOST_TEST(thrown<Error>([&] { random.uniform<half>({1}, 0, 70000); }) ==

@@ -35,7 +35,7 @@ class Random {
                           detail::type_name<T>());
     }
     return draw<T>("uniform", Shape<R>{shape},
-                   op::Uniform<C>{first, width, width > 0 ? detail::just_below(end) : end});
+                   op::Uniform<T>{first, width, width > 0 ? detail::just_below(end) : end});
   }
 
   template <Element T = double, std::size_t R>

@@ -20,15 +20,17 @@ struct Progression {
   }
 };
 
-/// A progression whose element number `last` is exactly `stop`.
+/// A progression times `scale`, whose element number `last` is exactly `stop`.
 struct Spacing {
   Progression<double> progression;
+  double scale;
   Index last;
   double stop;
 
   template <class I>
   auto operator()(I index) const {
-    return simd::select(index == I(last), simd::Batch<double, I::size>(stop), progression(index));
+    using Doubles = simd::Batch<double, I::size>;
+    return simd::select(index == I(last), Doubles(stop), progression(index) * Doubles(scale));
   }
 };
 
@@ -44,22 +46,37 @@ auto sequence(const char* operation, Index count, F f) {
   return Exp(make_map<T>(operation, f, positions(shape, Shape<1>{{1}})));
 }
 
+/// Holds every signed and unsigned element, and the difference of any two.
+__extension__ using Int128 = __int128;
+
+/// The length of a range of integers, all of which `T` must hold.
 template <class T>
-Index arange_count(T start, T stop, T step) {
-  if (step == 0) fail<Error>("arange: the step cannot be 0");
-  if constexpr (std::integral<T>) {
-    if (step > 0 ? stop <= start : stop >= start) return 0;
-    const auto wrapped = [](T x) { return static_cast<std::uint64_t>(x); };
-    const auto span = step > 0 ? wrapped(stop) - wrapped(start) : wrapped(start) - wrapped(stop);
-    const auto count = (span - 1) / (step > 0 ? wrapped(step) : -wrapped(step)) + 1;
-    return static_cast<Index>(std::min<std::uint64_t>(count, INT64_MAX));
-  } else {
-    const double count = std::ceil((stop - start) / step);
-    if (!(count < 0x1p62))
-      fail<ShapeError>("arange: cannot step from ", start, " to ", stop, " by ", step);
-    return static_cast<Index>(std::max(count, 0.0));
+Index whole_count(Int128 start, Int128 stop, Int128 step) {
+  if (step > 0 ? stop <= start : stop >= start) return 0;
+  const Int128 steps = (stop - start - (step > 0 ? 1 : -1)) / step;
+  for (const Int128 end : {start, start + steps * step}) {
+    if (end != static_cast<T>(end))
+      fail<Error>("arange: ", static_cast<double>(end), " does not fit in ", type_name<T>());
   }
+  return static_cast<Index>(std::min<Int128>(steps + 1, INT64_MAX));
 }
+
+/// As in NumPy, this divides in the arguments' own type `T`: 0.3f / 0.1f is 3 there, but a little
+/// more in double.
+template <class T>
+Index real_count(double start, double stop, double step) {
+  double steps = static_cast<T>(stop - start) / static_cast<T>(step);
+  if (!std::isfinite(steps)) steps = (stop - start) / step;
+  if (!(steps < 0x1p62))
+    fail<ShapeError>("arange: cannot step from ", start, " to ", stop, " by ", step);
+  // Beside a huge step the quotient is 0, yet `start` belongs to the range.
+  if (step > 0 ? stop <= start : stop >= start) return 0;
+  return static_cast<Index>(std::max(std::ceil(steps), 1.0));
+}
+
+/// A floating-point argument keeps its type in a promotion, and an integer takes the others'.
+template <class T>
+using WeakIfIntegral = std::conditional_t<std::integral<T>, Weak<T>, T>;
 
 }  // namespace detail
 
@@ -68,10 +85,22 @@ Index arange_count(T start, T stop, T step) {
 template <class T = void, Element Start, Element Stop, Element Step = int>
 auto arange(Start start, Stop stop, Step step = 1) {
   constexpr bool whole = std::integral<Start> && std::integral<Stop> && std::integral<Step>;
-  using Exact = std::conditional_t<whole, Index, double>;
-  const op::Progression<Exact> f{static_cast<Exact>(start), static_cast<Exact>(step)};
-  return detail::sequence<std::conditional_t<std::is_void_v<T>, Exact, T>>(
-      "arange", detail::arange_count(f.start, static_cast<Exact>(stop), f.step), f);
+  using Whole =
+      std::conditional_t<std::is_unsigned_v<T> && !std::same_as<T, bool>, std::uint64_t, Index>;
+  using Exact = std::conditional_t<whole, Whole, double>;
+  if (step == 0) detail::fail<Error>("arange: the step cannot be 0");
+  Index count = 0;
+  if constexpr (whole) {
+    count = detail::whole_count<Exact>(start, stop, step);
+  } else {
+    using detail::WeakIfIntegral;
+    using Own = detail::Promote<WeakIfIntegral<Start>, WeakIfIntegral<Stop>, WeakIfIntegral<Step>>;
+    count = detail::real_count<Own>(start, stop, step);
+  }
+  // An infinite step is never taken, and would make NaN of the first element.
+  const op::Progression<Exact> f{static_cast<Exact>(start),
+                                 count > 1 ? static_cast<Exact>(step) : 0};
+  return detail::sequence<std::conditional_t<std::is_void_v<T>, Exact, T>>("arange", count, f);
 }
 
 template <class T = void, Element Stop>
@@ -84,8 +113,11 @@ auto arange(Stop stop) {
 template <Element T = double>
 auto linspace(double start, double stop, detail::Integral count = 50, bool endpoint = true) {
   const Index steps = count.value - (endpoint ? 1 : 0);
-  const double step = steps > 0 ? (stop - start) / static_cast<double>(steps) : 0;
-  const op::Spacing spacing{{start, step}, steps > 0 ? steps : -1, stop};
+  // A power of two keeps the span from overflowing, and the step from losing digits to underflow.
+  const double size = std::abs(start) + std::abs(stop);
+  const double scale = size < 0x1p-900 ? 0x1p-200 : std::isinf(size) ? 4 : 1;
+  const double step = steps > 0 ? (stop / scale - start / scale) / static_cast<double>(steps) : 0;
+  const op::Spacing spacing{{start / scale, step}, scale, steps > 0 ? steps : -1, stop};
   if constexpr (detail::Integer<T>) {
     return cast<T>(floor(detail::sequence<double>("linspace", count.value, spacing)));
   } else {

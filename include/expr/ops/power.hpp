@@ -53,9 +53,7 @@ struct PowerOf {
       if (n == -2) return (B(1) / x) * (B(1) / x);
     }
     if constexpr (std::floating_point<T>) {
-      const B infinity(simd::infinity<T>);
-      if (y == T{0.5})
-        return simd::select(x == -infinity, infinity, simd::absolute(simd::square_root(x)));
+      if (y == T{0.5}) return simd::square_root(x);
     }
     return simd::maths::pow(x, B(y));
   }

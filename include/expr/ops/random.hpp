@@ -29,14 +29,25 @@ struct Drawing {
 
 template <class T>
 struct Uniform {
-  /// `last` is the largest result, which rounding might otherwise pass.
-  T low, width, last;
+  using Real = detail::Computed<T>;
 
+  /// `last` is the largest result, which rounding might otherwise pass.
+  Real low, width, last;
+
+  /// Rounds down, so that each value of `T` gets the whole gap above it. Rounding to nearest would
+  /// draw the four halves from 1024 up to 1028 as 1:2:2:3.
   template <int N>
   auto operator()(simd::RandomBits<N> bits) const {
-    using B = simd::Batch<T, N>;
-    const B unit = simd::convert<T>(unit_fraction < sizeof(T) == 4 ? 24 : 52 > (bits.first));
-    return simd::at_most(B(low) + unit * B(width), B(last));
+    using B = simd::Batch<Real, N>;
+    using Pattern = simd::Batch<detail::SignedOfSize<sizeof(T)>, N>;
+    constexpr int digits = sizeof(Real) == 4 ? 24 : 52;
+    const B offset = simd::convert<Real>(unit_fraction<digits>(bits.first)) * B(width);
+    const B point = simd::at_most(B(low) + offset, B(last));
+    const auto nearest = simd::convert<T>(point);
+    const auto rounded_up = simd::convert<Real>(nearest) - B(low) > offset;
+    const auto pattern = std::bit_cast<Pattern>(nearest);
+    const Pattern below = pattern + simd::select(point > B(0), Pattern(-1), Pattern(1));
+    return std::bit_cast<simd::Batch<T, N>>(simd::select(rounded_up, below, pattern));
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/functions/ranges.hpp>
 #include <tensor/algorithm/rounding.hpp>
 #include <tensor/algorithm/search.hpp>
 
@@ -108,43 +109,41 @@ inline Bins spanning(const Reader<double>& values, Index count) {
   return {count, low[0], high[0]};
 }
 
-inline Tensor<double, 1> edges_of(Bins bins) {
+/// Equal bins. Their edges are `rounded` to the elements' type, as a C++ scalar is beside a tensor:
+/// `0.3f` is above the double `0.3`, yet belongs in a bin that ends there.
+inline Tensor<double, 1> edges_of(Bins bins, double (*rounded)(double)) {
   if (bins.count < 1) fail<ShapeError>("histogram: there cannot be ", bins.count, " bins");
   if (!std::isfinite(bins.high - bins.low) || bins.low > bins.high) {
     fail<Error>("histogram: the range from ", bins.low, " to ", bins.high,
                 " is not finite and rising");
   }
   if (bins.low == bins.high) bins = {bins.count, bins.low - 0.5, bins.high + 0.5};
-  auto edges = empty<double>({add_extents("histogram", bins.count, 1)});
-  const double width = (bins.high - bins.low) / static_cast<double>(bins.count);
-  for (Index i = 0; i < bins.count; ++i)
-    edges.unchecked(i) = bins.low + width * static_cast<double>(i);
-  edges(-1) = bins.high;
-  return edges;
-}
-
-inline void check_edges(const Tensor<double, 1>& edges) {
-  if (edges.size() < 2) fail<ShapeError>("histogram: ", edges.size(), " edges make no bin");
-  for (Index i = 1; i < edges.size(); ++i) {
-    if (edges(i - 1) <= edges(i)) continue;
-    fail<Error>("histogram: edges must rise, but ", edges(i), " follows ", edges(i - 1));
+  Tensor<double, 1> edges = linspace(bins.low, bins.high, add_extents("histogram", bins.count, 1));
+  const std::span all(edges.data(), edges.size());
+  if (std::adjacent_find(all.begin(), all.end(), std::greater_equal()) != all.end()) {
+    fail<Error>("histogram: doubles cannot tell ", bins.count, " bins apart near ", bins.low,
+                "; subtract an offset, or give integer edges");
   }
+  for (double& edge : all) edge = std::isinf(rounded(edge)) ? edge : rounded(edge);
+  return edges;
 }
 
 /// Writes the bin of each value, or the number of bins for a value in none. With `even` edges
 /// arithmetic finds the bin, unless rounding has put it beside the right one.
-inline void find_bins(const double* x, Index count, const Tensor<double, 1>& edges, bool even,
-                      Index* found) {
-  const SortedTable<double> inner{edges.data() + 1, edges.size() - 2};
-  const Index bins = edges.size() - 1;
-  const double* edge = edges.data();
-  const double low = edge[0], high = edge[bins];
-  const double last = static_cast<double>(bins - 1), scale = (last + 1) / (high - low);
+template <class T, class Edge>
+void find_bins(const T* x, Index count, std::span<const Edge> edges, bool even, Index* found) {
+  const Index bins = std::ssize(edges) - 1;
+  const Edge* edge = edges.data();
+  const SortedTable<Edge> inner{edge + 1, bins - 1};
+  const Edge low = edge[0], high = edge[bins];
+  const double last = static_cast<double>(bins - 1);
+  const double scale = even ? (last + 1) / static_cast<double>(high - low) : 0;
   if (!even) inner.search(x, count, Side::right, found);
   for (Index i = 0; i < count; ++i) {
     const bool inside = (x[i] >= low) & (x[i] <= high);
     if (even) {
-      found[i] = static_cast<Index>(std::min(last, std::max(0.0, (x[i] - low) * scale)));
+      found[i] = static_cast<Index>(
+          std::min(last, std::max(0.0, static_cast<double>(x[i] - low) * scale)));
       const bool fits = (x[i] >= edge[found[i]]) & (x[i] < edge[found[i] + 1]);
       if (inside != fits) inner.search(x + i, 1, Side::right, found + i);
     }
@@ -152,25 +151,52 @@ inline void find_bins(const double* x, Index count, const Tensor<double, 1>& edg
   }
 }
 
-template <class Count, class How>
-Histogram<Count> count_in_bins(const Reader<double>& values, const How& how,
+template <class Count, class T, class Edge>
+Tensor<Count, 1> count_between(const Reader<T>& values, std::span<const Edge> edges, bool even,
                                const Reader<double>* amounts) {
-  Tensor<double, 1> edges;
-  if constexpr (Expression<How>) {
-    edges = cast<double>(how);
-  } else if constexpr (std::integral<How>) {
-    edges = edges_of(spanning(values, static_cast<Index>(how)));
-  } else {
-    edges = edges_of(how);
+  const Index size = std::ssize(edges);
+  if (size < 2) fail<ShapeError>("histogram: ", size, " edges make no bin");
+  for (Index i = 1; i < size; ++i) {
+    if (edges[i - 1] <= edges[i]) continue;
+    fail<Error>("histogram: edges must rise, but ", static_cast<double>(edges[i]), " follows ",
+                static_cast<double>(edges[i - 1]));
   }
-  check_edges(edges);
   const auto bins_of = [&](Index first, Index count, Scratch& scratch) -> const Index* {
     Index* found = scratch.array<Index>(count).data();
-    find_bins(values.read(first, count, scratch), count, edges, !Expression<How>, found);
+    find_bins(values.read(first, count, scratch), count, edges, even, found);
     return found;
   };
-  return {first_of(tally<Count>(values.size(), edges.size(), bins_of, amounts), edges.size() - 1),
-          std::move(edges)};
+  return first_of(tally<Count>(values.size(), size, bins_of, amounts), size - 1);
+}
+
+/// An expression of integers that doubles may round.
+template <class E>
+concept LongIntegers = Expression<E> && Integer<ValueOf<E>> && sizeof(ValueOf<E>) == 8;
+
+template <class Count, class E, class How>
+Histogram<Count> count_in_bins(const E& e, const How& how, const Reader<double>* amounts) {
+  using T = ValueOf<E>;
+  if constexpr (LongIntegers<E> && LongIntegers<How>) {
+    const Tensor<ValueOf<How>, 1> given = how;
+    const std::vector<Int128> edges(given.begin(), given.end());
+    return {count_between<Count, T, Int128>(reading_as<T>(e), edges, false, amounts),
+            cast<double>(given)};
+  } else {
+    const auto values = reading_as<double>(e);
+    const auto rounded = [](double edge) -> double {
+      return static_cast<RealOf<Quotient<T>>>(edge);
+    };
+    Tensor<double, 1> edges;
+    if constexpr (Expression<How>) {
+      edges = cast<double>(how);
+    } else if constexpr (std::integral<How>) {
+      edges = edges_of(spanning(values, static_cast<Index>(how)), rounded);
+    } else {
+      edges = edges_of(how, rounded);
+    }
+    const std::span<const double> all(edges.data(), edges.size());
+    return {count_between<Count>(values, all, !Expression<How>, amounts), std::move(edges)};
+  }
 }
 
 /// Checks that there is a weight for each element of `e`, and that none is negative.
@@ -214,7 +240,7 @@ Tensor<double, 1> bincount(const E& labels, const Weights<W>& given, Index least
 /// equal bins that span the elements, `Bins{count, low, high}`, or an expression of rising edges.
 template <Expression E, class How = int>
 Histogram<Index> histogram(const E& e, const How& bins = 10) {
-  return detail::count_in_bins<Index>(detail::reading_as<double>(e), bins, nullptr);
+  return detail::count_in_bins<Index>(e, bins, nullptr);
 }
 
 /// The total weight in each bin. A negative weight is an error.
@@ -222,7 +248,7 @@ template <Expression E, class How, class W>
 Histogram<double> histogram(const E& e, const How& bins, const Weights<W>& given) {
   const auto reader = detail::reading_as<double>(given.values);
   detail::check_weights("histogram", e, given, reader);
-  return detail::count_in_bins<double>(detail::reading_as<double>(e), bins, &reader);
+  return detail::count_in_bins<double>(e, bins, &reader);
 }
 
 }  // namespace weft

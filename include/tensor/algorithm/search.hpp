@@ -16,7 +16,7 @@ struct SortedTable {
   Index size, stride = 1;
 
   /// Writes how many entries come before each value.
-  void search(const T* values, Index count, Side side, Index* places) const {
+  void search(const auto* values, Index count, Side side, Index* places) const {
     Index numbers = size;
     if constexpr (std::floating_point<T>) {
       const T nan = std::numeric_limits<T>::quiet_NaN();
@@ -43,7 +43,7 @@ struct SortedTable {
  private:
   /// Searches go in step and without branches, so that they wait for memory together.
   template <int N>
-  void search(const T* values, Index* places, auto before) const {
+  void search(const auto* values, Index* places, auto before) const {
     Index low[N] = {};
     for (Index left = size; left > 0; left /= 2) {
       const T* middle = data + left / 2 * stride;

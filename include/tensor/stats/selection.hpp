@@ -34,7 +34,8 @@ class Selection {
       double lower = reach - slack, upper = slack > 0 ? reach + slack : reach;
       fractions_[i] = 0.5;
       if (method == QuantileMethod::linear) {
-        const double position = levels[i] * std::max(total - 1, 0.0);
+        // Volatile, or the product may be fused into the subtraction and miss NumPy's fraction.
+        const volatile double position = levels[i] * std::max(total - 1, 0.0);
         fractions_[i] = position - std::floor(position);
         lower = std::nextafter(std::floor(position), HUGE_VAL);
         upper = std::nextafter(std::ceil(position), HUGE_VAL);
