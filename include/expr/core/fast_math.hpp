@@ -13,11 +13,12 @@
 
 namespace weft::detail {
 
-/// Whether the compiler may rearrange floating-point arithmetic.
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
-inline constexpr bool fast_math = true;
+/// Whether the compiler may rearrange floating-point arithmetic. Clang does not tell when it may:
+/// `-funsafe-math-optimizations` and `-fassociative-math` define no macro there.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__clang__)
+inline constexpr bool may_reassociate = true;
 #else
-inline constexpr bool fast_math = false;
+inline constexpr bool may_reassociate = false;
 #endif
 
 }  // namespace weft::detail

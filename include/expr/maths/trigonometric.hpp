@@ -101,7 +101,9 @@ Batch<T, N> atan2(Batch<T, N> y, Batch<T, N> x) {
   using B = Batch<T, N>;
   const B rise = absolute(y), run = absolute(x);
   // Two zeros have a slope of 0, and two infinities one of 1.
-  const B angle = maths::atan(select(rise == run, select(run == B(0), run, B(1)), rise / run));
+  const B slope = select(rise == run, select(run == B(0), run, B(1)), rise / run);
+  // Under `-ffast-math`, xsimd's `atan` of infinity is NaN.
+  const B angle = maths::atan(at_most(slope, B(0x1p100)));
   return select(has_sign_bit(x), from_pi_times(T{1}, angle), angle) | sign_of(y);
 }
 

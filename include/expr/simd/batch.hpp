@@ -36,7 +36,7 @@ struct Batch : BatchTag {
   }
   // A quotient by a power of two becomes a product, so it needs the same care.
   friend Batch operator/(Batch a, Batch b) requires std::floating_point<T> {
-    return Batch(rounded(a.lanes / b.lanes));
+    return Batch(rounded(quotient(a.lanes, b.lanes)));
   }
 
   friend Batch operator&(Batch a, Batch b) { return from(a.bits() & b.bits()); }
@@ -65,7 +65,7 @@ struct Batch : BatchTag {
   /// The maths kernels round by adding a constant and taking it away, which must not cancel.
   template <class V>
   static Batch sum(V raw) {
-    if constexpr (detail::fast_math && std::floating_point<T>) raw = rounded(raw);
+    if constexpr (detail::may_reassociate && std::floating_point<T>) raw = rounded(raw);
     return from(raw);
   }
   template <class V>

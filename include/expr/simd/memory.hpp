@@ -24,10 +24,13 @@ inline __m256i first_words(Index bytes) {
 }
 #endif
 
-/// Copies 1 to 64 bytes in two overlapping moves, which is much quicker than a call of `memcpy`.
+/// Copies 1 to `Most` bytes in two overlapping moves, which is much quicker than a call of
+/// `memcpy`.
 template <int Most>
 void copy_few(void* to, const void* from, Index bytes) {
   constexpr int chunk = (Most + 1) / 2;
+  // Saying so keeps GCC from warning of an overflow.
+  if (bytes < 1 || bytes > Most) __builtin_unreachable();
   if (chunk == 1 || bytes >= chunk) {
     std::memcpy(to, from, chunk);
     std::memcpy(static_cast<char*>(to) + bytes - chunk,

@@ -88,4 +88,23 @@ V rounded(V v) {
   }
 }
 
+/// `a / b`. Under `-ffast-math` x86 compilers would multiply floats by an estimate of `1 / b`,
+/// which gives NaN for `3 / 0` and 0 for `1e38 / 1e38`; this keeps the division instruction.
+template <class V>
+V quotient(V a, V b) {
+#if defined(__x86_64__) && __FINITE_MATH_ONLY__
+  if constexpr (sizeof(LaneOf<V>) == 4 && sizeof(V) < 16) {
+    return extract<lanes_in<V>>(quotient(extract<4>(a), extract<4>(b)));
+  } else if constexpr (sizeof(LaneOf<V>) == 4 && sizeof(V) <= register_bytes) {
+#ifdef __AVX__
+    asm("vdivps %1, %0, %0" : "+v"(a) : "v"(b));
+#else
+    asm("divps %1, %0" : "+x"(a) : "x"(b));
+#endif
+    return a;
+  }
+#endif
+  return a / b;
+}
+
 }  // namespace weft::simd
