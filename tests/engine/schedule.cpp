@@ -11,7 +11,9 @@ template <class Destination, class Source>
 Remedy remedy(Destination&& destination, const Source& source) {
   detail::Scratch scratch;
   const auto& target = destination.node();
-  return detail::Assignment(target.plan(scratch), source.node().plan(scratch), scratch).remedy();
+  return detail::Assignment(detail::plans_of(scratch, target),
+                            detail::plans_of(scratch, source.node()), scratch)
+      .remedy();
 }
 
 BOOST_AUTO_TEST_CASE(overlap_gives_what_evaluating_first_would) {
@@ -68,9 +70,8 @@ BOOST_AUTO_TEST_CASE(the_overlap_test_is_exact_on_small_views) {
       for_each_index(b.shape(), [&](const Shape<2>& j) { shared |= &at(a, i) == &at(b, j); });
     });
     detail::Scratch scratch;
-    const detail::Footprint footprint(a.node().plan(scratch), scratch);
-    BOOST_REQUIRE(footprint.touches(static_cast<detail::MemoryPlan&>(b.node().plan(scratch))) ==
-                  shared);
+    detail::Destinations written(detail::plans_of(scratch, a.node()), scratch);
+    BOOST_REQUIRE(written.endanger_any_of(b.node().plan(scratch), false) == shared);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <complex>
 
 namespace weft::test {
-namespace erased {
+namespace kinds {
 
 using namespace detail;
 
@@ -98,10 +98,10 @@ ReducerKind reducer(const char* name, plain::Fold::Kind meaning, test::Kind from
   return {name, meaning, from, to, Inputs, erase, kernels};
 }
 
-}  // namespace erased
+}  // namespace kinds
 
 const ElementKind& element_kind(Kind kind) {
-  using erased::element;
+  using kinds::element;
   static const ElementKind kinds[] = {
       element<std::uint8_t>("uint8"), element<std::int16_t>("int16"), element<float>("float"),
       element<Index>("int64"), element<std::complex<double>>("complex")};
@@ -109,7 +109,7 @@ const ElementKind& element_kind(Kind kind) {
 }
 
 std::span<const ReducerKind> reducer_kinds() {
-  using erased::reducer;
+  using kinds::reducer;
   using plain::Fold;
   static const ReducerKind kinds[] = {
       reducer<float, op::Sum, 2>("sum", Fold::sum, float_kind, float_kind),
@@ -117,7 +117,7 @@ std::span<const ReducerKind> reducer_kinds() {
       reducer<std::int16_t, op::Max>("max", Fold::max, int16_kind, int16_kind),
       reducer<float, op::ArgExtreme<true>>("argmax", Fold::argmax, float_kind, index_kind),
       reducer<std::uint8_t, op::ArgExtreme<true>>("argmax", Fold::argmax, uint8_kind, index_kind),
-      reducer<std::uint64_t, erased::Hash>("hash", Fold::hash, index_kind, index_kind)};
+      reducer<std::uint64_t, kinds::Hash>("hash", Fold::hash, index_kind, index_kind)};
   return kinds;
 }
 
@@ -128,7 +128,7 @@ std::span<const ScanKind> scan_kinds() {
       {"sum", Fold::sum, float_kind, scan_kernels<float>(op::sum)},
       {"max", Fold::max, uint8_kind, scan_kernels<std::uint8_t>(op::max)},
       {"hash", Fold::hash, index_kind,
-       scan_kernels<std::uint64_t>(erased::instance<erased::Hash>)}};
+       scan_kernels<std::uint64_t>(kinds::instance<kinds::Hash>)}};
   return kinds;
 }
 

@@ -123,10 +123,8 @@ class Case {
       write_flagged(*to[0], {value, element_kind(kind_).layout},
                     detail::Strided::dense(flags_.data(), detail::erased<bool>, to[0]->whole()),
                     scratch);
-    } else if (to.size() > 1) {
-      assign_jointly(to, from, scratch);
     } else {
-      assign_plans(*to[0], *from[0], scratch);
+      assign_plans(to, from, scratch);
     }
     return generator_.recomputed();
   }

@@ -38,6 +38,16 @@ struct Box {
     return part;
   }
 
+  /// The part that lies in `rows`, a box of the leading axes.
+  [[gnu::noinline]] Box within(const Box& rows) const {
+    Box part = *this;
+    for (const int axis : Below(rows.rank)) {
+      part.offset[axis] = std::max(offset[axis], rows.offset[axis]);
+      part.extent[axis] = std::min(end(axis), rows.end(axis)) - part.offset[axis];
+    }
+    return part;
+  }
+
   Box shifted(int axis, Index by) const {
     Box moved = *this;
     moved.offset[axis] += by;

@@ -48,6 +48,16 @@ class Below {
   int count_;
 };
 
+/// Calls `visit(axis)` for each axis, without a loop if inlining has made the rank a constant.
+[[gnu::always_inline]] inline void for_each_axis(int rank, const auto& visit) {
+  if (__builtin_constant_p(rank)) {
+#pragma GCC unroll 4
+    for (int axis = 0; axis < rank; ++axis) visit(axis);
+  } else {
+    for (const int axis : Below(rank)) visit(axis);
+  }
+}
+
 constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 
 }  // namespace detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/function_ref.hpp>
+#include <expr/core/overlap.hpp>
 #include <expr/engine/copy/copy.hpp>
 #include <expr/engine/scratch.hpp>
 
@@ -69,6 +71,9 @@ class Plan {
 
   /// Roughly how many simple operations all its elements take, without those of stages below.
   double work() const { return work_; }
+  double work_in(const Box& box) const {
+    return work_ * static_cast<double>(box.size()) / static_cast<double>(size_);
+  }
 
   /// Calls `visit(child, shared)` for each child. To give a box, this plan asks the child only for
   /// the same indices on the first `shared` axes. Overlap and row blocking follow from that alone.
@@ -116,6 +121,22 @@ class Plan {
   Role role_;
 };
 
+/// Calls `visit(leaf, shared)` for the memory and the stages that `plan` reads without going
+/// through a stage. Their indices follow the plan's on `shared` axes, at most as many as given.
+[[gnu::noinline]] inline void for_each_leaf(Plan& plan, int shared,
+                                            FunctionRef<void(Plan&, int)> visit) {
+  if (plan.role() != Plan::Role::other) return visit(plan, shared);
+  plan.for_each_child(
+      [&](Plan& child, int common) { for_each_leaf(child, std::min(shared, common), visit); });
+}
+
+inline bool has_stage(Plan& plan) {
+  bool found = false;
+  for_each_leaf(plan, 0,
+                [&](Plan& leaf, int /*shared*/) { found |= leaf.role() == Plan::Role::stage; });
+  return found;
+}
+
 /// A grain of `whole_axis` wherever `memory` is contiguous.
 inline void prefer_contiguous(const Strided& memory, std::span<const Index> shape, Dims& grain) {
   for (const int axis : Below(shape.size())) {
@@ -124,9 +145,6 @@ inline void prefer_contiguous(const Strided& memory, std::span<const Index> shap
     }
   }
 }
-
-/// An operand of this many bytes would push the others out of the last-level cache.
-inline constexpr Index streamed_bytes = Index{16} << 20;
 
 /// Elements that are in memory already.
 class MemoryPlan final : public Plan {
@@ -137,7 +155,8 @@ class MemoryPlan final : public Plan {
       : Plan(shape, element, 1, Role::memory), memory{bytes_at(data), &element} {
     const Index unit = std::max<Index>(element.size, 1);
     for (const int axis : Below(rank())) memory.stride[axis] = strides[axis] * unit;
-    memory.streamed = std::min(size(), streamed_bytes) * element.size >= streamed_bytes;
+    memory.streamed =
+        std::min(size(), tuning::streamed_bytes) * element.size >= tuning::streamed_bytes;
   }
 
   MemoryPlan(std::span<const Index> shape, const Strided& all)
@@ -156,6 +175,14 @@ class MemoryPlan final : public Plan {
   }
 
   const char* name() const override { return "memory"; }
+
+  Region region() const { return {memory.data, element().size, 1, shape(), memory.stride.data()}; }
+
+  /// Whether `other` is memory too, and every index names the same bytes in both.
+  [[gnu::noinline]] bool same_as(const Plan& other) const {
+    return other.role() == Role::memory &&
+           region().same_as(static_cast<const MemoryPlan&>(other).region());
+  }
 
   Strided memory;
 };

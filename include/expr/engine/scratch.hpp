@@ -2,6 +2,7 @@
 
 #include <expr/core/allocation.hpp>
 #include <expr/core/strided.hpp>
+#include <expr/core/tuning.hpp>
 
 namespace weft::detail {
 
@@ -86,9 +87,8 @@ class Scratch {
 
  private:
   static constexpr Index most_elements = Index{1} << 52;
-  static constexpr Index usual_chunk_bytes = Index{1} << 20;
 
-  /// Each thread keeps one chunk between assignments: fresh pages would cost more than the work.
+  /// The chunk that a thread keeps between assignments.
   struct Spare {
     void* chunk;
     ~Spare() { ::operator delete(std::exchange(chunk, nullptr)); }
@@ -105,8 +105,8 @@ class Scratch {
       chunk_ = chunk_->next;
     }
     if (chunk_->next == nullptr) {
-      const Index size = std::max(bytes, usual_chunk_bytes);
-      void* block = size == usual_chunk_bytes ? std::exchange(spare(), nullptr) : nullptr;
+      const Index size = std::max(bytes, tuning::kept_scratch_bytes);
+      void* block = size == tuning::kept_scratch_bytes ? std::exchange(spare(), nullptr) : nullptr;
       if (block == nullptr) block = ::operator new(size + sizeof(Chunk) + cache_line);
       ask_for_huge_pages(block, size);
       chunk_->next = new (block) Chunk{};
@@ -119,12 +119,12 @@ class Scratch {
   [[gnu::noinline]] void release_chunks() {
     while (Chunk* chunk = first_.next) {
       first_.next = chunk->next;
-      const bool usual = chunk->end - begin(chunk) == usual_chunk_bytes;
+      const bool usual = chunk->end - begin(chunk) == tuning::kept_scratch_bytes;
       ::operator delete(usual ? std::exchange(spare(), chunk) : chunk);
     }
   }
 
-  alignas(cache_line) std::byte buffer_[32 << 10];
+  alignas(cache_line) std::byte buffer_[tuning::inline_scratch_bytes];
   Chunk first_{nullptr, buffer_ + sizeof buffer_};
   Chunk* chunk_ = &first_;
   std::byte* top_ = buffer_;

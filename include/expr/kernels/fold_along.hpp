@@ -14,7 +14,7 @@ template <class Folding>
   constexpr int lanes = Folding::lanes;
   constexpr int ways = Folding::cost > 12 ? 1 : plane_count<State> <= 2 ? 4 : 2;
   const auto reducing = folding.reducing();
-  auto index = folding.lane_indices();
+  auto index = folding.index(0, 1);
   State state;
   const Index last = end - ways * lanes;
   if (ways == 1 || column <= last) {

@@ -36,9 +36,22 @@ constexpr bool check_assignable() {
   return scratch.make<RestridePlan>(shape, axes.data(), origin.data(), source);
 }
 
-[[gnu::noinline]] inline void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
-  Plan& fitted = broadcast_plan(source, destination.shape(), scratch);
-  if (destination.size() > 0) Assignment(destination, fitted, scratch).run();
+/// Assigns each source, broadcast, to its destination, as if all were evaluated first. It edits the
+/// two lists.
+[[gnu::noinline]] inline void assign_plans(std::span<Plan*> destinations, std::span<Plan*> sources,
+                                           Scratch& scratch) {
+  std::size_t count = 0;
+  for (const int i : Below(sources.size())) {
+    sources[count] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);
+    destinations[count] = destinations[i];
+    count += destinations[i]->size() > 0 ? 1 : 0;
+  }
+  if (count > 0) Assignment(destinations.first(count), sources.first(count), scratch).run();
+}
+
+inline void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
+  Plan* plans[] = {&destination, &source};
+  assign_plans({plans, 1}, {plans + 1, 1}, scratch);
 }
 
 template <class Destination, class Source>

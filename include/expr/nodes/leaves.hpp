@@ -21,6 +21,8 @@ struct Memory {
     return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
 
+  Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
+
   /// Whether it is row-major without gaps.
   bool is_dense() const {
     Index expected = 1;

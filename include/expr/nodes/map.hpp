@@ -1,8 +1,8 @@
 #pragma once
 
-#include <expr/engine/loops/inputs.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/nodes/leaves.hpp>
+#include <expr/plans/map.hpp>
 
 namespace weft::detail {
 

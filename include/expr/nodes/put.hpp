@@ -1,46 +1,31 @@
 #pragma once
 
-#include <expr/engine/schedule/joint_assignment.hpp>
 #include <expr/nodes/assign.hpp>
 #include <expr/plans/flagged.hpp>
 #include <expr/plans/take.hpp>
 
 namespace weft::detail {
 
-/// Unset memory in `scratch` with the shape of `plan`.
-inline MemoryPlan& memory_like(const Plan& plan, const ErasedElement& element, Scratch& scratch) {
-  return scratch.make<MemoryPlan>(plan.shape(), scratch.take(element, plan.whole()));
-}
-
-inline bool has_stage(const Plan& plan) {
-  bool found = plan.role() == Plan::Role::stage;
-  plan.for_each_child(
-      [&](const Plan& child, int /*shared*/) { found = found || has_stage(child); });
-  return found;
-}
-
-/// Replaces each of two plans by memory that writing `table` leaves alone.
+/// Replaces the indices and the values by memory that writing `table` leaves alone. One assignment
+/// computes both, since they may hold copies of one reduction.
 inline void settle(std::array<Plan*, 2>& plans, Plan& table, Scratch& scratch) {
-  const std::array<Plan*, 2> given = plans;
-  const Footprint written(table, scratch);
+  Plan* const tables[] = {&table};
+  Destinations written(tables, scratch);
+  Plan *copies[2], *originals[2];
+  std::size_t count = 0;
   for (Plan*& plan : plans) {
-    if (plan->role() == Plan::Role::memory && !written.touches(static_cast<MemoryPlan&>(*plan)))
-      continue;
-    plan = &memory_like(*plan, plan->element(), scratch);
+    if (plan->role() == Plan::Role::memory && !written.endanger_any_of(*plan, false)) continue;
+    originals[count] = plan;
+    plan = copies[count++] = &room_like(*plan, scratch);
   }
-  // They may hold copies of one reduction.
-  if (given[1]->size() > 0 && has_stage(*given[0]) && has_stage(*given[1]))
-    return JointAssignment(plans, given).run(scratch);
-  for (const int i : {0, 1}) {
-    if (plans[i] != given[i]) assign_plans(*plans[i], *given[i], scratch);
-  }
+  assign_plans({copies, count}, {originals, count}, scratch);
 }
 
 inline void scatter_to_memory(const Indexing& how, IndexedKernel kernel, const MemoryPlan& table,
                               const Plan& indices, const Plan& values, Scratch& scratch) {
   // Threads may share out the first axis if each of its indices has a part of the table to itself.
   const Index rows = how.axis > 0 ? values.shape()[0] : 0;
-  const bool divisible = rows > 0 && table.shape()[0] == rows && !may_repeat(table);
+  const bool divisible = rows > 0 && table.shape()[0] == rows && !table.region().may_repeat();
   const Index parts = divisible ? std::min<Index>(threads_for(4 * values.work()), rows) : 1;
   parallel_for(parts, 4 * values.work(), scratch, [&](Index i, Scratch& own) {
     Box box = values.whole();
@@ -65,8 +50,8 @@ inline void scatter_to_memory(const Indexing& how, IndexedKernel kernel, const M
   }
   // A table in pieces gets its values by way of one in memory.
   static constexpr bool chosen = true;
-  const MemoryPlan& staged = memory_like(table, table.element(), scratch);
-  const MemoryPlan& flags = memory_like(table, erased<bool>, scratch);
+  const MemoryPlan& staged = room_like(table, scratch);
+  const MemoryPlan flags(table.shape(), scratch.take(erased<bool>, table.whole()));
   std::memset(flags.memory.data, 0, table.size());
   scatter_to_memory(how, kernel, staged, places, list, scratch);
   scatter_to_memory(how, indexed_kernel<bool, Direction::scatter>, flags, places,

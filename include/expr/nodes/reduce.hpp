@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/fold/stepper.hpp>
+#include <expr/engine/fold/erased_reducer.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/reduce.hpp>
@@ -81,8 +81,9 @@ struct Reduce {
     const int kept = source_rank - std::popcount(axes);
     const bool along = axes == (all_axes(source_rank) & ~all_axes(kept));
     const Index size = product(source);
-    if ((!along && axes != all_axes(source_rank - kept)) || size == 0 || size > task_box ||
-        size * (Sources::cost + 1) > static_cast<Index>(parallel_work) || !destination.is_dense()) {
+    if ((!along && axes != all_axes(source_rank - kept)) || size == 0 || size > tuning::task_box ||
+        size * (Sources::cost + 1) > static_cast<Index>(tuning::parallel_work) ||
+        !destination.is_dense()) {
       return false;
     }
     constexpr int planes = plane_count<typename Traits::Stored>;

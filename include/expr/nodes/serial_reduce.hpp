@@ -43,7 +43,7 @@ class SerialFoldPlan final : public Plan {
 
  private:
   void read_in_order(const Box& box, Visit visit, Scratch& scratch) const {
-    const Tiling tiles(box, tile_extents(box, Dims{}, buffered_box));
+    const Tiling tiles(box, tile_extents(box, Dims{}, tuning::buffered_box));
     for (Index i = 0; i < tiles.size(); ++i) {
       const Scratch::Scope scope(scratch);
       const auto data = scratch.array<const std::byte*>(inputs_.size());

@@ -41,7 +41,7 @@ class ConcatPlan final : public Plan {
     const auto [first, last] = pieces_in(box);
     const bool narrow = axis_ > 0 && axis_ + 1 == box.rank && first < last &&
                         box.extent[axis_] * element().size <= simd::register_bytes;
-    if (narrow && box.size() > interleaved_box) return fill_tiles(box, out, scratch);
+    if (narrow && box.size() > tuning::task_box) return fill_tiles(box, out, scratch);
     if (narrow && interleave(box, out, pieces_.subspan(first, last - first + 1),
                              starts_.subspan(first), scratch))
       return;
@@ -67,7 +67,7 @@ class ConcatPlan final : public Plan {
     Dims grain{};
     prefer(grain);
     grain[axis_ - 1] = grain[axis_] = whole_axis;
-    const Tiling tiles(box, tile_extents(box, grain, interleaved_box));
+    const Tiling tiles(box, tile_extents(box, grain, tuning::task_box));
     for (Index i = 0; i < tiles.size(); ++i) fill(tiles[i], out.within(box, tiles[i]), scratch);
   }
 

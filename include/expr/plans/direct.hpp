@@ -2,7 +2,7 @@
 
 #include <expr/engine/fold/fold.hpp>
 #include <expr/engine/loops/inputs.hpp>
-#include <expr/engine/schedule/overlap.hpp>
+
 #include <expr/engine/threads.hpp>
 
 namespace weft::detail {
@@ -67,12 +67,12 @@ class DirectOperands : public DirectLoops {
   const Stream& out = streams[0];
   const Index size = found.rows * found.columns;
   const double work = static_cast<double>(size) * static_cast<double>(cost + std::ssize(streams));
-  if (!found.fit || work > parallel_work) return false;
+  if (!found.fit || work > tuning::parallel_work) return false;
   const auto range_of = [&](const Stream& stream) {
     // A constant operand's size is not kept.
     constexpr Index largest_element = 16;
     const Index length = std::max(found.columns * stream.column, largest_element);
-    return AddressRange(stream.data, length, {&found.rows, 1}, &stream.row);
+    return Region{stream.data, length, 1, {&found.rows, 1}, &stream.row}.range();
   };
   const AddressRange written = range_of(out);
   for (const Stream& in : streams.subspan(1)) {

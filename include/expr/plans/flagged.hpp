@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/schedule/assignment.hpp>
+#include <expr/engine/schedule/destinations.hpp>
 #include <expr/simd/masked_copy.hpp>
 
 namespace weft::detail {
@@ -40,10 +40,10 @@ class FlaggedPlan final : public Plan {
 [[gnu::noinline]] inline void write_flagged(Plan& destination, const Strided& values,
                                             const Strided& flags, Scratch& scratch) {
   if (destination.size() == 0) return;
-  FlaggedPlan source(destination.shape(), values, flags);
-  if (threads_for(source.work()) == 1)
-    return transfer(source, destination, source.whole(), scratch);
-  Schedule(source, scratch).write(destination, !Footprint(destination, scratch).repeats());
+  const FlaggedPlan source(destination.shape(), values, flags);
+  Plan* const written[] = {&destination};
+  const bool threaded = threads_for(source.work()) > 1 && !Destinations(written, scratch).repeats();
+  transfer_in_tasks(source, destination, source.whole(), threaded, scratch);
 }
 
 }  // namespace weft::detail

@@ -22,7 +22,7 @@ class FoldPlan final : public Plan {
     const auto elements = static_cast<double>(product(inputs.shape()));
     add_work(cost * elements);
     cost_ = work() / std::max(elements, 1.0);
-    task_ = std::clamp<Index>(product(inputs.shape()) / 32, task_box, 8 * task_box);
+    task_ = std::clamp<Index>(product(inputs.shape()) / 32, tuning::task_box, 8 * tuning::task_box);
   }
 
   /// The leading axes, before the first that is reduced.
@@ -45,11 +45,7 @@ class FoldPlan final : public Plan {
       if (reduces(axis)) tile[axis] = source.extent[axis];
     }
     const Tiling tiles(source, tile);
-    // With few tiles the threads are of more use inside each.
-    const double work = work_of(source);
-    const bool inside = tiles.size() < 4 * Index{threads_for(work)} &&
-                        work / static_cast<double>(tiles.size()) >= 4 * parallel_work;
-    parallel_for(tiles.size(), inside ? 0 : work, scratch, [&](Index i, Scratch& own) {
+    share_out(tiles.size(), work_of(source), scratch, [&](Index i, Scratch& own) {
       finish(tiles[i], results.within(source, tiles[i]), own);
     });
   }
@@ -70,8 +66,8 @@ class FoldPlan final : public Plan {
       return fold_parts(
           box, loan.axis, 2, [&](Index i) { return parts[i]; }, states, scratch);
     }
-    if (!loan.granted && box.size() > input_box) {
-      return divide(box, tile_of(box, input_box), states, scratch);
+    if (!loan.granted && box.size() > tuning::input_box) {
+      return divide(box, tile_of(box, tuning::input_box), states, scratch);
     }
     fold_lent(kernels_, box, states, scratch);
   }

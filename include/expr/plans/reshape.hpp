@@ -62,7 +62,7 @@ class ReshapePlan final : public Plan {
     if (!cut.has_cut()) {
       const int broken = regroup(box, out, inner, memory, true);
       if (broken < 0) return child_.fill(inner, memory, scratch);
-      if (box.size() <= 8192) return copy(box, out, Plan::read(box, scratch));
+      if (box.size() <= tuning::buffered_box) return copy(box, out, Plan::read(box, scratch));
       cut = halving(box, broken);
     }
     fill(cut.before(box), out, scratch);
@@ -78,13 +78,6 @@ class ReshapePlan final : public Plan {
   struct Group {
     int begin, end, child_begin, child_end;
   };
-
-  static bool has_stage(const Plan& plan) {
-    bool found = plan.role() == Role::stage;
-    plan.for_each_child(
-        [&](const Plan& child, int /*shared*/) { found = found || has_stage(child); });
-    return found;
-  }
 
   std::span<const Group> groups() const { return {groups_.data(), group_count_}; }
 

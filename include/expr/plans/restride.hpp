@@ -69,7 +69,7 @@ class RestridePlan final : public Plan {
     const Box around = hull(box);
     if (is_one_to_one(around, box)) return child_.fill(around, inverse(box, out), scratch);
     Loan loan = lends(box);
-    if (loan.granted || (is_compact(around, box) && (box.size() <= buffered_box))) {
+    if (loan.granted || (is_compact(around, box) && (box.size() <= tuning::buffered_box))) {
       return copy(box, out, read(box, scratch));
     }
     if (!loan.has_cut()) loan = halving(box);

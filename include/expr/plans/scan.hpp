@@ -108,7 +108,7 @@ class ScanPlan final : public Plan {
     Dims grain{};
     prefer(grain);
     const bool contiguous = grain[axis_] == whole_axis;
-    const Index filling = buffered_box / length_;
+    const Index filling = tuning::buffered_box / length_;
     Index most = std::max({filling, inner_, Index{contiguous ? 1 : 16}});
     if (!along_ && inner_ >= 4 * kernel_.lanes)
       most = contiguous ? std::min<Index>(inner_, 128) : inner_;
@@ -125,8 +125,8 @@ class ScanPlan final : public Plan {
     if (inputs_.size() > 1 || !costly || !fits || threads_for(work) == 1) return false;
     out.element = &input.element();
     line.extent[axis_] = length_;
-    parallel_for(ceil_div(length_, task_box), work, scratch, [&](Index i, Scratch& own) {
-      const Box part = line.clipped(axis_, i * task_box, (i + 1) * task_box);
+    parallel_for(ceil_div(length_, tuning::task_box), work, scratch, [&](Index i, Scratch& own) {
+      const Box part = line.clipped(axis_, i * tuning::task_box, (i + 1) * tuning::task_box);
       input.fill(source_of(part), in_order(out.within(line, part), part), own);
     });
     return true;
@@ -135,7 +135,7 @@ class ScanPlan final : public Plan {
   /// Scans a group of lines into `out`, a tile at a time. If `in_place`, `out` holds the input.
   void scan(const Box& group, const Strided& out, bool in_place, Scratch& scratch) const {
     const Index lines = group.size() / length_;
-    const Index step = round_up(ceil_div(buffered_box, lines), along_ ? kernel_.lanes : 16);
+    const Index step = round_up(ceil_div(tuning::buffered_box, lines), along_ ? kernel_.lanes : 16);
     // Lines that are finished one after another can share a carry.
     const Index carries = !along_ ? ceil_div(lines, kernel_.lanes) : length_ > step ? lines : 1;
     std::byte* const carry = scratch.take(carries * kernel_.carry_bytes(length_));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/fold/stepper.hpp>
+#include <expr/kernels/stepper.hpp>
 #include <expr/ops/reducers.hpp>
 #include <expr/plans/scan.hpp>
 

@@ -78,7 +78,9 @@ class GatherPlan final : public Plan {
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
     const Scratch::Scope scope(scratch);
     const Box wanted = how_.index_box(box, indices_.shape());
-    const Index most = sparse_ ? 1 : indices_.role() == Role::other ? buffered_box : INT64_MAX;
+    const Index most = sparse_                          ? 1
+                       : indices_.role() == Role::other ? tuning::buffered_box
+                                                        : INT64_MAX;
     if (wanted.size() > most) {
       int own = 0;
       while (wanted.extent[own] == 1) ++own;
@@ -125,10 +127,9 @@ class GatherPlan final : public Plan {
 [[gnu::noinline]] inline Plan& gather_plan(std::span<const Index> shape, const Indexing& how,
                                            IndexedKernel kernel, Plan& table, Plan& indices,
                                            const Identity& identity, Scratch& scratch) {
-  constexpr Index elements_per_call = 512;
   const bool computed = table.role() == Plan::Role::other;
   const bool sparse =
-      computed && indices.size() < (table.size() - product(shape)) / elements_per_call;
+      computed && indices.size() < (table.size() - product(shape)) / tuning::elements_per_call;
   Plan& source = computed && !sparse ? scratch.make<Stage>(table, identity) : table;
   return scratch.make<GatherPlan>(shape, how, kernel, source, indices, sparse);
 }

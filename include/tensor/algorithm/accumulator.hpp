@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/fold/stepper.hpp>
+#include <expr/core/merge_tree.hpp>
 #include <expr/nodes/reduce.hpp>
 
 #include <vector>
@@ -21,14 +21,16 @@ struct Partial {
   }
 };
 
-/// Merges parts `begin` to `end` in order, in a balanced tree.
+/// Merges `part(0)` to `part(count - 1)` in order.
 template <class Steps>
-Partial<Steps> merge_parts(const Steps& steps, Index begin, Index end, const auto& part) {
-  if (end - begin <= 1) return end > begin ? Partial<Steps>(part(begin)) : Partial<Steps>();
-  const Index middle = begin + (end - begin) / 2;
-  Partial<Steps> all = merge_parts(steps, begin, middle, part);
-  all.append(steps, merge_parts(steps, middle, end, part));
-  return all;
+Partial<Steps> merge_parts(const Steps& steps, Index count, const auto& part) {
+  if (count == 0) return {};
+  const auto merge = [&](Partial<Steps> left, Partial<Steps> right) {
+    left.append(steps, std::move(right));
+    return left;
+  };
+  return merge_tree(
+      Subtree{0, count}, [&](Index i) { return Partial<Steps>(part(i)); }, merge);
 }
 
 /// Folds elements as they come. Short runs of them meet in a binary tree, so that sums stay
@@ -71,7 +73,7 @@ class Accumulator {
   static constexpr std::uint64_t run = 32;
 
   [[gnu::noinline]] void close(const Steps& steps) {
-    for (auto runs = count_ / run; runs % 2 == 0; runs /= 2, closed_.pop_back()) {
+    for (int left = Subtree::merges_after(count_ / run - 1); left > 0; --left, closed_.pop_back()) {
       open_ = steps.merge(std::move(closed_.back()), open_);
     }
     closed_.push_back(std::move(open_));

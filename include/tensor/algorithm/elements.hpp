@@ -116,8 +116,8 @@ class Parts {
   Parts(Index size, Index states, Index width = 1)
       : size_(size),
         width_(std::max<Index>(width, 1)),
-        count_(std::clamp<Index>(size / std::max(ceil_div(4 * task_box, width_), 16 * states), 1,
-                                 64)) {}
+        count_(std::clamp<Index>(
+            size / std::max(ceil_div(4 * tuning::task_box, width_), 16 * states), 1, 64)) {}
 
   Index count() const { return count_; }
 
@@ -128,8 +128,8 @@ class Parts {
     const double work = 8 * static_cast<double>(size_) * static_cast<double>(width_);
     parallel_for(count_, work, scratch, [&](Index part, Scratch& own) {
       for_each_chunk(
-          part * each, std::min(size_, (part + 1) * each), ceil_div(buffered_box, width_), own,
-          [&](Index first, Index count, Scratch& inner) { visit(part, first, count, inner); });
+          part * each, std::min(size_, (part + 1) * each), ceil_div(tuning::buffered_box, width_),
+          own, [&](Index first, Index count, Scratch& inner) { visit(part, first, count, inner); });
     });
   }
 

@@ -56,7 +56,7 @@ class RowFolder {
     });
     for (Index i = 0; i < groups * batches(); ++i) {
       const auto of_part = [&](Index part) { return states[part][i].take(steps_); };
-      finish(merge_parts(steps_, 0, parts.count(), of_part), i / batches(), i % batches(), results);
+      finish(merge_parts(steps_, parts.count(), of_part), i / batches(), i % batches(), results);
     }
   }
 
@@ -146,7 +146,7 @@ class RowFolder {
     Index row = offsets[segment];
     while (segment < end) {
       const Scratch::Scope scope(scratch);
-      const Index stop = std::min(offsets[end], row + ceil_div(buffered_box, columns_));
+      const Index stop = std::min(offsets[end], row + ceil_div(tuning::buffered_box, columns_));
       const Chunk chunk = stop > row ? read(row, stop - row, scratch) : Chunk{row, {}};
       do {
         const Index next = std::min(stop, offsets[segment + 1]);

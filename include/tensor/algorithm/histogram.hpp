@@ -65,7 +65,7 @@ inline bool is_crowded(const Reader<Index>& labels, Index bins) {
   Crowding crowding(bins, labels.size(), safe_additions<double>);
   Scratch scratch;
   for_each_chunk(
-      0, labels.size(), buffered_box, scratch, [&](Index first, Index count, Scratch& own) {
+      0, labels.size(), tuning::buffered_box, scratch, [&](Index first, Index count, Scratch& own) {
         crowding.count(count, [some = labels.read(first, count, own)](Index i) { return some[i]; });
       });
   return crowding.found();
@@ -90,7 +90,7 @@ inline Bins spanning(const Reader<double>& values, Index count) {
   if (values.size() == 0) return {count, 0, 1};
   Values low(HUGE_VAL), high(-HUGE_VAL);
   Scratch scratch;
-  for_each_chunk(0, values.size(), buffered_box, scratch,
+  for_each_chunk(0, values.size(), tuning::buffered_box, scratch,
                  [&](Index first, Index size, Scratch& own) {
                    const double* x = values.read(first, size, own);
                    Values least = low, most = high;

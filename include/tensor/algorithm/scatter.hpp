@@ -15,7 +15,7 @@ MemoryPlan plan_of(const Memory<T, R>& memory) {
 /// `input`, or a copy of it if writing `out` would change it.
 template <class T, int R, class Out>
 Memory<const T, R> clear_of(const Memory<const T, R>& input, const Out& out) {
-  return may_overlap(plan_of(input), plan_of(out)) ? read_only(evaluate<T>(input)) : input;
+  return may_overlap(input.region(), out.region()) ? read_only(evaluate<T>(input)) : input;
 }
 
 template <class T, int From, int R>
@@ -105,7 +105,7 @@ struct Updates {
       if constexpr (std::same_as<F, op::Add> && Inexact<T>) {
         add_accurately(out);
       } else {
-        onto(out).run(&scatter_row<F, T, I, T>, !may_repeat(plan_of(out)));
+        onto(out).run(&scatter_row<F, T, I, T>, !out.region().may_repeat());
       }
     } else {
       apply_to_copy<F>(out);
@@ -123,7 +123,7 @@ struct Updates {
     // Sorting the indices costs about as much for each as copying 16 elements.
     const bool few = 16 * product(indices.shape) < product(out.shape) && count < job.extent;
     if (!job.is_crowded<I>(most)) {
-      job.run(&scatter_row<op::Add, T, I, T>, !may_repeat(plan_of(out)));
+      job.run(&scatter_row<op::Add, T, I, T>, !out.region().may_repeat());
     } else if (few) {
       add_to_named(out);
     } else {

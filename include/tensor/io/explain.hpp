@@ -9,13 +9,13 @@ namespace detail {
 class Explanation {
  public:
   Explanation(Plan& destination, Plan& source, const char* type, Scratch& scratch) {
-    Plan& fitted = broadcast_plan(source, destination.shape(), scratch);
+    Plan* const sides[] = {&destination, &broadcast_plan(source, destination.shape(), scratch)};
     text = message("assigns ", type, " ", destination.shape());
     if (destination.size() == 0) {
       text += ": nothing to compute\n";
       return;
     }
-    const Assignment assignment(destination, fitted, scratch);
+    const Assignment assignment({sides, 1}, {sides + 1, 1}, scratch);
     const std::string formula = describe(assignment.schedule().root());
     text += message(" in one pass: ", formula, "\n",
                     stages_.empty() ? "materialises nothing\n" : stages_.c_str(),

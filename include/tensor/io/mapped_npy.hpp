@@ -18,7 +18,7 @@ class DecodePlan final : public Plan {
     Dims grain{};
     prefer(grain);
     prefer_contiguous(out, box.shape(), grain);
-    const Tiling tiles(box, tile_extents(box, grain, buffered_box));
+    const Tiling tiles(box, tile_extents(box, grain, tuning::buffered_box));
     run_tasks(0, tiles.size(), scratch,
               [&](Index i, Scratch& own) { decode(tiles[i], out.within(box, tiles[i]), own); });
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/plans/piecewise.hpp>
+#include <expr/engine/schedule/schedule.hpp>
 #include <tensor/io/npy_header.hpp>
 
 #include <optional>
@@ -30,7 +30,7 @@ class NpyEncoder {
     if (fortran_ || is_dense(Order::rows)) return take(memory().data, left_);
     if (!evaluator_) begin_evaluation();
     const Box box = Tiling(all_, piece_.extent)[pieces_done_++];
-    evaluator_->fill(box, Strided::dense(buffer_, plan_.element(), box));
+    evaluator_->write(window_on(plan_, box, Strided::dense(buffer_, plan_.element(), box)), box);
     return take(buffer_, box.size());
   }
 
@@ -56,7 +56,7 @@ class NpyEncoder {
   void begin_evaluation() {
     constexpr Index least_bytes = Index{512} << 10;
     constexpr Index most_bytes = Index{16} << 20;
-    evaluator_.emplace(plan_, scratch_);
+    evaluator_.emplace(plan_, scratch_).begin();
     Dims grain{};
     plan_.prefer(grain);
     const Index element = plan_.element().size;
@@ -83,7 +83,7 @@ class NpyEncoder {
   bool fortran_;
   std::string header_;
   bool started_ = false;
-  std::optional<Piecewise> evaluator_;
+  std::optional<Schedule> evaluator_;
   Box piece_;
   std::byte* buffer_ = nullptr;
   Index pieces_done_ = 0;

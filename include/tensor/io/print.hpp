@@ -1,7 +1,7 @@
 #pragma once
 
+#include <expr/engine/schedule/schedule.hpp>
 #include <expr/nodes/assign.hpp>
-#include <expr/plans/piecewise.hpp>
 #include <tensor/io/number_format.hpp>
 
 #include <ostream>
@@ -28,7 +28,8 @@ class Excerpt {
     }
     check_shape("print", shown_.shape(), 2 * plan.element().size);
     memory_ = scratch.take(plan.element(), shown_);
-    Piecewise evaluator(plan, scratch);
+    Schedule schedule(plan, scratch);
+    schedule.begin();
     const Tiling corners(shown_, corner);
     for (Index i = 0; i < corners.size(); ++i) {
       Box box = corners[i];
@@ -36,7 +37,7 @@ class Excerpt {
       for (int axis = 0; axis < box.rank; ++axis) {
         if (box.offset[axis] > 0) box.offset[axis] = all_.extent[axis] - edge;
       }
-      evaluator.fill(box, out);
+      schedule.write(window_on(plan, box, out), box);
     }
   }
 

@@ -31,14 +31,6 @@ inline Index size_on(const Box& box, AxisSet axes) {
   return size;
 }
 
-/// `parallel_for`, unless the tasks are so few and long that threads are of more use inside each.
-inline void share_out(Index count, double work, Scratch& scratch, Task task) {
-  const int threads = threads_for(work);
-  const bool inside = count % threads != 0 && count < Index{4} * threads &&
-                      threads_for(work / static_cast<double>(count)) == threads;
-  parallel_for(count, inside ? 0 : work, scratch, task);
-}
-
 /// A product of strided memories as a loop of matrix products. Each group of axes becomes one axis
 /// of a matrix, and an array whose strides do not allow that goes through scratch.
 class Contraction {
@@ -168,7 +160,7 @@ class Contraction {
     const Box loops = only(space_, loops_);
     // A call costs about as much as this many products.
     const double each = gemm.work() + 512;
-    const auto per_task = static_cast<Index>(parallel_work / 4 / each) + 1;
+    const auto per_task = static_cast<Index>(tuning::parallel_work / 4 / each) + 1;
     const Tiling tasks(loops, tile_extents(loops, Dims{}, per_task));
     share_out(tasks.size(), each * static_cast<double>(loops.size()), scratch,
               [&](Index i, Scratch& own) { run_loops(loops, tasks[i], kernel, gemm, own); });

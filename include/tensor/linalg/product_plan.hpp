@@ -139,10 +139,10 @@ class ProductPlan final : public Plan {
     };
     const Index width = size_on(space, other);
     const Index longest = std::max(width, product(depth_));
-    limit(own, std::max(std::clamp<Index>(width, 512, 1024), task_box / longest));
+    limit(own, std::max(std::clamp<Index>(width, 512, 1024), tuning::task_box / longest));
     const Index height = size_on(tile, own);
     limit(axes_.depth(), most_packed / height);
-    limit(axes_.out & ~(own | other), task_box / (std::max(height, width) * longest));
+    limit(axes_.out & ~(own | other), tuning::task_box / (std::max(height, width) * longest));
     return tile;
   }
 

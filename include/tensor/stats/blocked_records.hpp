@@ -81,7 +81,7 @@ class BlockedCombined {
           parts[i].append(steps,
                           detail::partial_of(op, value_[number], other_[number], weight_[number]));
         });
-    return detail::merge_parts(steps, 0, blocks + 1, [&](Index i) { return parts[i]; });
+    return detail::merge_parts(steps, blocks + 1, [&](Index i) { return parts[i]; });
   }
 
  private:

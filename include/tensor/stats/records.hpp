@@ -42,7 +42,7 @@ class Combined {
     const auto frequencies = detail::reading(weight_, shape());
     Shape<rank> next{};
     detail::Scratch scratch;
-    detail::for_each_chunk(0, size(), detail::buffered_box, scratch,
+    detail::for_each_chunk(0, size(), detail::tuning::buffered_box, scratch,
                            [&](Index first, Index count, detail::Scratch& own) {
                              const auto* value = values.read(first, count, own);
                              const auto* other = others.read(first, count, own);

@@ -1,22 +1,10 @@
 #pragma once
 
-#include <expr/engine/schedule/joint_assignment.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 
 namespace weft {
 namespace detail {
-
-[[gnu::noinline]] inline void assign_jointly(std::span<Plan*> destinations,
-                                             std::span<Plan*> sources, Scratch& scratch) {
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    sources[count] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);
-    destinations[count] = destinations[i];
-    count += destinations[i]->size() > 0 ? 1 : 0;
-  }
-  if (count > 0) JointAssignment(destinations.first(count), sources.first(count)).run(scratch);
-}
 
 /// Where one result of `together` is written.
 template <class Out>
@@ -72,8 +60,8 @@ void assign_together(std::tuple<Targets...> targets, const Sources&... sources) 
   std::apply(
       [&](Targets&... each) {
         Scratch scratch;
-        assign_jointly(plans_of(scratch, each.node...),
-                       plans_of(scratch, node_for(each, sources)...), scratch);
+        assign_plans(plans_of(scratch, each.node...), plans_of(scratch, node_for(each, sources)...),
+                     scratch);
         (each.commit(), ...);
       },
       targets);

@@ -31,16 +31,13 @@ inline bool is_transposed(const Strided& memory, const Box& box) {
          std::count(memory.stride.begin(), memory.stride.begin() + row, memory.element->size) > 0;
 }
 
-/// The most elements to interleave at once; transposed pieces go through scratch.
-inline constexpr Index interleaved_box = 64 << 10;
-
 /// Writes `box` of some pieces that are joined on their last axis, where they begin at `starts`,
 /// with one store for all of them. A row fits in a register. False, with nothing done, if that
 /// would gain nothing.
 [[gnu::noinline]] inline bool interleave(const Box& box, const Strided& out,
                                          std::span<Plan* const> pieces,
                                          std::span<const Index> starts, Scratch& scratch) {
-  constexpr Index most_pieces = 16, most_buffered = 8 << 10;
+  constexpr Index most_pieces = 16;
   const int last = box.rank - 1;
   const Index size = out.element->size;
   if (std::ssize(pieces) > most_pieces || size == 0 || !permutes(size) ||
@@ -53,7 +50,7 @@ inline constexpr Index interleaved_box = 64 << 10;
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const Box own = part(i);
     if (own.extent[last] == 0) return false;
-    if (box.size() > most_buffered && !pieces[i]->lends(own).granted) return false;
+    if (box.size() > tuning::buffered_box && !pieces[i]->lends(own).granted) return false;
   }
   const Scratch::Scope scope(scratch);
   const auto operands = scratch.array<Strided>(1 + pieces.size());

@@ -30,10 +30,6 @@ class Driver {
   }
 
  private:
-  /// The bytes of packed operands in a tile. The first-level cache would save less than more tiles
-  /// cost.
-  static constexpr Index packed_budget = 96 << 10;
-
   int inner() const { return nest_.rank - 1; }
 
   /// Rows shorter than a batch are joined, from this axis on, into one long row.
@@ -99,7 +95,7 @@ class Driver {
     const bool transposes = std::count(grain.begin(), grain.begin() + first_, whole_axis) > 0;
     const bool wide = transposes && kernel_.kind == Kernel::elementwise &&
                       std::min(tile.extent[first_], tile.size() / tile.extent[first_]) >= 32;
-    const Index most = wide ? 3 * packed_budget : packed_budget;
+    const Index most = wide ? 3 * tuning::packed_bytes : tuning::packed_bytes;
     grain[first_] = whole_axis;
     for (Index budget = divisible.size(); budget > 1;) {
       Index bytes = 0;

@@ -5,20 +5,11 @@
 
 namespace weft::detail {
 
-/// The most elements in a box that has to be computed into scratch before it is used.
-inline constexpr Index buffered_box = 8 << 10;
-
-/// The same for the input of a kernel, where each box costs a walk through the plans below it.
-inline constexpr Index input_box = 32 << 10;
-
-/// The elements in one thread's unit of work. It fits in the second-level cache.
-inline constexpr Index task_box = 64 << 10;
-
 /// A cut saves a copy but costs a call and shortens rows; parts narrower than `width` are better
 /// packed together.
 inline bool worth_cutting(const Loan& loan, const Box& box, Index width) {
   return loan.has_cut() && box.size_from(loan.axis) >= width * loan.parts &&
-         box.size() >= 512 * loan.parts;
+         box.size() >= tuning::least_cut_part * loan.parts;
 }
 
 /// The plans that feed a kernel, broadcast to one shape.
@@ -33,7 +24,7 @@ class Inputs {
   auto end() const { return plans_.end(); }
 
   /// Granted if reading `box` takes little or no scratch; else perhaps a cut that is worth making.
-  [[gnu::noinline]] Loan lends(const Box& box, Index width = 16) const {
+  [[gnu::noinline]] Loan lends(const Box& box, Index width = tuning::least_cut_row) const {
     Loan all = Loan::whole();
     for (const Plan* plan : plans_) {
       if (plan->role() != Plan::Role::other) continue;
@@ -43,7 +34,7 @@ class Inputs {
         loan.axis += skipped(*plan);
         return loan;
       }
-      all.granted &= loan.granted || own.size() <= input_box;
+      all.granted &= loan.granted || own.size() <= tuning::input_box;
     }
     return all;
   }
@@ -98,44 +89,6 @@ class Inputs {
 
   std::span<const Index> shape_;
   std::span<Plan* const> plans_;
-};
-
-/// Applies an elementwise kernel to its inputs.
-class MapPlan final : public Plan {
- public:
-  MapPlan(std::span<const Index> shape, const ErasedElement& element, const Kernel& kernel,
-          int cost, std::span<Plan* const> inputs)
-      : Plan(shape, element, cost), kernel_(kernel), inputs_(shape, inputs) {
-    for (Plan* input : inputs) adopt(*input, input->rank() == rank() ? rank() : 0);
-  }
-
-  [[gnu::noinline]] void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
-    const Scratch::Scope scope(scratch);
-    const Loan loan = inputs_.lends(box, kernel_.cheap ? 16 : 32);
-    if (loan.granted) {
-      const auto operands = scratch.array<Strided>(1 + inputs_.size());
-      operands[0] = out;
-      inputs_.read(box, operands.subspan(1), scratch);
-      run_elementwise(kernel_, box, operands, scratch);
-    } else if (loan.has_cut()) {
-      fill(loan.before(box), out, scratch);
-      fill(loan.after(box), out.within(box, loan.after(box)), scratch);
-    } else {
-      Dims grain{};
-      prefer(grain);
-      const Index budget = box.size() > task_box ? task_box : input_box;
-      const Tiling tiles(box, tile_extents(box, grain, budget));
-      for (Index i = 0; i < tiles.size(); ++i) fill(tiles[i], out.within(box, tiles[i]), scratch);
-    }
-  }
-
-  void prefer(Dims& grain) const override { inputs_.prefer(grain); }
-
-  const char* name() const override { return "loop"; }
-
- private:
-  Kernel kernel_;
-  Inputs inputs_;
 };
 
 }  // namespace weft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/strided.hpp>
+#include <expr/core/tuning.hpp>
 #include <expr/kernels/kernel.hpp>
 
 namespace weft::detail {
@@ -13,7 +14,7 @@ inline Index bytes_between(const Stream& a, const Stream& b) {
 /// more of the same will follow; fetching that now overlaps the wait with arithmetic, even if
 /// other loops run in between.
 inline void choose_prefetch(std::span<const Strided> inputs, const Stream* streams, Loops& loops) {
-  constexpr Index furthest = 128 << 10;
+  constexpr Index furthest = tuning::furthest_prefetch;
   const Stream* lone = nullptr;
   for (const int i : Below(inputs.size())) {
     if (!inputs[i].streamed) continue;

@@ -1,34 +1,112 @@
 #pragma once
 
-#include <expr/engine/schedule/overlap.hpp>
+#include <expr/engine/schedule/destinations.hpp>
 #include <expr/engine/schedule/schedule.hpp>
 
 namespace weft::detail {
 
-/// One assignment between two plans of the same shape, which is not empty. The result is what it
-/// would be if the source were evaluated first.
+/// Several sources as one plan, whose shape is the leading axes that they have in common. Filling a
+/// box writes those rows of each to its target, so that what they share is read from memory once.
+class JointPlan final : public Plan {
+ public:
+  JointPlan(std::span<Plan* const> sources, std::span<Plan* const> targets, Scratch& scratch)
+      : Plan(common_axes(sources), erased_position),
+        sources_(sources),
+        targets_(targets),
+        waits_(scratch.array<bool>(sources.size())) {
+    for (Plan* source : sources) {
+      adopt(*source, rank());
+      row_ = std::max(row_, source->size() / size());
+    }
+  }
+
+  /// Finds the results that must wait until all of a block is computed, because their target is
+  /// still to be read: the first in `together(u, v) = zip(v, u)`, but none in `zip(u + v, 2 * v)`.
+  void find_waiting() {
+    std::fill(waits_.begin(), waits_.end(), false);
+    for (const int reader : Below(sources_.size())) {
+      Plan& source = *sources_[reader];
+      for_each_leaf(source, source.rank(), [&](Plan& leaf, int shared) {
+        if (leaf.role() != Role::memory) return;
+        for (const int i : Below(shared == source.rank() ? reader : reader + 1)) {
+          waits_[i] |= static_cast<MemoryPlan&>(leaf).same_as(*targets_[i]);
+        }
+      });
+    }
+  }
+
+  void fill(const Box& box, const Strided& /*unused*/, Scratch& scratch) const override {
+    Dims grain{};
+    prefer(grain);
+    const Tiling blocks(box, tile_extents(box, grain, ceil_div(tuning::input_box, row_)));
+    for (Index i = 0; i < blocks.size(); ++i) write(blocks[i], scratch);
+  }
+
+ private:
+  static std::span<const Index> common_axes(std::span<Plan* const> plans) {
+    std::span<const Index> common = plans[0]->shape();
+    for (const Plan* plan : plans) {
+      const auto own = plan->shape();
+      common = {common.begin(),
+                std::mismatch(common.begin(), common.end(), own.begin(), own.end()).first};
+    }
+    return common;
+  }
+
+  void write(const Box& rows, Scratch& scratch) const {
+    const Scratch::Scope scope(scratch);
+    const auto waiting = scratch.array<const Plan*>(sources_.size());
+    for (const int i : Below(sources_.size())) {
+      const Plan& source = *sources_[i];
+      const Box box = source.whole().within(rows);
+      waiting[i] = targets_[i];
+      if (waits_[i]) {
+        waiting[i] = &scratch.keep(
+            [&] { return window_on(source, box, scratch.take(source.element(), box)); });
+      }
+      transfer_in_tasks(source, *waiting[i], box, true, scratch);
+    }
+    for (const int i : Below(sources_.size())) {
+      if (!waits_[i]) continue;
+      transfer_in_tasks(*waiting[i], *targets_[i], targets_[i]->whole().within(rows), true,
+                        scratch);
+    }
+  }
+
+  std::span<Plan*const> sources_, targets_;
+  std::span<bool> waits_;
+  /// The most elements that a source has for one index of the common axes.
+  Index row_ = 1;
+};
+
+/// Assigns each of some sources to a destination of its shape, which is not empty. The result is
+/// what it would be if all the sources were evaluated first.
 class Assignment {
  public:
-  /// How the assignment stays right when the source reads what the destination writes.
+  /// How the assignment stays right when a source reads what a destination writes.
   enum class Remedy { none, copy_operands, temporary };
 
-  Assignment(Plan& destination, Plan& source, Scratch& scratch)
-      : destination_(destination),
+  Assignment(std::span<Plan* const> destinations, std::span<Plan* const> sources, Scratch& scratch)
+      : destinations_(destinations),
         scratch_(scratch),
-        schedule_(source, scratch),
-        footprint_(destination, scratch),
-        repeats_(footprint_.repeats()) {
-    const bool lent = destination.role() == Plan::Role::memory;
+        targets_(scratch.array<Plan*>(destinations.size())),
+        joint_(sources.size() > 1 ? &scratch.make<JointPlan>(sources, targets_, scratch) : nullptr),
+        schedule_(joint_ != nullptr ? *joint_ : *sources[0], scratch,
+                  destinations[0]->role() == Plan::Role::memory),
+        written_(destinations, scratch) {
+    if (joint_ != nullptr && written_.repeats() && written_.share_a_byte(scratch)) {
+      fail<Error>("together: the destinations overlap");
+    }
     schedule_.decide(true);
     // A stage that is computed up front has finished reading before anything is written.
-    if (survey()) {
+    if (choose_remedy()) {
       schedule_.decide(false);
-      survey();
+      choose_remedy();
     }
-    // A stage cannot be cut at the seams of its destination.
-    if (source.role() == Plan::Role::stage && !lent) remedy_ = Remedy::temporary;
     // A plan may read back what it has written, as a tiling does.
-    if (source.role() != Plan::Role::memory && repeats_) remedy_ = Remedy::temporary;
+    if (schedule_.root().role() != Plan::Role::memory && written_.repeats()) {
+      remedy_ = Remedy::temporary;
+    }
   }
 
   Remedy remedy() const { return remedy_; }
@@ -36,83 +114,61 @@ class Assignment {
 
   void run() {
     schedule_.compute_up_front();
-    if (remedy_ == Remedy::temporary) {
-      const MemoryPlan temporary(destination_.shape(), room_for(destination_));
-      schedule_.write(temporary, true);
-      return copy_plan(destination_, temporary, !repeats_);
+    if (remedy_ == Remedy::copy_operands) copy_operands();
+    const bool indirect = remedy_ == Remedy::temporary;
+    for (const int i : Below(targets_.size())) {
+      targets_[i] = indirect ? &room_like(*destinations_[i], scratch_) : destinations_[i];
     }
-    if (remedy_ == Remedy::copy_operands) {
-      schedule_.for_each_read([&](MemoryPlan& memory, bool in_step, bool /*in_stage*/) {
-        if (!is_hazard(memory, in_step)) return;
-        const MemoryPlan snapshot(memory.shape(), room_for(memory));
-        copy_plan(snapshot, memory, true);
-        memory.memory = snapshot.memory;
-      });
+    // Threads could tear an element that they both write.
+    const bool threaded = !written_.repeats();
+    const Plan& root = schedule_.root();
+    if (joint_ != nullptr) {
+      joint_->find_waiting();
+      schedule_.write(MemoryPlan(root.shape(), {position_address(0), &erased_position}),
+                      root.whole());
+    } else {
+      schedule_.write(*targets_[0], root.whole(), indirect || threaded);
     }
-    // What has just been read is in cache already.
-    if (in_place_)
-      for_each_memory(destination_, [](MemoryPlan& piece) { piece.memory.streamed = false; });
-    schedule_.write(destination_, !repeats_);
+    for (const int i : Below(indirect ? targets_.size() : 0)) {
+      transfer_in_tasks(*targets_[i], *destinations_[i], targets_[i]->whole(), threaded, scratch_);
+    }
   }
 
  private:
-  [[gnu::noinline]] bool is_hazard(const MemoryPlan& memory, bool in_step) {
-    if (!footprint_.touches(memory)) return false;
-    in_place_ = true;
-    return !in_step || repeats_ || !same_elements(memory, destination_);
-  }
-
   /// Chooses the remedy that copies less. Returns whether a blockwise stage has a hazard.
-  bool survey() {
-    double hazardous = 0;
+  [[gnu::noinline]] bool choose_remedy() {
+    double endangered = 0, results = 0;
     bool in_a_stage = false;
     schedule_.for_each_read([&](const MemoryPlan& memory, bool in_step, bool in_stage) {
-      if (!is_hazard(memory, in_step)) return;
-      hazardous += static_cast<double>(memory.size());
+      if (!written_.endanger(memory, in_step)) return;
+      endangered += static_cast<double>(memory.size());
       in_a_stage |= in_stage;
     });
-    remedy_ = hazardous == 0                                         ? Remedy::none
-              : hazardous < static_cast<double>(destination_.size()) ? Remedy::copy_operands
-                                                                     : Remedy::temporary;
+    for (const Plan* destination : destinations_)
+      results += static_cast<double>(destination->size());
+    remedy_ = endangered == 0        ? Remedy::none
+              : endangered < results ? Remedy::copy_operands
+                                     : Remedy::temporary;
     return in_a_stage;
   }
 
-  /// Dense memory for a plan, with its axes in the order of the plan's own memory if it has any.
-  [[gnu::noinline]] Strided room_for(const Plan& plan) {
-    Strided room = scratch_.take(plan.element(), plan.whole());
-    if (plan.role() != Plan::Role::memory) return room;
-    const Dims& own = static_cast<const MemoryPlan&>(plan).memory.stride;
-    const auto order = [&](int axis) { return std::pair(magnitude(own[axis]), -axis); };
-    for (const int axis : Below(plan.rank())) {
-      room.stride[axis] = plan.element().size;
-      for (const int other : Below(plan.rank())) {
-        if (order(other) < order(axis)) room.stride[axis] *= plan.shape()[other];
-      }
-    }
-    return room;
+  void copy_operands() {
+    schedule_.for_each_read([&](MemoryPlan& memory, bool in_step, bool /*in_stage*/) {
+      if (!written_.endanger(memory, in_step)) return;
+      const MemoryPlan& snapshot = room_like(memory, scratch_);
+      transfer_in_tasks(memory, snapshot, memory.whole(), true, scratch_);
+      memory.memory = snapshot.memory;
+    });
   }
 
-  [[gnu::noinline]] void copy_plan(const Plan& to, const MemoryPlan& from, bool threaded) {
-    MemoryPlan source(from.shape(), from.memory);
-    Schedule(source, scratch_).write(to, threaded);
-  }
-
-  Plan& destination_;
+  std::span<Plan* const> destinations_;
   Scratch& scratch_;
+  /// Where the sources are written: the destinations, or their temporaries.
+  std::span<Plan*> targets_;
+  JointPlan* joint_;
   Schedule schedule_;
-  Footprint footprint_;
-  bool repeats_;
-  bool in_place_ = false;
+  Destinations written_;
   Remedy remedy_ = Remedy::none;
 };
-
-/// Computes every stage of `plan` into `scratch`. After that any thread may ask it for any box,
-/// with a scratch of its own: the way in for sinks, files and whatever else is not an assignment.
-[[gnu::noinline]] inline Plan& prepared(Plan& plan, Scratch& scratch) {
-  Schedule schedule(plan, scratch);
-  schedule.decide(false);
-  schedule.compute_up_front(true);
-  return plan;
-}
 
 }  // namespace weft::detail

@@ -1,45 +1,41 @@
 #pragma once
 
-#include <expr/engine/loops/inputs.hpp>
 #include <expr/engine/schedule/stage.hpp>
-#include <expr/engine/threads.hpp>
+#include <expr/engine/schedule/write.hpp>
 
 namespace weft::detail {
-
-/// Writes a box of `source` to the same box of `destination`, cutting it until that lends memory.
-[[gnu::noinline]] inline void transfer(const Plan& source, const Plan& destination, const Box& box,
-                                       Scratch& scratch) {
-  const Scratch::Scope scope(scratch);
-  const Loan loan = destination.lends(box);
-  if (loan.granted) return source.fill(box, destination.read(box, scratch), scratch);
-  transfer(source, destination, loan.before(box), scratch);
-  transfer(source, destination, loan.after(box), scratch);
-}
 
 /// Decides when each stage of an expression is computed, and runs the expression.
 ///
 /// A stage that is only ever asked for the rows being written is computed with them, a block at a
-/// time while they are in cache. Any other is computed whole, up front.
+/// time while they are in cache: the maximum in `x - max(x, 1, keepdims)`. Any other is computed
+/// whole, up front: the mean in `x - mean(x, 0)`.
 class Schedule {
  public:
-  Schedule(Plan& expression, Scratch& scratch) : scratch_(scratch), expression_(expression) {
+  /// With `root_writes`, a stage at the root writes the destination itself and is not stored. The
+  /// destination must then be memory, and be written whole.
+  Schedule(Plan& expression, Scratch& scratch, bool root_writes = false)
+      : scratch_(scratch),
+        root_stage_(root_writes ? as_stage(expression) : nullptr),
+        root_(root_stage_ != nullptr ? root_stage_->body : expression) {
     collect(expression);
   }
 
-  /// Decides for each stage. A stage at the root is left to write the destination itself.
-  void decide(bool in_blocks) {
+  /// Decides for each stage. Without `in_blocks`, all are computed up front.
+  [[gnu::noinline]] void decide(bool in_blocks) {
+    if (head_ == nullptr) return;
     blocks_ = nullptr;
     for (Stage* stage = head_; stage != nullptr; stage = stage->next) {
       stage->user = nullptr;
       stage->blocks = nullptr;
       stage->shared = max_rank;
     }
-    mark(root(), blocks_, root_stage() != nullptr ? root_stage()->divisible : root().rank());
+    mark(root_, blocks_, root_stage_ != nullptr ? root_stage_->divisible : root_.rank());
     for (Stage* stage = head_; stage != nullptr; stage = stage->next) {
-      if (stage == &expression_) continue;
+      if (stage == root_stage_) continue;
       stage->shared = std::min(stage->shared, stage->divisible);
       stage->blockwise = in_blocks && stage->shared > 0 && stage->size() > 0 &&
-                         work_per_row(*stage) <= most_work_per_row;
+                         work_per_row(*stage) <= tuning::most_work_per_row;
       if (stage->blockwise) {
         stage->next_in_blocks = std::exchange(*stage->user, stage);
         mark(stage->body, *stage->user, stage->shared);
@@ -50,58 +46,56 @@ class Schedule {
   }
 
   /// The plan that writes the destination.
-  Plan& root() const { return root_stage() != nullptr ? root_stage()->body : expression_; }
+  Plan& root() const { return root_; }
+  bool has_stages() const { return head_ != nullptr; }
 
-  /// Computes the stages that are not blockwise. With `root_too`, even one at the root.
-  void compute_up_front(bool root_too = false) {
+  /// Computes the stages that are not blockwise.
+  [[gnu::noinline]] void compute_up_front() {
     for (Stage* stage = tail_; stage != nullptr; stage = stage->previous) {
-      if (stage->blockwise || (stage == &expression_ && !root_too)) continue;
-      stage->result.box = stage->whole();
-      stage->result.memory = scratch_.take(stage->element(), stage->result.box);
+      if (stage->blockwise || stage == root_stage_) continue;
+      const Box all = stage->whole();
+      stage->result = {all, scratch_.take(stage->element(), all)};
       if (stage->size() == 0) continue;
-      run(stage->body, stage, MemoryPlan(stage->shape(), stage->result.memory), stage->result.box,
+      run(stage->body, stage, stage->blocks, MemoryPlan(stage->shape(), stage->result.memory), all,
           true);
     }
   }
 
-  /// Writes the expression to `destination`, after `compute_up_front`.
-  void write(const Plan& destination, bool threaded) {
-    run(root(), root_stage(), destination, root().whole(), threaded);
+  /// Gets ready to `write` to memory that the expression does not read.
+  void begin() {
+    decide(true);
+    compute_up_front();
   }
 
-  /// Writes one box of an expression that has no stage at its root.
-  void write_box(const Plan& destination, const Box& box) {
-    run(expression_, nullptr, destination, box, true);
+  /// Writes a box of the expression to `destination`, after `compute_up_front`. A block of rows
+  /// that two boxes share is computed for each.
+  void write(const Plan& destination, const Box& box, bool threaded = true) {
+    run(root_, root_stage_, blocks_, destination, box, threaded);
   }
 
   /// Calls `visit(memory, in_step, in_stage)` for the memory that `write` reads. It is `in_step` if
   /// each part of it is read before the same indices of the destination are written, and not after.
   [[gnu::noinline]] void for_each_read(FunctionRef<void(MemoryPlan&, bool, bool)> visit) const {
     const auto reads = [&](Plan& plan, int shared, int needed, bool in_stage) {
-      descend(plan, shared, [&](Plan& leaf, int common) {
+      for_each_leaf(plan, shared, [&](Plan& leaf, int common) {
         if (leaf.role() != Plan::Role::memory) return;
         visit(static_cast<MemoryPlan&>(leaf), common >= needed, in_stage);
       });
     };
-    reads(root(), root().rank(), root().rank(), false);
+    reads(root_, root_.rank(), root_.rank(), false);
     const int axes = block_axes(blocks_);
     for (Stage* stage = blocks_; stage != nullptr; stage = stage->next_in_blocks) {
       reads(stage->body, stage->shared, axes, true);
     }
   }
 
-  bool has_stages() const { return head_ != nullptr; }
-
  private:
-  /// A row with more work than this would not stay in cache, and would starve the other threads.
-  static constexpr double most_work_per_row = 4 << 20;
-  static constexpr Index block_elements = 32 << 10;
-
-  Stage* root_stage() const {
-    return expression_.role() == Plan::Role::stage ? static_cast<Stage*>(&expression_) : nullptr;
+  static Stage* as_stage(Plan& plan) {
+    return plan.role() == Plan::Role::stage ? static_cast<Stage*>(&plan) : nullptr;
   }
 
-  /// A list of many reductions would make a search from end to end quadratic.
+  /// The first stage that was made from the same expression. It is found in a tree that branches on
+  /// the bits of the identity, since a concat may hold thousands of reductions.
   Stage* first_like(Stage& stage) {
     Stage** link = &known_;
     for (Index bits = stage.identity.number(); *link != nullptr; bits >>= 1) {
@@ -112,7 +106,7 @@ class Schedule {
   }
 
   [[gnu::noinline]] void collect(Plan& plan) {
-    Stage* const stage = plan.role() == Plan::Role::stage ? static_cast<Stage*>(&plan) : nullptr;
+    Stage* const stage = as_stage(plan);
     if (stage != nullptr && (stage->first = first_like(*stage)) != stage) return;
     plan.for_each_child([&](Plan& child, int /*shared*/) {
       if (child.role() != Plan::Role::memory) collect(child);
@@ -123,17 +117,10 @@ class Schedule {
     (stage->next != nullptr ? stage->next->previous : tail_) = stage;
   }
 
-  /// Calls `visit(leaf, shared)` for the memory and the stages that `plan` reads directly.
-  [[gnu::noinline]] static void descend(Plan& plan, int shared,
-                                        FunctionRef<void(Plan&, int)> visit) {
-    if (plan.role() != Plan::Role::other) return visit(plan, shared);
-    plan.for_each_child(
-        [&](Plan& child, int common) { descend(child, std::min(shared, common), visit); });
-  }
-
-  void mark(Plan& plan, Stage*& user, int shared) const {
-    if (head_ == nullptr) return;
-    descend(plan, shared, [&](Plan& leaf, int common) {
+  /// Tells the stages that `plan` reads on how many axes it follows them. A stage with two users
+  /// cannot follow both.
+  static void mark(Plan& plan, Stage*& user, int shared) {
+    for_each_leaf(plan, shared, [&](Plan& leaf, int common) {
       if (leaf.role() != Plan::Role::stage) return;
       Stage& stage = *static_cast<Stage&>(leaf).first;
       const bool one_user = stage.user == nullptr || stage.user == &user;
@@ -154,89 +141,67 @@ class Schedule {
     return axes;
   }
 
-  [[gnu::noinline]] void run(const Plan& plan, const Stage* owner, const Plan& destination,
-                             const Box& all, bool threaded) {
-    const double share =
-        threaded ? static_cast<double>(all.size()) / static_cast<double>(plan.size()) : 0;
-    const double work = share * plan.work();
-    if (const Stage* stages = owner == nullptr || owner == &expression_ ? blocks_ : owner->blocks) {
-      return run_blocks(plan, stages, destination, all, share);
+  /// Writes a box of `plan`, the body of `owner` if there is one, along with its blockwise stages.
+  void run(const Plan& plan, const Stage* owner, const Stage* stages, const Plan& destination,
+           const Box& box, bool threaded) {
+    if (stages != nullptr) return run_blocks(plan, stages, destination, box, threaded);
+    if (owner != nullptr && owner->self_threaded) return transfer(plan, destination, box, scratch_);
+    transfer_in_tasks(plan, destination, box, threaded, scratch_);
+  }
+
+  /// The extents of a block of `rows`. They depend on shapes and strides alone, since the order of
+  /// a fold can depend on its box.
+  static Dims block_extents(const Plan& plan, const Stage* stages, const Box& rows) {
+    Index elements = plan.size();
+    for (; stages != nullptr; stages = stages->next_in_blocks) {
+      elements = std::max(elements, stages->size());
+      for_each_leaf(stages->body, 0, [&](Plan& leaf, int /*shared*/) {
+        elements = std::max(elements, leaf.size());
+      });
     }
-    const int threads = threads_for(work);
-    if ((owner != nullptr && owner->self_threaded) || (threads == 1 && all.size() <= task_box)) {
-      return transfer(plan, destination, all, scratch_);
-    }
-    // Elementwise results do not depend on the tiles, so these may depend on the thread count.
+    if (elements <= tuning::block_elements) return rows.extent;
+    // A transposed operand wants 16 rows at a time, to use whole cache lines.
     Dims grain{};
     plan.prefer(grain);
-    destination.prefer(grain);
-    const Index share_of_one = threads == 1 ? all.size() : all.size() / (Index{4} * threads);
-    const Tiling tasks(all,
-                       tile_extents(all, grain, std::clamp<Index>(share_of_one, 1, 4 * task_box)));
-    parallel_for(tasks.size(), work, scratch_, [&](Index i, Scratch& scratch) {
-      transfer(plan, destination, tasks[i], scratch);
-    });
+    Index wanted = 1;
+    for (const int axis : Below(rows.rank)) wanted = std::max(wanted, grain[axis]);
+    const Index per_row = ceil_div(elements, rows.size());
+    const Index least =
+        std::min({wanted, Index{16}, ceil_div(32 * tuning::block_elements, per_row)});
+    return tile_extents(rows, Dims{}, std::max(tuning::block_elements / per_row, least));
   }
 
-  /// The most elements that `plan` or anything it reads directly has.
-  static Index widest(Plan& plan) {
-    Index most = plan.size();
-    descend(plan, 0, [&](Plan& leaf, int /*shared*/) { most = std::max(most, leaf.size()); });
-    return most;
-  }
-
-  /// Blocks depend on shapes and strides alone, since the order of a fold can depend on its box.
-  /// Threads may divide `share` of the plan's work.
-  void run_blocks(const Plan& plan, const Stage* stages, const Plan& destination, const Box& wanted,
-                  double share) {
-    const int axes = block_axes(stages);
-    Box rows(plan.shape().first(axes));
-    double work = plan.work();
-    Index elements = plan.size();
-    for (const Stage* stage = stages; stage != nullptr; stage = stage->next_in_blocks) {
-      work += stage->body.work();
-      elements = std::max(elements, widest(stage->body));
-    }
-    Box block = rows;
-    if (elements > block_elements) {
-      Dims grain{};
-      plan.prefer(grain);
-      Index least = 1;
-      for (const int axis : Below(axes)) least = std::max(least, grain[axis]);
-      const Index per_row = ceil_div(elements, rows.size());
-      const Index enough = std::min({least, Index{16}, ceil_div(32 * block_elements, per_row)});
-      block.extent = tile_extents(rows, Dims{}, std::max(block_elements / per_row, enough));
-    }
-    for (const int axis : Below(axes)) {
-      const Index step = block.extent[axis];
+  [[gnu::noinline]] void run_blocks(const Plan& plan, const Stage* stages, const Plan& destination,
+                                    const Box& wanted, bool threaded) {
+    Box rows(plan.shape().first(block_axes(stages)));
+    const Dims block = block_extents(plan, stages, rows);
+    for (const int axis : Below(rows.rank)) {
+      const Index step = block[axis];
       rows =
           rows.clipped(axis, wanted.offset[axis] / step * step, round_up(wanted.end(axis), step));
     }
-    const Tiling blocks(rows, block.extent);
-    parallel_for(blocks.size(), share * work, scratch_, [&](Index i, Scratch& scratch) {
+    double work = plan.work_in(wanted);
+    for (const Stage* stage = stages; stage != nullptr; stage = stage->next_in_blocks) {
+      work += stage->body.work_in(stage->whole().within(rows));
+    }
+    const Tiling blocks(rows, block);
+    parallel_for(blocks.size(), threaded ? work : 0, scratch_, [&](Index i, Scratch& scratch) {
       const Box part = blocks[i];
-      const auto box_of = [&](const Plan& whole) {
-        Box box = whole.whole();
-        std::copy_n(part.offset.begin(), axes, box.offset.begin());
-        std::copy_n(part.extent.begin(), axes, box.extent.begin());
-        return box;
-      };
       scratch.memos = scratch.array<Memo>(count_);
       for (const Stage* stage = stages; stage != nullptr; stage = stage->next_in_blocks) {
         Memo& memo = scratch.memos[stage->slot];
-        memo.box = box_of(*stage);
+        memo.box = stage->whole().within(part);
         memo.memory = scratch.take(stage->element(), memo.box);
         const Scratch::Scope scope(scratch);
         stage->body.fill(memo.box, memo.memory, scratch);
       }
-      Box box = wanted;
-      for (const int axis : Below(axes)) box = box.clipped(axis, part.offset[axis], part.end(axis));
-      transfer(plan, destination, box, scratch);
+      transfer(plan, destination, wanted.within(part), scratch);
     });
   }
 
   Scratch& scratch_;
-  Plan& expression_;
+  Stage* root_stage_;
+  Plan& root_;
   Stage* head_ = nullptr;
   Stage* tail_ = nullptr;
   Stage* known_ = nullptr;
@@ -244,5 +209,14 @@ class Schedule {
   Stage* blocks_ = nullptr;
   int count_ = 0;
 };
+
+/// Computes every stage of `plan` into `scratch`. After that any thread may ask it for any box,
+/// with a scratch of its own.
+[[gnu::noinline]] inline Plan& prepared(Plan& plan, Scratch& scratch) {
+  Schedule schedule(plan, scratch);
+  schedule.decide(false);
+  schedule.compute_up_front();
+  return plan;
+}
 
 }  // namespace weft::detail

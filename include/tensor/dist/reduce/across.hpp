@@ -66,8 +66,8 @@ class Pieces {
     std::vector<Partial<Steps>> pieces;
     for (Index before = 0; const auto& entry : order)
       before += pieces.emplace_back(read(entry.second, before)).count;
-    return result_of(
-        steps_, merge_parts(steps_, 0, std::ssize(pieces), [&](Index i) { return pieces[i]; }));
+    return result_of(steps_,
+                     merge_parts(steps_, std::ssize(pieces), [&](Index i) { return pieces[i]; }));
   }
 
  private:

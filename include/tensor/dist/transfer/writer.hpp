@@ -25,23 +25,6 @@ class Output {
   ~Output() = default;
 };
 
-/// Whether writing `destination` can change what `source`, a prepared plan, has yet to give.
-/// With `aligned` equal to their rank, each box is taken to be read before the same box is written.
-inline bool is_hazard(const Plan& source, int aligned, const Plan& destination,
-                      const Footprint& footprint) {
-  if (source.role() == Plan::Role::stage) return false;
-  if (source.role() == Plan::Role::memory) {
-    const auto& memory = static_cast<const MemoryPlan&>(source);
-    if (!footprint.touches(memory)) return false;
-    return aligned < destination.rank() || !same_elements(memory, destination);
-  }
-  bool found = false;
-  source.for_each_child([&](const Plan& child, int shared) {
-    found = found || is_hazard(child, std::min(aligned, shared), destination, footprint);
-  });
-  return found;
-}
-
 /// Writes an `Output` box by box, through a temporary where it is also an operand.
 class Writer {
  public:
@@ -62,18 +45,15 @@ class Writer {
   /// the same box of the output is written, and not after.
   void protect(const Operand& operand, bool in_step) {
     if (is_deferred_ || workspace_->is_abandoned) return;
-    // One footprint of all the slots, since testing each against each part would be quadratic.
-    Targets all;
+    const auto targets = workspace_->array<Plan*>(slots_.size());
+    std::size_t count = 0;
     for (const Slot& slot : slots_) {
-      if (slot.target != nullptr) all.add(*slot.target);
+      if (slot.target != nullptr) targets[count++] = slot.target;
     }
-    const Footprint footprint(all, *workspace_);
-    const Plan* only = slots() == 1 ? slots_[0].target : nullptr;
-    const int aligned = in_step && only != nullptr && !footprint.repeats() ? only->rank() : -1;
-    for (const Plan* part : operand.parts) {
-      is_deferred_ =
-          is_deferred_ ||
-          (part != nullptr && is_hazard(*part, aligned, only != nullptr ? *only : all, footprint));
+    Destinations written(targets.first(count), *workspace_);
+    for (Plan* part : operand.parts) {
+      is_deferred_ = is_deferred_ ||
+                     (part != nullptr && written.endanger_any_of(*part, in_step && slots() == 1));
     }
     for (Slot& slot : slots_) {
       if (!is_deferred_ || slot.target == nullptr) continue;
@@ -124,12 +104,6 @@ class Writer {
   struct Slot {
     Plan* target;
     Plan* deferred;
-  };
-
-  /// A parent for the targets of all slots.
-  struct Targets final : Plan {
-    Targets() : Plan({}, erased_position) {}
-    void add(Plan& target) { adopt(target, 0); }
   };
 
   /// A plan whose box `from` appears at `to`.

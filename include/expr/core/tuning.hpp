@@ -1,0 +1,65 @@
+#pragma once
+
+#include <expr/core/index.hpp>
+
+// Every size at which the engine changes its way of working, with the reason. They are constants
+// and not read from the processor, because the order of a float sum follows some of them.
+
+namespace weft::detail::tuning {
+
+// Threads.
+
+/// Work is counted in simple operations on one element, such as loading it or adding it. Below this
+/// much, waking a team and moving the data to its caches costs more than the team saves.
+inline constexpr double parallel_work = 1 << 20;
+/// With this many tasks for each thread, an uneven share wastes little.
+inline constexpr Index tasks_per_thread = 4;
+/// The elements in one thread's task. They fit in the second-level cache.
+inline constexpr Index task_box = 64 << 10;
+
+// Boxes.
+
+/// The most elements that a plan computes into scratch only to rearrange them.
+inline constexpr Index buffered_box = 8 << 10;
+/// The same for the input of a kernel, where each box costs a walk through the plans below it.
+inline constexpr Index input_box = 32 << 10;
+/// A cut at a concat's seam saves a copy but costs a call. It pays if each part has this many
+/// elements, in rows of this many; rows must be twice as long if idle lanes are expensive.
+inline constexpr Index least_cut_part = 512, least_cut_row = 16;
+/// Asking a plan for one more box takes about as long as computing this many elements.
+inline constexpr Index elements_per_call = 512;
+/// The bytes of packed operands in a tile. The first-level cache would save less than more tiles
+/// cost.
+inline constexpr Index packed_bytes = 96 << 10;
+
+// Stages.
+
+/// The elements in a block of rows that is computed together with its stages.
+inline constexpr Index block_elements = 32 << 10;
+/// A row with more work than this would not stay in cache, and would starve the other threads.
+inline constexpr double most_work_per_row = 4 << 20;
+
+// Main memory.
+
+/// An operand of this many bytes would push the others out of the last-level cache, so stores to it
+/// bypass the cache and loads from it are prefetched.
+inline constexpr Index streamed_bytes = Index{16} << 20;
+/// The furthest that a kernel prefetches. More would leave the second-level cache before its use.
+inline constexpr Index furthest_prefetch = 128 << 10;
+
+// Overlap. Both searches give up by assuming an overlap, which costs a copy and nothing worse.
+
+/// The steps for which the strides of two views are compared.
+inline constexpr int overlap_steps = 4096;
+/// The interleaved pieces of a destination that an operand is compared with. Thousands would take
+/// quadratic time.
+inline constexpr int overlap_pieces = 64;
+
+// Scratch.
+
+/// The scratch on the stack, which spares a small assignment any allocation.
+inline constexpr Index inline_scratch_bytes = 32 << 10;
+/// The scratch that a thread keeps between assignments, since fresh pages cost more than the work.
+inline constexpr Index kept_scratch_bytes = 1 << 20;
+
+}  // namespace weft::detail::tuning
