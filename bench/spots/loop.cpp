@@ -1,6 +1,8 @@
 // The rows of driver/spots.py as plain loops.
 #include <harness/plain.hpp>
 
+#include <numeric>
+
 namespace bench {
 namespace {
 
@@ -29,15 +31,20 @@ constexpr int right[] = {0, 1, 0, -1, 0, 1, -1, -1, 1};
 constexpr Real shares[] = {16, 4, 4, 4, 4, 1, 1, 1, 1};
 
 template <int Axis>
-constexpr auto lattice_step = [](auto& next, auto& f) {
-  const Index n = f.shape[1];
+constexpr auto lattice_step = [](auto& output, auto& input) {
+  const Index n = input.shape[1];
+  const Real* const f = input.data();
+  Real* const next = output.data();
   const auto at = [n](Index i, Index j, Index k) {
     return Axis == 0 ? (k * n + i) * n + j : (i * n + j) * 9 + k;
   };
   const auto wrap = [n](Index i) { return i < 0 ? n - 1 : i == n ? 0 : i; };
-  for (Index i = 0; i < n; ++i) {
-    for (Index j = 0; j < n; ++j) {
+  const auto update = [=](Index i, Index first, Index last, auto wrap_column) {
+    const Index rows[] = {wrap(i - 1), i, wrap(i + 1)};
+#pragma omp simd
+    for (Index j = first; j < last; ++j) {
       Real density = 0, u = 0, v = 0;
+#pragma GCC unroll 9
       for (Index k = 0; k < 9; ++k) {
         density += f[at(i, j, k)];
         u += f[at(i, j, k)] * down[k];
@@ -45,14 +52,22 @@ constexpr auto lattice_step = [](auto& next, auto& f) {
       }
       u /= density;
       v /= density;
+#pragma GCC unroll 9
       for (Index k = 0; k < 9; ++k) {
         const Real along = 3 * (u * down[k] + v * right[k]);
         const Real balance =
             shares[k] / 36 * density * (1 + along + 0.5 * along * along - 1.5 * (u * u + v * v));
         const Real before = f[at(i, j, k)];
-        next[at(wrap(i + down[k]), wrap(j + right[k]), k)] = before + 1.2 * (balance - before);
+        next[at(rows[1 + down[k]], wrap_column(j + right[k]), k)] =
+            before + 1.2 * (balance - before);
       }
     }
+  };
+  // Only the two end columns wrap, which lets the compiler vectorise the others.
+  for (Index i = 0; i < n; ++i) {
+    update(i, 0, 1, wrap);
+    update(i, 1, n - 1, std::identity());
+    update(i, n - 1, n, wrap);
   }
 };
 
@@ -64,11 +79,21 @@ constexpr auto channels_first = [](auto& y, auto& image, auto& centre, auto& sca
   }
 };
 
-constexpr auto dot = [](auto& y, auto& a, auto& b) {
-  Real total = 0;
-#pragma omp simd reduction(+ : total)
-  for (Index i = 0; i < a.size(); ++i) total += a[i] * b[i];
-  y[0] = total;
+/// Adds up `term(i)` in 32 running sums, since a single one would wait for each addition.
+Real sum_of(Index count, auto term) {
+  constexpr Index lanes = 32;
+  Real totals[lanes] = {};
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) {
+#pragma omp simd
+    for (Index lane = 0; lane < lanes; ++lane) totals[lane] += term(i + lane);
+  }
+  for (; i < count; ++i) totals[0] += term(i);
+  return std::accumulate(totals, totals + lanes, Real(0));
+}
+
+constexpr auto dot = [](auto& y, auto& left, auto& other) {
+  y[0] = sum_of(left.size(), [a = left.data(), b = other.data()](Index i) { return a[i] * b[i]; });
 };
 
 // The same three passes as Weft's, over buffers that are allocated once.
@@ -83,18 +108,15 @@ constexpr auto temporaries = [](auto& u, auto& start) {
   }
 };
 
-constexpr auto cg_update = [](auto& state, auto& p, auto& q) {
-  const Index n = p.size();
+constexpr auto cg_update = [](auto& state, auto& direction, auto& product) {
+  const Index n = direction.size();
   Real* const x = state.data();
   Real* const r = x + n;
-  Real total = 0;
-#pragma omp simd reduction(+ : total)
-  for (Index i = 0; i < n; ++i) {
+  state[2 * n] = sum_of(n, [x, r, p = direction.data(), q = product.data()](Index i) {
     x[i] += 0.001 * p[i];
     r[i] -= 0.001 * q[i];
-    total += r[i] * r[i];
-  }
-  state[2 * n] = total;
+    return r[i] * r[i];
+  });
 };
 
 }  // namespace
