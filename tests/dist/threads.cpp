@@ -122,6 +122,20 @@ BOOST_AUTO_TEST_CASE(peers_divide_the_cores_among_their_teams) {
   cal::run_threads(2, [&](Cal&) { EXPECT(omp_get_max_threads() <= std::max(1, cores / 2)); });
   report();
 }
+
+#ifndef WEFT_TEST_THREAD_SANITIZER
+BOOST_AUTO_TEST_CASE(an_error_on_a_worker_thread_counts_as_its_peers) {
+  cal::run_threads(2, [](Cal& cal) {
+    omp_set_num_threads(2);
+    Tensor<Index, 1> indices = zeros<Index>({1 << 20});
+    indices(-1) = cal.rank();
+    const Tensor<double, 1> table = {1};
+    EXPECT(throws(cal.rank() == 0 ? "nothing" : "IndexError", [&] { eval(table(indices)); }));
+    EXPECT(throws("CommError: peers may be out of step", [&] { barrier(cal); }));
+  });
+  report();
+}
+#endif
 #endif
 
 BOOST_AUTO_TEST_CASE(the_least_quota_of_a_cgroup_and_those_above_it_counts) {

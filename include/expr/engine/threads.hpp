@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/error.hpp>
 #include <expr/core/function_ref.hpp>
 #include <expr/engine/scratch.hpp>
 
@@ -86,6 +87,7 @@ inline void run_tasks(Index begin, Index end, Scratch& scratch, Task task) {
   if (const int threads = static_cast<int>(std::min<Index>(threads_for(work), count));
       threads > 1) {
     std::exception_ptr failure;
+    std::string mistake;  // one that a worker has counted, and the caller must
     Index failed_at = count;
     std::fenv_t modes;
     std::fegetenv(&modes);
@@ -94,6 +96,7 @@ inline void run_tasks(Index begin, Index end, Scratch& scratch, Task task) {
       const Index team = omp_get_num_threads();
       const Index member = omp_get_thread_num();
       const Index begin = count * member / team;
+      const Index mistakes_before = mistakes.count;
       try {
         const BorrowedModes borrowed(modes);
         Scratch own;
@@ -104,9 +107,11 @@ inline void run_tasks(Index begin, Index end, Scratch& scratch, Task task) {
         if (begin < failed_at) {
           failed_at = begin;
           failure = std::current_exception();
+          mistake = member > 0 && mistakes.count != mistakes_before ? mistakes.latest : "";
         }
       }
     }
+    if (!mistake.empty()) note_mistake(mistake);
     if (failure) std::rethrow_exception(failure);
     return;
   }

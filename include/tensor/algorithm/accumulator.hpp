@@ -10,6 +10,8 @@ namespace weft::detail {
 /// The state of `count` elements. With none, the state means nothing.
 template <class Steps>
 struct Partial {
+  using Stepper = Steps;
+
   typename Steps::State state{};
   Index count = 0;
 

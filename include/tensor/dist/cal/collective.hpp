@@ -28,6 +28,8 @@ class Collective {
   /// The whole collective. By default only the agreement, which makes it a barrier.
   virtual Routine run() { return check(); }
 
+  const char* name() const { return name_.text; }
+
   /// Runs local work unless some has already thrown. The next exchange throws on every peer.
   template <class Work>
   void attempt(Work&& work) {
@@ -84,7 +86,6 @@ class Collective {
   }
 
   bool failed() const { return static_cast<bool>(failure_); }
-  const char* name() const { return name_.text; }
 
   Cal& cal_;
 

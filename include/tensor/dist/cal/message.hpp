@@ -127,7 +127,7 @@ struct MessageReader {
   template <class T>
   T get() {
     T value;
-    std::memcpy(&value, skip(sizeof value), sizeof value);
+    std::memcpy(static_cast<void*>(&value), skip(sizeof value), sizeof value);
     return value;
   }
 };

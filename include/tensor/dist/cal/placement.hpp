@@ -1,9 +1,8 @@
 #pragma once
 
-#include <expr/core/index.hpp>
+#include <expr/core/merge_tree.hpp>
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <numeric>
 #include <utility>
@@ -17,23 +16,8 @@ constexpr std::uint64_t hash_step(std::uint64_t hash, std::uint64_t value) {
   return hash ^ (hash >> 29);
 }
 
-/// A node of the one binary tree that every reduction follows: a run of leaves whose left child
-/// takes the largest power of two that leaves something for the right.
-struct Subtree {
-  int first = 0;
-  int count = 0;
-
-  Subtree left() const { return {first, static_cast<int>(std::bit_floor(count - 1U))}; }
-  Subtree right() const { return {first + left().count, count - left().count}; }
-
-  /// Whether this and `next` are the children of one node of the tree over `leaves`.
-  bool is_left_sibling_of(Subtree next, int leaves) const {
-    return next.first == first + count && (first & count) == 0 &&
-           next.count == std::min(count, leaves - next.first);
-  }
-};
-
-/// The largest subtrees that lie whole on one peer, from left to right.
+/// The largest subtrees that lie whole on one peer, from left to right. If peer 0 hosts leaves 0 to
+/// 2 and peer 1 leaves 3 to 5, they are {0, 1}, {2}, {3} and {4, 5}.
 struct Forest {
   struct Tree {
     Subtree leaves;
@@ -42,10 +26,10 @@ struct Forest {
   };
   struct OwnTree {
     Subtree leaves;
-    Subtree slots;  // the hosted parts that it folds
+    Subtree slots;  // the same leaves, by their slots on this peer
   };
 
-  int leaves = 0;
+  Index leaves = 0;
   std::vector<Tree> trees;
   std::vector<OwnTree> own;
   std::vector<int> trees_of_peer;
@@ -53,7 +37,7 @@ struct Forest {
 
   Forest() = default;
   Forest(const std::vector<int>& hosts, int peers, int rank)
-      : leaves(static_cast<int>(hosts.size())), trees_of_peer(peers) {
+      : leaves(std::ssize(hosts)), trees_of_peer(peers) {
     if (leaves > 0) grow({0, leaves}, hosts, rank);
   }
 
@@ -69,7 +53,7 @@ struct Forest {
     trees.push_back({node, host, trees_of_peer[host]++});
     most_on_a_peer = std::max(most_on_a_peer, trees_of_peer[host]);
     if (host != rank) return;
-    const int slot = own.empty() ? 0 : own.back().slots.first + own.back().slots.count;
+    const Index slot = own.empty() ? 0 : own.back().slots.first + own.back().slots.count;
     own.push_back({node, {slot, node.count}});
   }
 };
@@ -81,7 +65,6 @@ struct Placement {
   std::vector<int> slots;
   std::vector<std::vector<int>> parts_of_peer;
   bool has_idle_peer = false;
-  std::uint64_t fingerprint = 0;
   Forest by_part;
   Forest by_peer;
 
@@ -91,7 +74,6 @@ struct Placement {
       std::vector<int>& fellows = parts_of_peer[hosts[part]];
       slots.push_back(static_cast<int>(fellows.size()));
       fellows.push_back(part);
-      fingerprint = hash_step(fingerprint, hosts[part] + 1U);
     }
     std::vector<int> busy;
     for (int peer = 0; peer < peers; ++peer) {
@@ -99,7 +81,7 @@ struct Placement {
     }
     has_idle_peer = std::ssize(busy) < peers;
     by_peer = Forest(busy, peers, rank);
-    for (auto& tree : by_peer.own) tree.slots.count = static_cast<int>(parts_of_peer[rank].size());
+    for (auto& tree : by_peer.own) tree.slots.count = std::ssize(parts_of_peer[rank]);
   }
 
   static Placement one_part_per_peer(int peers, int rank) {

@@ -35,6 +35,13 @@ class Terms {
     mix(number);
   }
 
+  /// For a list that may be too long to spell out.
+  void add_hash(const char* label, const auto& numbers) {
+    std::uint64_t sum = 0;
+    for (const auto number : numbers) sum = hash_step(sum + 1, number);
+    add(label, static_cast<Index>(sum >> 16));
+  }
+
   void add_shape(std::span<const Index> shape) {
     if (in_words_) spell(shapes, shapes.empty() ? "" : ", ", shape);
     for (const Index extent : shape) mix(extent);

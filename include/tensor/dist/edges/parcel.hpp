@@ -57,7 +57,8 @@ class Parcel {
                       type.rank);
     }
     const std::span shape(header.shape.data(), header.rank);
-    return scratch.make<MemoryPlan>(shape, dense_plan(shape, *type.element, values).memory);
+    return scratch.make<MemoryPlan>(shape,
+                                    Strided::dense(bytes_at(values), *type.element, Box(shape)));
   }
 
   static Message copy_of(Cal& cal, const Message& message) {

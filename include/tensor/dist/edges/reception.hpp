@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <set>
 #include <span>
 #include <vector>
@@ -101,12 +100,6 @@ class Reception : public Operation {
     return {cal, std::move(reception)};
   }
 
-  /// Receives on `edges`, which end at hosted vertices, into `output`.
-  void bind(std::span<const Edge> edges, Output& output) {
-    writer_.emplace(output, workspace);
-    for (const Edge& edge : edges) expect({edge.target, edge.id}, edge.source);
-  }
-
   Workspace workspace;
 
  protected:
@@ -121,7 +114,6 @@ class Reception : public Operation {
   Cage cage_;
   TensorType type_;
   std::vector<Vertex> sources_;
-  std::optional<Writer> writer_;
   /// Whether the parcels end with this reception, rather than going to the next.
   bool is_used_ = false;
 
@@ -157,61 +149,62 @@ class Reception : public Operation {
     for (std::size_t i = 0; i < parcels.size(); ++i)
       parcels[i] = &Parcel::open(name_, expected_[i].claim->message, sources_[i], type_, workspace);
     deliver(parcels);
-    if (writer_) writer_->commit();
   }
 
   std::vector<Expected> expected_;
   std::size_t arrived_ = 0;
 };
 
-/// Joins the parcels along an axis; one parcel needs no axis.
-class Collection final : public Reception {
+/// Receives on some edges that end at hosted vertices. It joins their parcels along an axis or,
+/// given a combiner, merges them along the fixed tree.
+class EdgeReception final : public Reception {
  public:
-  Collection(const char* name, const Cage& cage, const TensorType& type, int axis)
-      : Reception(name, cage, type), axis_(axis) {}
+  using Reception::Reception;
 
- private:
-  void deliver(std::span<Plan*> parcels) override {
-    JoinedShape joined(name_, axis_);
-    const std::span<Index> offsets = workspace.array<Index>(parcels.size());
-    for (std::size_t i = 0; i < parcels.size(); ++i) offsets[i] = joined.add(parcels[i]->shape());
-    writer_->open(name_, 0, joined.shape());
-    for (std::size_t i = 0; i < parcels.size(); ++i) {
-      const Box whole = parcels[i]->whole();
-      if (whole.size() > 0) writer_->write(0, whole.shifted(axis_, offsets[i]), *parcels[i], whole);
-    }
+  void bind(std::span<const Edge> edges, Output& output, int axis,
+            const Combiner* combiner = nullptr) {
+    output_ = &output;
+    axis_ = axis;
+    combiner_ = combiner;
+    for (const Edge& edge : edges) expect({edge.target, edge.id}, edge.source);
   }
 
-  int axis_;
-};
-
-/// Reduces the parcels along the fixed tree over their order.
-class Folding final : public Reception {
- public:
-  Folding(const Cage& cage, const TensorType& type) : Reception("fold", cage, type) {}
-
-  const Combiner* combiner = nullptr;
-
  private:
   void deliver(std::span<Plan*> parcels) override {
-    const Box whole(equal_shape(name_, parcels, "vertex ", sources_));
-    writer_->open(name_, 0, whole.shape());
-    const Operand operand{type_, parcels};
-    const Combiner::Traits& traits = combiner->traits;
-    const Index step = std::max<Index>(1, cage_.cal().chunk_bytes() / traits.state_bytes);
-    for (Index first = 0; first < whole.size(); first += step) {
+    combiner_ == nullptr ? join(parcels) : merge(parcels);
+    output_->commit();
+  }
+
+  void join(std::span<Plan*> parcels) {
+    const Box whole = joined_shape(name_, axis_, static_cast<int>(parcels.size()),
+                                   [&](int i) { return parcels[i]->shape(); });
+    const Plan& all =
+        parcels.size() == 1 ? *parcels[0] : concat_plan(whole.shape(), axis_, parcels, workspace);
+    const Plan& target = output_->open(name_, 0, whole.shape(), workspace);
+    if (whole.size() > 0) transfer(all, target, whole, workspace);
+  }
+
+  void merge(std::span<Plan*> parcels) {
+    Writer writer(*output_, workspace);
+    writer.open(name_, 0, equal_shape(name_, parcels, "vertex ", sources_));
+    const ErasedElement& result = *combiner_->traits.result;
+    const Subtree all{0, std::ssize(parcels)};
+    const Index step =
+        std::max<Index>(1, cage_.cal().chunk_bytes() / combiner_->traits.state_bytes);
+    for (Index first = 0; first < parcels[0]->size(); first += step) {
       const Scratch::Scope scope(workspace);
-      const Slice slice{first, std::min(step, whole.size() - first)};
-      const std::byte* states = Folder(operand, sources_, *combiner, slice, workspace)
-                                    .fold({0, static_cast<int>(parcels.size())},
-                                          workspace.take(combiner->bytes(slice.count)));
-      const std::byte* results =
-          combiner->results_of(states, slice.count, std::ssize(parcels), workspace);
-      slice.for_each(whole, [&](int, const Box& box, Index, Index at) {
-        writer_->write(0, box, results + at * traits.result_bytes);
-      });
+      const Stretch stretch{first, std::min(step, parcels[0]->size() - first)};
+      const std::byte* states =
+          combiner_->merge_slots(parcels, sources_, all, stretch,
+                                 workspace.take(combiner_->bytes(stretch.count)), workspace);
+      std::byte* room = workspace.take(stretch.count * result.size);
+      writer.write(stretch, result, combiner_->finish(room, states, stretch.count, all.count));
     }
   }
+
+  Output* output_ = nullptr;
+  int axis_ = 0;
+  const Combiner* combiner_ = nullptr;
 };
 
 }  // namespace weft::detail::dist

@@ -27,9 +27,11 @@ auto sending_sink(const Cage& cage, Edges edges) {
 template <bool IsNonblocking, class Out>
 auto collect_along(const char* operation, const Cage& cage, std::span<const Edge> edges, int axis,
                    Out out) {
-  const auto bind = [&](Collection& job) { job.bind(edges, job.workspace.hold(std::move(out))); };
-  return run_job<Collection, IsNonblocking>(bind, operation, cage,
-                                            tensor_type<ValueOf<Out>, Out::rank>, axis);
+  const auto bind = [&](EdgeReception& job) {
+    job.bind(edges, job.workspace.hold(std::move(out)), axis);
+  };
+  return run_job<EdgeReception, IsNonblocking>(bind, operation, cage,
+                                               tensor_type<ValueOf<Out>, Out::rank>);
 }
 
 inline std::span<const Edge> edges_into(const char* operation, const Cage& cage, Vertex v) {
@@ -91,12 +93,12 @@ auto fold(const Cage& cage, Vertex v, Out&& out, Reducer reducer, Options... /*o
   auto output = dist::output_for(std::forward<Out>(out));
   using Result = detail::ValueOf<decltype(output)>;
   using T = std::conditional_t<std::is_void_v<Sent>, Result, Sent>;
-  const auto bind = [&](dist::Folding& job) {
-    job.bind(dist::edges_into("fold", cage, v), job.workspace.hold(std::move(output)));
-    job.combiner = &job.workspace.hold(dist::CombinerOf<Reducer, T, Result>(std::move(reducer)));
+  const auto bind = [&](dist::EdgeReception& job) {
+    job.bind(dist::edges_into("fold", cage, v), job.workspace.hold(std::move(output)), 0,
+             &job.workspace.hold(dist::CombinerOf<Reducer, T, Result>(std::move(reducer))));
   };
-  return dist::run_job<dist::Folding, (sizeof...(Options) > 0)>(
-      bind, cage, dist::tensor_type<T, decltype(output)::rank>);
+  return dist::run_job<dist::EdgeReception, (sizeof...(Options) > 0)>(
+      bind, "fold", cage, dist::tensor_type<T, decltype(output)::rank>);
 }
 
 /// On a `pattern::grid`, fills the outer `width` cells on the first two axes of each tile with the

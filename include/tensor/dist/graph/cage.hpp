@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/dist/cal/collective.hpp>
+#include <tensor/dist/cal/agree.hpp>
 #include <tensor/dist/graph/graph.hpp>
 #include <tensor/dist/graph/mappings.hpp>
 
@@ -50,67 +50,48 @@ struct CageState {
   Index unreceived = 0;
 };
 
-/// Applies a mapping, and has the peers agree on the outcome.
-class Mapper final : public Collective {
- public:
-  Mapper(Word name, const CageState& cage, const Mapping& mapping)
-      : Collective(cage.cal, name), cage_(cage) {
-    attempt([&] {
-      if (cage.mailbox.open_claims() > 0)
-        fail<CommError>(name.text, ": peer ", cal_.rank(),
-                        " has a receive open; wait for it first");
-      placement =
-          std::make_shared<Placement>(mapping(cage.graph, cal_.size()), cal_.size(), cal_.rank());
-    });
-    for (const Edge& edge : cage.graph.edges()) {
-      edges_ = hash_step(hash_step(edges_ + 1, edge.source), edge.target);
-    }
-  }
-
-  Routine run() override {
-    Census own{cage_.unreceived};
-    for (const Resident* resident : cage_.residents) {
-      own.lines += hash_step(1, resident->line);
-      own.order = hash_step(own.order + 1, resident->line);
-    }
-    Message ballot = new_ballot(sizeof own);
-    MessageWriter{ballot.data() + body_offset}.put(own);
-    co_await exchange(ballot);
-    Index unreceived = 0;
-    std::map<std::uint64_t, std::uint64_t> orders;
-    for (MessageReader reader(ballot, body_offset); reader.more();) {
-      const auto peer = reader.get<Census>();
-      unreceived += peer.unreceived;
-      if (orders.emplace(peer.lines, peer.order).first->second == peer.order) continue;
-      fail<CommError>(name(), ": the peers have made their Sharded objects in different orders");
-    }
-    if (unreceived != 0) {
-      fail<CommError>(name(), ": edge sends and receives differ by ", unreceived,
-                      "; finish them first");
-    }
-  }
-
-  std::shared_ptr<const Placement> placement;
-
- private:
-  /// Two hashes of the lines that made a peer's residents; only the second follows their order.
-  struct Census {
+/// Collective. Applies a mapping, once the peers have agreed on the outcome and can all move.
+inline std::shared_ptr<const Placement> place(Word name, const CageState& cage,
+                                              const Mapping& mapping) {
+  /// `lines` and `order` hash the lines that made a peer's residents; only `order` follows theirs.
+  struct Readiness {
     Index unreceived;
     std::uint64_t lines = 0;
     std::uint64_t order = 0;
   };
-
-  void describe(Terms& terms) const override {
-    terms.add(" for cage ", cage_.id);
-    terms.add(" of ", cage_.graph.size());
-    terms.add(" vertices, with edges that hash to ", static_cast<Index>(edges_ >> 16));
-    terms.add(", a mapping that hashes to ", static_cast<Index>(placement->fingerprint >> 16));
-    terms.add(" and a Sharded count of ", std::ssize(cage_.residents));
+  Cal& cal = cage.cal;
+  std::shared_ptr<const Placement> placement;
+  const auto describe = [&](Terms& terms) {
+    std::vector<Vertex> ends;
+    for (const Edge& edge : cage.graph.edges()) ends.insert(ends.end(), {edge.source, edge.target});
+    terms.add(" for cage ", cage.id);
+    terms.add(" of ", cage.graph.size());
+    terms.add_hash(" vertices, with edges that hash to ", ends);
+    terms.add_hash(", a mapping that hashes to ", placement->hosts);
+    terms.add(" and a Sharded count of ", std::ssize(cage.residents));
+  };
+  const auto peers = agree<Readiness>(cal, name, describe, [&](std::vector<Readiness>& own) {
+    if (cage.mailbox.open_claims() > 0)
+      fail<CommError>(name.text, ": peer ", cal.rank(), " has a receive open; wait for it first");
+    placement =
+        std::make_shared<Placement>(mapping(cage.graph, cal.size()), cal.size(), cal.rank());
+    own.push_back({cage.unreceived});
+    for (const Resident* resident : cage.residents) {
+      own[0].lines += hash_step(1, resident->line);
+      own[0].order = hash_step(own[0].order + 1, resident->line);
+    }
+  });
+  Index unreceived = 0;
+  std::map<std::uint64_t, std::uint64_t> orders;
+  for (const Readiness& peer : peers) {
+    unreceived += peer.unreceived;
+    if (orders.emplace(peer.lines, peer.order).first->second == peer.order) continue;
+    fail<CommError>(name.text, ": the peers have made their Sharded objects in different orders");
   }
-
-  const CageState& cage_;
-  std::uint64_t edges_ = 0;
-};
+  if (unreceived == 0) return placement;
+  fail<CommError>(name.text, ": edge sends and receives differ by ", unreceived,
+                  "; finish them first");
+}
 
 }  // namespace detail::dist
 
@@ -121,7 +102,7 @@ class Cage {
   /// Collective: every peer gives the same graph and mapping, or all get an error.
   Cage(Cal& cal, Graph graph, const Mapping& mapping = mapping::blocks())
       : state_(std::make_shared<detail::dist::CageState>(cal, std::move(graph))) {
-    state_->placement = agree_on("Cage", mapping);
+    state_->placement = detail::dist::place("Cage", *state_, mapping);
     ++cal.state().cages_made;
   }
 
@@ -151,7 +132,7 @@ class Cage {
   /// Collective. Moves the vertices to new hosts, and with them the data of every `Sharded` on this
   /// cage; each peer must have made those in the same order. If it throws, nothing has moved.
   void remap(const Mapping& mapping) {
-    auto next = agree_on("remap", mapping);
+    auto next = detail::dist::place("remap", *state_, mapping);
     try {
       for (auto* resident : state_->residents) resident->fetch(*next);
     } catch (...) {
@@ -173,13 +154,6 @@ class Cage {
   detail::dist::CageState& state() const { return *state_; }
 
  private:
-  std::shared_ptr<const detail::dist::Placement> agree_on(detail::dist::Word name,
-                                                          const Mapping& mapping) {
-    detail::dist::Mapper mapper(name, *state_, mapping);
-    mapper.run_to_end();
-    return mapper.placement;
-  }
-
   std::shared_ptr<detail::dist::CageState> state_;
 };
 

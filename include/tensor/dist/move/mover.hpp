@@ -4,6 +4,7 @@
 #include <tensor/dist/transfer/strip.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -13,15 +14,23 @@
 namespace weft::detail::dist {
 
 /// A collective that moves boxes of tensors between peers without arithmetic. The opening exchange
-/// tells everyone the shapes, and small operands ride in it. The rest flows in chunks.
-class Movement : public TensorCollective {
+/// tells everyone the shapes, and small operands ride in it. Then every peer works out the same
+/// arrangement of what goes where, and the rest flows in chunks.
+class Mover final : public TensorCollective {
  public:
-  using TensorCollective::TensorCollective;
+  static constexpr int everyone = -1;
+
+  /// Calls `open` for every output and `move` for every box, whether or not they concern this peer.
+  using Arrangement = std::function<void(Mover&)>;
+
+  /// `extents` are where a scatter cuts. The root tells the others, along with its shape.
+  Mover(const Group& group, const Call& call, Arrangement arrange, std::vector<Index> extents = {})
+      : TensorCollective(group, call), arrange_(std::move(arrange)), extents_(std::move(extents)) {}
 
   /// Whether the operand of this part is used.
-  bool uses(int part) const { return !call_.root || is_to_root() || part == *call_.root; }
+  bool uses(int part) const { return !call_.is_from_root || part == *call_.root; }
 
-  void bind(const Operand& operand, Output& output) {
+  void bind(const Contribution& operand, Output& output) {
     operand_ = operand;
     writer_.emplace(output, workspace);
   }
@@ -42,7 +51,8 @@ class Movement : public TensorCollective {
       if (round > 0 && round % rounds_between_checks == 0) co_await check();
       send_chunks(first);
       for (const auto& [peer, route] : incoming_) {
-        if (first < route.strip.size()) take_chunk(route, first, co_await NextMessage(cal_, peer));
+        if (first < route.strip.size())
+          take_chunk(route, stretch_of(route, first), co_await NextMessage(cal_, peer));
       }
     }
     if (longest_ > 0) co_await check();
@@ -50,47 +60,43 @@ class Movement : public TensorCollective {
     writer_->commit();
   }
 
- protected:
-  static constexpr int everyone = -1;
-
-  /// Opens the output and calls `move` for every piece, whether or not it concerns this peer.
-  virtual void arrange() = 0;
-  virtual bool is_to_root() const { return false; }
-
-  /// Numbers that `arrange` needs from this part besides its shape.
-  virtual std::span<const Index> notes() const { return {}; }
-
   std::span<const Index> shape_of(int part) const { return offers_[part].shape; }
-  std::span<const Index> notes_of(int part) const { return offers_[part].notes; }
-  Writer& writer() { return *writer_; }
+  std::span<const Index> extents_of(int part) const { return offers_[part].extents; }
+
+  /// Gives a slot of the output on `peer`, or on `everyone`, its shape.
+  void open(int peer, int slot, std::span<const Index> shape) {
+    if (peer == everyone || peer == cal_.rank()) writer_->open(name(), slot, shape);
+  }
 
   /// Moves `box` of a part's operand to a slot of the output on `peer`, or on `everyone`.
   void move(int part, const Box& box, int peer, int slot, Index shift) {
     const int host = placement_.hosts[part];
     const int rank = cal_.rank();
-    const Piece piece{box, placement_.slots[part], slot, shift};
+    const Shipment shipment{box, placement_.slots[part], slot, call_.axis.value_or(0), shift};
     const bool mine = peer == everyone || peer == rank;
     if (box.size() == 0) return;
     if (offers_[part].values != nullptr) {
-      if (mine) arrived_.emplace_back(part, piece);
+      if (mine) arrived_.emplace_back(part, shipment);
       return;
     }
     longest_ = std::max(longest_, lengths_[{host, peer}] += box.size());
     if (host != rank && !mine) return;
     const auto [from, to] = neighbours(host, peer);
     Route& route = host == rank ? outgoing_[peer] : incoming_[from];
-    route.strip.add(piece);
+    route.strip.add(shipment);
     route.to = to;
     route.is_kept = mine;
   }
 
  private:
+  /// What the ballots say of one part. It has `values` if those rode in the exchange.
   struct Offer {
     std::span<const Index> shape;
-    std::span<const Index> notes;
+    std::span<const Index> extents;
     const std::byte* values = nullptr;
   };
 
+  /// What passes through this peer from one sender: to whom it goes on, and whether it is for us.
   struct Route {
     Strip strip;
     std::vector<int> to;
@@ -109,7 +115,8 @@ class Movement : public TensorCollective {
   }
 
   /// Whom this peer gets a route's chunks from, and whom it sends them to. One source reaches
-  /// everyone down a binary tree; many sources are each other's load, and send directly.
+  /// everyone down a binary tree. If all peers are sources, each is as busy as the others, so
+  /// they send directly.
   std::pair<int, std::vector<int>> neighbours(int host, int peer) const {
     const int size = cal_.size();
     const int distance = (cal_.rank() - host + size) % size;
@@ -118,7 +125,7 @@ class Movement : public TensorCollective {
       if (distance == 0 && peer != host) to.push_back(peer);
       return {host, to};
     }
-    const Index fan = call_.root ? 2 : size;
+    const Index fan = call_.is_from_root ? 2 : size;
     for (Index next = fan * distance + 1; next <= fan * (distance + 1) && next < size; ++next) {
       to.push_back(static_cast<int>((host + next) % size));
     }
@@ -126,28 +133,31 @@ class Movement : public TensorCollective {
   }
 
   /// For each peer: whether its output may refuse a shape, and whether values follow. Then for
-  /// each part that it gives: the shape, the count of notes, the notes, and perhaps the values.
+  /// each part that it gives: the shape, the count of extents, the extents, and perhaps the values.
   Message own_ballot() {
     Index numbers = 2;
     Index values = 0;
-    for (const Plan* part : operand_.parts) {
+    for (const Plan* part : operand_.plans) {
       if (part == nullptr) continue;
       check_shape(name(), part->shape(), element_bytes());
-      numbers += part->rank() + 1 + std::ssize(notes());
+      numbers += part->rank() + 1 + std::ssize(extents_);
       values = add_extents(name(), values, padded_bytes(part->size()));
     }
-    const Index givers = call_.root && !is_to_root() ? 1 : cal_.size();
+    const Index givers = call_.is_from_root ? 1 : cal_.size();
     const bool rides = values <= std::min(cal_.chunk_bytes(), std::max<Index>(256, 8192 / givers));
     Message ballot = new_ballot(numbers * sizeof(Index) + (rides ? values : 0));
     MessageWriter out{ballot.data() + body_offset};
     out.put(Index{rides && writer_->is_resizable() ? 0 : 1});
     out.put(Index{rides ? 1 : 0});
-    for (const Plan* part : operand_.parts) {
+    for (Plan* part : operand_.plans) {
       if (part == nullptr) continue;
       out.put(part->shape().data(), part->shape().size_bytes());
-      out.put(Index{std::ssize(notes())});
-      out.put(notes().data(), notes().size_bytes());
-      if (rides) read_whole(*part, out.skip(padded_bytes(part->size())), workspace);
+      out.put(Index{std::ssize(extents_)});
+      out.put(extents_.data(), extents_.size() * sizeof(Index));
+      if (!rides || part->size() == 0) continue;
+      std::byte* room = out.skip(padded_bytes(part->size()));
+      place_at(room, Stretch{0, part->size()}.read(&part, room, workspace),
+               part->size() * element_bytes());
     }
     return ballot;
   }
@@ -166,7 +176,7 @@ class Movement : public TensorCollective {
         if (!uses(part)) continue;
         Offer& offer = offers_[part];
         offer.shape = numbers(operand_.type.rank);
-        offer.notes = numbers(in.get<Index>());
+        offer.extents = numbers(in.get<Index>());
         offer.values = rides ? in.skip(padded_bytes(product(offer.shape))) : nullptr;
       }
     }
@@ -174,74 +184,57 @@ class Movement : public TensorCollective {
   }
 
   void arrange_all() {
-    arrange();
+    arrange_(*this);
     if (outgoing_.empty()) return;
     writer_->protect(operand_, false);
-    for (const Plan* part : operand_.parts)
+    for (const Plan* part : operand_.plans)
       is_computed_ |= part != nullptr && dense_data(*part) == nullptr;
   }
 
-  Box destination(const Piece& piece, const Box& part) const {
-    return call_.axis ? part.shifted(*call_.axis, piece.shift) : part;
+  void deliver_what_came() {
+    for (const auto& [part, shipment] : arrived_) {
+      const Strided values = Strided::dense(bytes_at(offers_[part].values), *operand_.type.element,
+                                            Box(shape_of(part)));
+      writer_->write(shipment, shipment.box, MemoryPlan(shape_of(part), values));
+    }
   }
 
-  void deliver_what_came() {
-    for (const auto& [part, piece] : arrived_) {
-      const MemoryPlan values =
-          dense_plan(shape_of(part), *operand_.type.element, offers_[part].values);
-      writer_->write(piece.to_slot, destination(piece, piece.box), values, piece.box);
-    }
+  Stretch stretch_of(const Route& route, Index first) const {
+    return {first, std::min(chunk_elements(), route.strip.size() - first), &route.strip};
   }
 
   void send_chunks(Index first) {
     // What stays here goes last, so that the others have something to do meanwhile.
-    for (const bool stays : {false, true}) {
-      for (const auto& [peer, route] : outgoing_) {
-        if (first >= route.strip.size() || route.to.empty() != stays) continue;
-        stays ? attempt([&, &own = route] { copy_chunk(own, first); })
-              : take_chunk(route, first, read_chunk(route, first));
-      }
+    const Route* local = nullptr;
+    for (const auto& [peer, route] : outgoing_) {
+      const Stretch stretch = stretch_of(route, first);
+      if (stretch.count > 0 && route.to.empty()) local = &route;
+      if (stretch.count <= 0 || route.to.empty()) continue;
+      const auto fill = [&](std::byte* to) { stretch.read(operand_.plans.data(), to, workspace); };
+      take_chunk(route, stretch, make_chunk(stretch.count * element_bytes(), is_computed_, fill));
     }
-  }
-
-  Index count_from(const Route& route, Index first) const {
-    return std::min(chunk_elements(), route.strip.size() - first);
-  }
-
-  void copy_chunk(const Route& route, Index first) {
-    route.strip.for_each(first, count_from(route, first),
-                         [&](const Piece& piece, const Box& part, Index) {
-                           writer_->write(piece.to_slot, destination(piece, part),
-                                          *operand_.parts[piece.from_slot], part);
-                         });
-  }
-
-  Message read_chunk(const Route& route, Index first) {
-    const Index count = count_from(route, first);
-    return make_chunk(count * element_bytes(), is_computed_, [&](std::byte* bytes) {
-      route.strip.for_each(first, count, [&](const Piece& piece, const Box& part, Index at) {
-        read_box(*operand_.parts[piece.from_slot], part, bytes + at * element_bytes(), workspace);
-      });
+    if (local == nullptr) return;
+    attempt([&] {
+      stretch_of(*local, first)
+          .for_each(nullptr, [&](const Shipment& shipment, const Box& box, Index) {
+            writer_->write(shipment, box, *operand_.plans[shipment.from_slot]);
+          });
     });
   }
 
-  void take_chunk(const Route& route, Index first, const Message& chunk) {
+  void take_chunk(const Route& route, const Stretch& stretch, const Message& chunk) {
     for (const int peer : route.to) cal_.send(peer, Channel::collectives, chunk);
     if (!route.is_kept || chunk.size() == 0) return;
-    attempt([&] {
-      route.strip.for_each(first, count_from(route, first),
-                           [&](const Piece& piece, const Box& part, Index at) {
-                             writer_->write(piece.to_slot, destination(piece, part),
-                                            chunk.data() + at * element_bytes());
-                           });
-    });
+    attempt([&] { writer_->write(stretch, *operand_.type.element, chunk.data()); });
   }
 
-  Operand operand_{{"", nullptr, 0}, {}};
+  Arrangement arrange_;
+  std::vector<Index> extents_;
+  Contribution operand_{{"", nullptr, 0}, {}};
   std::optional<Writer> writer_;
   Message ballot_;
   std::span<Offer> offers_;
-  std::vector<std::pair<int, Piece>> arrived_;
+  std::vector<std::pair<int, Shipment>> arrived_;
   std::map<int, Route> outgoing_;
   std::map<int, Route> incoming_;
   std::map<std::pair<int, int>, Index> lengths_;

@@ -66,7 +66,8 @@ class Sharded final : private detail::dist::Resident {
   }
 
   void fetch(const detail::dist::Placement& next) override {
-    detail::dist::Migration migration(cage_, next);
+    detail::dist::Mover migration(detail::dist::Group(cage_), {"remap"},
+                                  [&](auto& mover) { arrange_remap(mover, next); });
     detail::dist::Workspace& workspace = migration.workspace;
     migration.attempt([&] {
       incoming_.resize(next.parts_of_peer[cage_.cal().rank()].size());

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <tensor/dist/move/sinks.hpp>
+#include <tensor/dist/move/sharded.hpp>
+#include <tensor/dist/transfer/sink.hpp>
 #include <tensor/stats/partial.hpp>
 #include <tensor/stats/source.hpp>
 #include <tensor/storage/view.hpp>
@@ -10,96 +11,6 @@
 
 namespace weft {
 namespace detail::dist {
-
-/// Runs local work as `collectively` does, and checks that all peers have made the same request.
-class Request final : public Collective {
- public:
-  Request(Cal& cal, Word name, std::span<const Index> request) : Collective(cal, name) {
-    for (const Index number : request) hash_ = hash_step(hash_ + 1, number);
-  }
-
-  void run_with(FunctionRef<void()> work) {
-    attempt(work);
-    run_to_end();
-  }
-
- private:
-  void describe(Terms& terms) const override {
-    terms.add(" with arguments that hash to ", static_cast<Index>(hash_ >> 16));
-  }
-
-  std::uint64_t hash_ = 0;
-};
-
-/// The states of numbered pieces of some data. They merge in the order of their numbers, so the
-/// result does not depend on which peer held which.
-template <class Op, class... Ts>
-class Pieces {
-  using Steps = SingleStepper<Op, Ts...>;
-  using Stored = typename Steps::Traits::Stored;
-
- public:
-  explicit Pieces(const Op& op) : steps_{Callable<Op>(op)} {}
-
-  void add(Index number, const Partial<Steps>& piece) {
-    if (piece.count == 0) return;
-    const Stored state = Steps::first_lane(piece.state);
-    bytes_.resize(bytes_.size() + width());
-    MessageWriter writer{&bytes_.end()[-width()]};
-    writer.put(number);
-    writer.put(piece.count);
-    unrolled<plane_count<Stored>>(
-        [&]<class I>(I /*plane*/) { writer.put(plane<I::value>(state)); });
-  }
-
-  /// Collective. Only the states travel; every peer merges all of them and finishes once.
-  typename Steps::Result result(Cal& cal) const {
-    Tensor<std::uint8_t, 2> all;
-    all_gather<0>(cal, all) = view(reinterpret_cast<const std::uint8_t*>(bytes_.data()),
-                                   {std::ssize(bytes_) / width(), width()});
-    std::vector<std::pair<Index, const std::byte*>> order;
-    for (Index i = 0; i < all.shape()[0]; ++i) {
-      const auto* entry = reinterpret_cast<const std::byte*>(&all(i, 0));
-      order.emplace_back(load_element<Index>(entry), entry + sizeof(Index));
-    }
-    std::sort(order.begin(), order.end());
-    std::vector<Partial<Steps>> pieces;
-    for (Index before = 0; const auto& entry : order)
-      before += pieces.emplace_back(read(entry.second, before)).count;
-    return result_of(steps_,
-                     merge_parts(steps_, std::ssize(pieces), [&](Index i) { return pieces[i]; }));
-  }
-
- private:
-  /// Where plane `end` starts, after the count.
-  static constexpr Index offset(int end) {
-    return [end]<int... I>(std::integer_sequence<int, I...>) {
-      return Index{sizeof(Index)} + sum_of_first(end, sizeof(PlaneOf<I, Stored>)...);
-    }
-    (PlaneNumbers<Stored>());
-  }
-  static constexpr Index width() { return Index{sizeof(Index)} + offset(plane_count<Stored>); }
-
-  /// A position within a piece moves past the elements `before` it.
-  static Partial<Steps> read(const std::byte* entry, [[maybe_unused]] Index before) {
-    const auto state = each_plane<Stored>([&]<class I>(I /*plane*/) {
-      auto value = load_element<PlaneOf<I::value, Stored>>(entry + offset(I::value));
-      if constexpr (Positional<Op> && I::value + 1 == plane_count<Stored>) value += before;
-      return value;
-    });
-    return {Steps::spread(state), load_element<Index>(entry)};
-  }
-
-  Steps steps_;
-  std::vector<std::byte> bytes_;
-};
-
-template <class PartialType>
-struct PiecesFor;
-template <int Bytes, class Scalars, class Op, class... Ts>
-struct PiecesFor<Partial<BasicStepper<Bytes, Scalars, Op, Ts...>>> {
-  using type = Pieces<Op, Ts...>;
-};
 
 /// The state of an expression, a `zip` or records.
 template <class Op, class Part>
@@ -113,9 +24,42 @@ auto state_of(const Op& op, const Part& part) {
   }
 }
 
-template <class Op, class Part>
-using PiecesOf =
-    typename PiecesFor<decltype(state_of(std::declval<Op>(), std::declval<Part>()))>::type;
+/// Collective. Reduces data that lies in numbered pieces of type `Piece`; `list(add)` calls
+/// `add(number, piece)` for those on this peer. Only their states travel. Every peer merges them in
+/// the order of their numbers, so the result does not depend on who held which.
+template <class Piece, class Op>
+auto reduce_pieces(Cal& cal, Word name, const Op& op, const auto& list) {
+  using Steps = typename decltype(state_of(op, std::declval<const Piece&>()))::Stepper;
+  using Stored = typename Steps::Traits::Stored;
+  static_assert(is_plain_state<Stored>,
+                "weft: a state that goes to other peers must be trivially copyable");
+  struct Record {
+    Index number;
+    Index count;
+    Stored state;
+  };
+  const auto describe = [](Terms& terms) {
+    terms.add(" with ", Word(name_of<Op>()));
+    terms.add(", state size ", Index{sizeof(Stored)});
+  };
+  auto records = agree<Record>(cal, name, describe, [&](std::vector<Record>& own) {
+    list([&](Index number, const Piece& piece) {
+      const auto [state, count] = state_of(op, piece);
+      if (count > 0) own.push_back({number, count, Steps::first_lane(state)});
+    });
+  });
+  std::ranges::sort(records, {}, &Record::number);
+  if constexpr (Positional<Op>) {
+    // A position within a piece moves past the elements of the pieces before it.
+    for (Index before = 0; Record & record : records)
+      std::get<plane_count<Stored> - 1>(record.state) +=
+          std::exchange(before, before + record.count);
+  }
+  const Steps steps{Callable<Op>(op)};
+  return result_of(steps, merge_parts(steps, std::ssize(records), [&](Index i) {
+                     return Partial<Steps>{Steps::spread(records[i].state), records[i].count};
+                   }));
+}
 
 }  // namespace detail::dist
 
@@ -133,14 +77,11 @@ class Across {
 
   template <class Op, class... Options>
   auto fold(const Op& given, const Options&... options) const {
-    using namespace detail::dist;
     const Op op = detail::configured(given, options...);
-    PiecesOf<Op, Part> pieces(op);
-    const std::string_view name = detail::name_of<Op>();
-    Request(group_.cal(), "across", std::vector<Index>(name.begin(), name.end())).run_with([&] {
-      for (const int part : group_.hosted()) pieces.add(part, state_of(op, part_of_(part)));
-    });
-    return pieces.result(group_.cal());
+    return detail::dist::reduce_pieces<std::remove_cvref_t<Part>>(
+        group_.cal(), "across", op, [&](const auto& add) {
+          for (const int part : group_.hosted()) add(part, part_of_(part));
+        });
   }
 
  private:

@@ -11,7 +11,7 @@ namespace weft::detail::dist {
 
 /// One of the results that a reduction computes.
 struct ReductionJob {
-  Operand operand;
+  Contribution operand;
   const Combiner* combiner;
   Writer writer;
   std::span<const Index> shape{};
@@ -23,7 +23,7 @@ struct ReductionJob {
 };
 
 /// Reduces a job of any size in bounded memory. Each peer owns a share of the elements. In each
-/// round it gets the others' states for a slice of that share, merges them, and hands on the
+/// round it gets the others' states for a stretch of that share, merges them, and hands on the
 /// result. A call with an axis is a `reduce_scatter`, whose shares are the blocks that each peer
 /// hosts.
 class LongReduction : public TensorCollective {
@@ -32,10 +32,12 @@ class LongReduction : public TensorCollective {
       : TensorCollective(group, call),
         forest_(call.unordered ? placement_.by_peer : placement_.by_part) {}
 
-  bool gets_result(int peer) const { return !call_.root || peer == root_host(); }
+  bool gets_result(int peer) const { return !call_.root || peer == placement_.hosts[*call_.root]; }
 
-  Folder folder(const ReductionJob& job, const Slice& slice) {
-    return {job.operand, group_.hosted(), *job.combiner, slice, workspace};
+  const std::byte* merge_slots(const ReductionJob& job, Subtree slots, const Stretch& stretch,
+                               std::byte* into) {
+    return job.combiner->merge_slots(job.operand.plans, group_.hosted(), slots, stretch, into,
+                                     workspace);
   }
 
   Box block(const ReductionJob& job, int part) const {
@@ -51,18 +53,18 @@ class LongReduction : public TensorCollective {
     for (round_ = 0; round_ < rounds; ++round_) {
       if (round_ > 0 && round_ % rounds_between_checks == 0) co_await check();
       for (int step = 1; step < peers; ++step) send_states(job, (rank + step) % peers);
-      if (slice_of(rank).count > 0) {
+      if (stretch_of(rank).count > 0) {
         const Scratch::Scope scope(workspace);
-        fold_own_slice(job);
+        merge_own_slots(job);
         for (int peer = 0; peer < peers; ++peer) {
           if (peer == rank || forest_.trees_of_peer[peer] == 0) continue;
           inbox_[peer] = std::move(co_await NextMessage(cal_, peer));
         }
-        finish_own_slice(job);
+        finish_own_stretch(job);
       }
       for (int step = 1; step < peers && !call_.axis && gets_result(rank); ++step) {
         const int owner = (rank + peers - step) % peers;
-        if (slice_of(owner).count > 0) write(job, owner, co_await NextMessage(cal_, owner));
+        if (stretch_of(owner).count > 0) write(job, owner, co_await NextMessage(cal_, owner));
       }
     }
     co_await check();
@@ -74,7 +76,7 @@ class LongReduction : public TensorCollective {
   /// The states of one round take about this many chunks on a peer.
   static constexpr Index chunks_per_round = 8;
 
-  /// Sets the shares and the length of a slice, and returns the number of rounds.
+  /// Sets the shares and the length of a stretch, and returns the number of rounds.
   Index divide(const ReductionJob& job) {
     strip_ = {};
     shares_.clear();
@@ -85,10 +87,10 @@ class LongReduction : public TensorCollective {
     }
     const Index chunk = cal_.chunk_bytes();
     const Index spread = std::max<Index>(cal_.size(), chunks_per_round) * forest_.most_on_a_peer;
-    // With very many subtrees, slices stop shrinking before calls outweigh the work.
+    // With very many subtrees, stretchs stop shrinking before calls outweigh the work.
     const Index bytes = std::max(chunk * chunks_per_round / spread, chunk / 32);
     const Combiner::Traits& traits = job.combiner->traits;
-    step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result_bytes));
+    step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result->size));
     if (step_ > 64) step_ -= step_ % 64;
     return ceil_div(longest, step_);
   }
@@ -97,50 +99,58 @@ class LongReduction : public TensorCollective {
     const Index begin = strip_.size();
     for (const int part : placement_.parts_of_peer[peer]) {
       const Box box = block(job, part);
-      strip_.add({box, 0, placement_.slots[part], -box.offset[*call_.axis]});
+      strip_.add({box, 0, placement_.slots[part], *call_.axis, -box.offset[*call_.axis]});
     }
     return {begin, strip_.size()};
   }
 
-  Slice slice_of(int peer) const {
+  Stretch stretch_of(int peer) const {
     const Index first = shares_[peer].begin + round_ * step_;
     return {first, std::clamp<Index>(shares_[peer].end - first, 0, step_),
             call_.axis ? &strip_ : nullptr};
   }
 
   void send_states(const ReductionJob& job, int owner) {
-    const Slice slice = slice_of(owner);
-    if (slice.count == 0 || forest_.own.empty()) return;
-    const Index bytes = job.combiner->bytes(slice.count);
+    const Stretch stretch = stretch_of(owner);
+    if (stretch.count == 0 || forest_.own.empty()) return;
+    const Index bytes = job.combiner->bytes(stretch.count);
     const auto fill = [&](std::byte* states) {
       for (const Forest::OwnTree& tree : forest_.own) {
-        folder(job, slice).fold_into(tree.slots, std::exchange(states, states + bytes));
+        place_at(states, merge_slots(job, tree.slots, stretch, states),
+                 stretch.count * job.combiner->traits.state_bytes);
+        states += bytes;
       }
     };
-    // Between two peers a message comes back with the results, and is then this core's to write.
+    // Between two peers this message comes back holding the results, so this core is the last to
+    // read its memory, and can write it next time without staging.
     const bool returns = cal_.size() == 2 && !call_.axis && !call_.root &&
                          forest_.own.size() == 1 && job.combiner->traits.finishes_as_is;
     cal_.send(owner, Channel::collectives,
               make_chunk(std::ssize(forest_.own) * bytes, !returns, fill));
   }
 
-  void fold_own_slice(const ReductionJob& job) {
+  void merge_own_slots(const ReductionJob& job) {
     attempt([&] {
-      const Slice slice = slice_of(cal_.rank());
+      const Stretch stretch = stretch_of(cal_.rank());
       own_states_ = workspace.array<const std::byte*>(forest_.own.size());
       for (std::size_t i = 0; i < forest_.own.size(); ++i) {
-        std::byte* room = workspace.take(job.combiner->bytes(slice.count));
-        own_states_[i] = folder(job, slice).fold(forest_.own[i].slots, room);
+        std::byte* room = workspace.take(job.combiner->bytes(stretch.count));
+        own_states_[i] = merge_slots(job, forest_.own[i].slots, stretch, room);
       }
     });
   }
 
   /// Merges the states that have come. If anyone has failed, what is handed on is empty.
-  void finish_own_slice(const ReductionJob& job) {
+  void finish_own_stretch(const ReductionJob& job) {
     const Combiner::Traits& traits = job.combiner->traits;
-    const Slice slice = slice_of(cal_.rank());
+    const Stretch stretch = stretch_of(cal_.rank());
+    const Index bytes = stretch.count * traits.result->size;
     const auto fill = [&](std::byte* results) {
-      merge_and_finish(*job.combiner, slice.count, results);
+      const std::byte* states = merge_trees(
+          *job.combiner, stretch.count,
+          traits.finishes_as_is ? results : workspace.take(job.combiner->bytes(stretch.count)));
+      place_at(results, job.combiner->finish(results, states, stretch.count, placement_.parts()),
+               bytes);
     };
     const auto has_come = [](const Message& states) { return static_cast<bool>(states); };
     const auto is_failure = [](const Message& states) { return states && states.size() == 0; };
@@ -151,40 +161,26 @@ class LongReduction : public TensorCollective {
       // The results go back in a message that came. In shared memory its cache lines then move
       // between the cores once each way; writing lines that another core has read is far slower.
       attempt([&] { fill(came->data()); });
-      came->shorten(failed() ? 0 : slice.count * traits.result_bytes);
+      came->shorten(failed() ? 0 : bytes);
       hand_on(job, *came);
-    } else if (cal_.size() == 1 && !call_.axis && job.writer.dense(0) != nullptr) {
-      attempt([&] { fill(job.writer.dense(0) + slice.first * traits.result_bytes); });
+    } else if (cal_.size() == 1 && job.writer.place_of(stretch) != nullptr) {
+      attempt([&] { fill(job.writer.place_of(stretch)); });
     } else {
-      hand_on(job, make_chunk(slice.count * traits.result_bytes, cal_.size() > 1, fill));
+      hand_on(job, make_chunk(bytes, cal_.size() > 1, fill));
     }
     for (Message& states : inbox_) states = {};
   }
 
-  void merge_and_finish(const Combiner& combiner, Index count, std::byte* results) {
-    const bool as_is = combiner.traits.finishes_as_is;
+  /// The states of all parts, from those of the trees: our own, and those in the inbox.
+  const std::byte* merge_trees(const Combiner& combiner, Index count, std::byte* into) {
     const Forest::Tree* next = forest_.trees.data();
-    std::byte* room = workspace.take(combiner.bytes(count));
-    const std::byte* states =
-        merge(combiner, count, {0, forest_.leaves}, next, room, as_is ? results : room);
-    if (!as_is) return combiner.finish(results, states, count, placement_.parts());
-    if (states != results) std::memcpy(results, states, count * combiner.traits.result_bytes);
-  }
-
-  /// The states of `node`, whose trees begin at `next`: where they came, or merged in `into`. Only
-  /// the last merge writes there, so it may hold one of the trees.
-  const std::byte* merge(const Combiner& combiner, Index count, Subtree node,
-                         const Forest::Tree*& next, std::byte* room, std::byte* into) {
-    if (next->leaves.count == node.count) {
+    const auto states_of = [&](Index /*first*/, std::byte* /*room*/) -> const std::byte* {
       const Forest::Tree& tree = *next++;
       if (tree.host == cal_.rank()) return own_states_[tree.position];
       return inbox_[tree.host].data() + tree.position * combiner.bytes(count);
-    }
-    const std::byte* left = merge(combiner, count, node.left(), next, room, room);
-    const Scratch::Scope scope(workspace);
-    std::byte* other = workspace.take(combiner.bytes(count));
-    combiner.merge(into, left, merge(combiner, count, node.right(), next, other, other), count);
-    return into;
+    };
+    return combiner.merge_parts({0, forest_.leaves}, count, into, workspace, states_of,
+                                [&](Subtree node) { return next->leaves.count == node.count; });
   }
 
   void hand_on(const ReductionJob& job, const Message& results) {
@@ -197,14 +193,8 @@ class LongReduction : public TensorCollective {
 
   void write(const ReductionJob& job, int owner, const Message& results) {
     if (results.size() == 0) return;
-    const Index size = job.combiner->traits.result_bytes;
-    attempt([&] {
-      slice_of(owner).for_each(
-          Box(job.shape), [&](int slot, const Box& box, Index shift, Index at) {
-            job.writer.write(slot, call_.axis ? box.shifted(*call_.axis, shift) : box,
-                             results.data() + at * size);
-          });
-    });
+    attempt(
+        [&] { job.writer.write(stretch_of(owner), *job.combiner->traits.result, results.data()); });
   }
 
   Strip strip_;

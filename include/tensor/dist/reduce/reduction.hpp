@@ -3,7 +3,6 @@
 #include <tensor/dist/reduce/long_reduction.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
 namespace weft::detail::dist {
@@ -22,7 +21,10 @@ class Reduction final : public LongReduction {
     if (placement_.has_idle_peer) {
       attempt([&] { ballot_ = shapes_ballot(); });
       co_await exchange(ballot_);
-      read_shapes();
+      MessageReader in(ballot_, body_offset);
+      for (ReductionJob& job : jobs_) {
+        if (group_.hosted().empty()) job.shape = workspace.make<Box>(in.get<Box>()).shape();
+      }
     }
     shapes_known_ = true;
     attempt([&] {
@@ -56,6 +58,7 @@ class Reduction final : public LongReduction {
       terms.add(", ", job.combiner->traits.name);
       describe_type(terms, job.operand.type);
       terms.add(", into ", job.combiner->traits.result_name);
+      if (job.combiner->traits.inputs > 1) terms.add(", inputs ", job.combiner->traits.inputs);
       terms.add(", state size ", job.combiner->traits.state_bytes);
       if (shapes_known_) terms.add_shape(job.shape);
     }
@@ -75,29 +78,17 @@ class Reduction final : public LongReduction {
   void learn_own_shapes() {
     if (group_.hosted().empty()) return;
     for (ReductionJob& job : jobs_) {
-      job.shape = equal_shape(name(), job.operand.parts, group_.member(), group_.hosted());
+      job.shape = equal_shape(name(), job.operand.plans, group_.member(), group_.hosted());
     }
   }
 
   /// The host of part 0 tells the shapes to those who host nothing.
   Message shapes_ballot() {
     if (placement_.hosts[0] != cal_.rank()) return new_ballot(0);
-    std::size_t bytes = 0;
-    for (const ReductionJob& job : jobs_) bytes += job.shape.size_bytes();
-    Message ballot = new_ballot(bytes);
+    Message ballot = new_ballot(jobs_.size() * sizeof(Box));
     MessageWriter out{ballot.data() + body_offset};
-    for (const ReductionJob& job : jobs_) out.put(job.shape.data(), job.shape.size_bytes());
+    for (const ReductionJob& job : jobs_) out.put(Box(job.shape));
     return ballot;
-  }
-
-  void read_shapes() {
-    if (!group_.hosted().empty()) return;
-    MessageReader in(ballot_, body_offset);
-    for (ReductionJob& job : jobs_) {
-      const std::span<Index> shape = workspace.array<Index>(job.operand.type.rank);
-      for (Index& extent : shape) extent = in.get<Index>();
-      job.shape = shape;
-    }
   }
 
   void open_outputs() {
@@ -134,55 +125,50 @@ class Reduction final : public LongReduction {
       std::byte* states = out.skip(riding_bytes_);
       for (const ReductionJob& job : jobs_) {
         if (!job.rides() || job.size == 0) continue;
-        folder(job, {0, job.size}).fold_into(tree.slots, states + job.place);
+        place_at(states + job.place,
+                 merge_slots(job, tree.slots, {0, job.size}, states + job.place),
+                 job.size * job.combiner->traits.state_bytes);
       }
     }
   }
 
-  static Subtree subtree_at(const std::byte* entry) {
-    Subtree subtree;
-    std::memcpy(&subtree, entry, sizeof subtree);
-    return subtree;
-  }
-
+  /// Passes on the entries of both ballots in order, and merges those that are siblings. The value
+  /// of a node is its entry in the new ballot, or null if these peers do not have all its leaves.
   Message combine(const Message& lower, const Message& upper) override {
-    return merging_ ? merge_ballots(lower, upper) : Collective::combine(lower, upper);
-  }
-
-  /// The new ballot grows as a stack, whose top is merged into the entry below if they are
-  /// siblings.
-  Message merge_ballots(const Message& lower, const Message& upper) {
+    if (!merging_) return Collective::combine(lower, upper);
     Message both = new_ballot(lower.size() + upper.size() - 2 * body_offset);
-    std::byte* const bottom = both.data() + body_offset;
-    std::byte* end = bottom;
-    MessageReader a(lower, body_offset);
-    MessageReader b(upper, body_offset);
-    while (a.more() || b.more()) {
-      const bool a_first =
-          !b.more() || (a.more() && subtree_at(a.at).first < subtree_at(b.at).first);
-      const std::byte* top = (a_first ? a : b).skip(entry_bytes());
-      while (end != bottom && merge_if_siblings(end - entry_bytes(), top))
-        top = end -= entry_bytes();
-      if (top != end) std::memcpy(end, top, entry_bytes());
-      end += entry_bytes();
-    }
-    both.shorten(end - both.data());
+    MessageWriter out{both.data() + body_offset};
+    MessageReader next(lower, body_offset);
+    MessageReader other(upper, body_offset);
+    const auto head = [&](MessageReader in) {
+      return in.more() ? in.get<Subtree>() : Subtree{forest_.leaves};
+    };
+    const auto is_part = [&](Subtree node) {
+      if (head(other).first < head(next).first) std::swap(next, other);
+      return head(next).first >= node.first + node.count || head(next).count == node.count;
+    };
+    const auto pass_on = [&](Index first) -> std::byte* {
+      if (head(next).first != first) return nullptr;
+      out.put(next.skip(entry_bytes()), entry_bytes());
+      return out.at - entry_bytes();
+    };
+    const auto merge = [&](std::byte* left, std::byte* right) -> std::byte* {
+      if (left == nullptr || right == nullptr) return nullptr;
+      attempt([&] {
+        for (const ReductionJob& job : jobs_) {
+          const Index at = Index{sizeof(Subtree)} + job.place;
+          if (job.rides()) job.combiner->merge(left + at, left + at, right + at, job.size);
+        }
+      });
+      const auto first = load_element<Subtree>(left);
+      MessageWriter{left}.put(
+          Subtree{first.first, first.count + load_element<Subtree>(right).count});
+      out.at = right;
+      return left;
+    };
+    merge_tree({0, forest_.leaves}, pass_on, merge, is_part);
+    both.shorten(out.at - both.data());
     return both;
-  }
-
-  bool merge_if_siblings(std::byte* left, const std::byte* right) {
-    Subtree parent = subtree_at(left);
-    if (!parent.is_left_sibling_of(subtree_at(right), forest_.leaves)) return false;
-    parent.count += subtree_at(right).count;
-    MessageWriter{left}.put(parent);
-    attempt([&] {
-      for (const ReductionJob& job : jobs_) {
-        if (!job.rides()) continue;
-        const Index at = Index{sizeof(Subtree)} + job.place;
-        job.combiner->merge(left + at, left + at, right + at, job.size);
-      }
-    });
-    return true;
   }
 
   void finish_riders() {
@@ -191,14 +177,17 @@ class Reduction final : public LongReduction {
       const ReductionJob& job = jobs_[i];
       if (!job.rides() || job.size == 0) continue;
       const std::byte* states = ballot_.data() + body_offset + sizeof(Subtree) + job.place;
-      results_[i] = job.combiner->results_of(states, job.size, placement_.parts(), workspace);
+      results_[i] =
+          job.combiner->finish(workspace.take(job.size * job.combiner->traits.result->size), states,
+                               job.size, placement_.parts());
     }
   }
 
   void write_riders() const {
     for (std::size_t i = 0; i < jobs_.size() && gets_result(cal_.rank()); ++i) {
-      if (jobs_[i].rides() && jobs_[i].size > 0) jobs_[i].writer.write_whole(0, results_[i]);
-      jobs_[i].writer.commit();
+      const ReductionJob& job = jobs_[i];
+      if (job.rides()) job.writer.write({0, job.size}, *job.combiner->traits.result, results_[i]);
+      job.writer.commit();
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tensor/dist/move/partitioned_matrix.hpp>
+#include <tensor/dist/move/sinks.hpp>
 #include <tensor/dist/reduce/across.hpp>
 
 namespace weft {
@@ -14,11 +15,13 @@ class RowRequest {
 
   /// Collective. A bad or differing request throws on every peer.
   RowRequest(Word name, const PartitionedMatrix<T>& matrix, std::span<const Index> rows)
-      : name_(name), matrix_(matrix), rows_(rows.begin(), rows.end()) {
-    std::vector<Index> terms = rows_;
-    for (const auto* cuts : {&matrix.row_cuts(), &matrix.column_cuts()})
-      terms.insert(terms.end(), cuts->begin(), cuts->end());
-    Request(cal(), name, terms).run_with([&] {
+      : matrix_(matrix), rows_(rows.begin(), rows.end()) {
+    const auto describe = [&](Terms& terms) {
+      terms.add_hash(" with rows that hash to ", rows);
+      terms.add_hash(" and cuts that hash to ", matrix.row_cuts());
+      terms.add_hash(" and ", matrix.column_cuts());
+    };
+    agree<char>(cal(), name, describe, [&](auto& /*records*/) {
       if (rows_.empty()) fail<ShapeError>(name.text, ": no rows are named");
       for (Index& row : rows_) row = wrap_index(name.text, row, 0, matrix.shape()[0]);
     });
@@ -30,33 +33,20 @@ class RowRequest {
   Vertex holder(std::size_t i, Index band) const { return matrix_.holder(rows_[i], band); }
   Index local_row(std::size_t i) const { return rows_[i] - matrix_.rows_of(holder(i, 0)).begin; }
 
-  /// Collective. Calls `visit(number, piece)` for each piece of each row, where that piece lives.
-  void for_each_piece(FunctionRef<void(Index, const View<const T, 1>&)> visit) const {
-    Request(cal(), name_, {}).run_with([&] {
-      for (Index number = 0; number < std::ssize(rows_) * bands(); ++number) {
-        const Index i = number / bands(), band = number % bands();
-        if (matrix_.cage().hosts(holder(i, band))) visit(number, piece(i, band));
-      }
-    });
-  }
-
-  /// Collective. Calls `visit(band, rows)` for each band of columns, where the first row lives.
-  void for_each_band(FunctionRef<void(Index, const Rows&)> visit) const {
+  /// Collective. For each band of columns, the named rows where the first lives, and elsewhere
+  /// none.
+  std::vector<Rows> bring_together() const {
     std::vector<Rows> met;
     for (Index band = 0; band < bands(); ++band) met.push_back(bring_together(band));
-    Request(cal(), name_, {}).run_with([&] {
-      for (Index band = 0; band < bands(); ++band) {
-        if (!met[band].empty()) visit(band, met[band]);
-      }
-    });
+    return met;
   }
 
- private:
   Index bands() const { return matrix_.column_bands(); }
   View<const T, 1> piece(std::size_t i, Index band) const {
     return matrix_[holder(i, band)](local_row(i), _);
   }
 
+ private:
   /// Only the rows that live on another peer than the first do travel, each of them once.
   Rows bring_together(Index band) const {
     const Cage& cage = matrix_.cage();
@@ -88,7 +78,6 @@ class RowRequest {
     return rows;
   }
 
-  Word name_;
   const PartitionedMatrix<T>& matrix_;
   std::vector<Index> rows_;
 };
@@ -98,11 +87,14 @@ template <class T, class F, class Op>
 auto fold_bands(const PartitionedMatrix<T>& matrix, std::span<const Index> rows, const F& inputs_of,
                 const Op& op) {
   using Rows = typename RowRequest<T>::Rows;
-  PiecesOf<Op, std::invoke_result_t<const F&, const Rows&>> pieces(op);
   const RowRequest<T> request("reduce_rows", matrix, rows);
-  request.for_each_band(
-      [&](Index band, const Rows& met) { pieces.add(band, state_of(op, inputs_of(met))); });
-  return pieces.result(request.cal());
+  const std::vector<Rows> met = request.bring_together();
+  return reduce_pieces<std::invoke_result_t<const F&, const Rows&>>(
+      request.cal(), "reduce_rows", op, [&](const auto& add) {
+        for (Index band = 0; band < request.bands(); ++band) {
+          if (!met[band].empty()) add(band, inputs_of(met[band]));
+        }
+      });
 }
 
 }  // namespace detail::dist
@@ -112,12 +104,13 @@ auto fold_bands(const PartitionedMatrix<T>& matrix, std::span<const Index> rows,
 template <class T, class Op>
 auto reduce_rows(const PartitionedMatrix<T>& matrix, const std::vector<Index>& rows, const Op& op) {
   using namespace detail::dist;
-  Pieces<Op, T> pieces(op);
   const RowRequest<T> request("reduce_rows", matrix, rows);
-  request.for_each_piece([&](Index number, const View<const T, 1>& piece) {
-    pieces.add(number, state_of(op, piece));
+  return reduce_pieces<View<const T, 1>>(request.cal(), "reduce_rows", op, [&](const auto& add) {
+    for (Index number = 0; number < std::ssize(rows) * request.bands(); ++number) {
+      const Index i = number / request.bands(), band = number % request.bands();
+      if (matrix.cage().hosts(request.holder(i, band))) add(number, request.piece(i, band));
+    }
   });
-  return pieces.result(request.cal());
 }
 
 /// Collective. Folds `f(block)`, an expression or a `zip`, where `block` is the named rows within
@@ -147,11 +140,14 @@ template <class T, std::size_t N, class Update>
 void update_rows(PartitionedMatrix<T>& matrix, const detail::Braced<N>& rows,
                  const Update& update) {
   const detail::dist::RowRequest<T> request("update_rows", matrix, detail::to_shape(rows));
-  request.for_each_band([&](Index band, const std::vector<View<const T, 1>>& met) {
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      update(matrix[request.holder(0, band)](request.local_row(0), _), met[1 + I]...);
+  const auto met = request.bring_together();
+  const auto update_band = [&]<std::size_t... I>(Index band, std::index_sequence<I...>) {
+    update(matrix[request.holder(0, band)](request.local_row(0), _), met[band][1 + I]...);
+  };
+  collectively(request.cal(), [&] {
+    for (Index band = 0; band < request.bands(); ++band) {
+      if (!met[band].empty()) update_band(band, std::make_index_sequence<N - 1>());
     }
-    (std::make_index_sequence<N - 1>());
   });
 }
 

@@ -5,7 +5,6 @@
 #include <tensor/dist/reduce/typed_combiner.hpp>
 #include <tensor/dist/transfer/sink.hpp>
 
-#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -25,62 +24,71 @@ decltype(auto) nth(X&& x) {
 template <class X>
 inline constexpr std::size_t count_in = plane_count<std::remove_cvref_t<X>>;
 
-template <std::size_t I, class Part>
-using InputOf = ValueOf<decltype(operand_node(nth<I>(std::declval<Part>())))>;
+/// The inputs of result `I`: member `I` of a part's tuple, or all of it if there is one result.
+template <std::size_t I, class Outs, class Part>
+decltype(auto) inputs_of(Part&& part) {
+  if constexpr (!is_tuple<Outs> && count_in < Part >> 1) {
+    return std::forward<Part>(part);
+  } else {
+    return nth<I>(std::forward<Part>(part));
+  }
+}
 
-template <class Input, class Out, class Op>
-ReductionJob make_job(Reduction& reduction, const char* name, const Out& out, Op op) {
+template <class Inputs, std::size_t K>
+using InputType = ValueOf<decltype(operand_node(nth<K>(std::declval<Inputs>())))>;
+
+template <class Inputs, class Out, class Op, std::size_t... K>
+ReductionJob make_job(Reduction& reduction, const Out& out, Op op,
+                      std::index_sequence<0, K...> /*inputs*/) {
+  using T = InputType<Inputs, 0>;
   Workspace& workspace = reduction.workspace;
-  return {
-      {tensor_type<Input, Out::rank>, workspace.array<Plan*>(reduction.group().hosted().size())},
-      &workspace.hold(CombinerOf<Op, Input, ValueOf<Out>>(std::move(op))),
-      Writer(hold_output(out, name, reduction), workspace)};
+  return {{tensor_type<T, Out::rank>,
+           workspace.array<Plan*>(reduction.group().hosted().size() * count_in<Inputs>)},
+          &workspace.hold(CombinerOf<Op, T, ValueOf<Out>, InputType<Inputs, K>...>(std::move(op))),
+          Writer(hold_output(out, reduction), workspace)};
+}
+
+/// Sets the plans of one slot. Several inputs are broadcast together.
+template <int Rank, bool IsNonblocking, class Inputs>
+void plan_inputs(Reduction& reduction, ReductionJob& job, std::size_t slot, Inputs&& inputs) {
+  Workspace& workspace = reduction.workspace;
+  Plan** plans = &job.operand.plans[slot * count_in<Inputs>];
+  if constexpr (count_in<Inputs> == 1) {
+    *plans =
+        made_ready(plan_as<InputType<Inputs, 0>, Rank>(std::forward<Inputs>(inputs), workspace),
+                   workspace, IsNonblocking);
+  } else {
+    with_nodes(inputs, [&]<class... Nodes>(Nodes... nodes) {
+      static_assert(largest(Nodes::rank...) == Rank,
+                    "weft: the operand's rank differs from the output's");
+      const auto& shape = workspace.hold(common_shape(reduction.name(), nodes...));
+      for (Plan* plan : plans_of(workspace, workspace.hold(std::move(nodes))...))
+        *plans++ = made_ready(broadcast_plan(*plan, shape, workspace), workspace, IsNonblocking);
+    });
+  }
 }
 
 template <bool IsNonblocking, class Outs, class Ops, class Source, std::size_t... I>
-void bind_reduction(Reduction& reduction, const char* name, const Outs& outs, const Ops& ops,
-                    const Source& source, std::index_sequence<I...> /*jobs*/) {
-  const Group& group = reduction.group();
-  Workspace& workspace = reduction.workspace;
-  using Part = decltype(part_of(source, name, group, 0));
+void bind_reduction(Reduction& reduction, const Outs& outs, const Ops& ops, const Source& source,
+                    std::index_sequence<I...> /*jobs*/) {
+  using Part = decltype(part_of(source, reduction, 0));
   static_assert(
-      count_in<Part> == sizeof...(I) && (!is_tuple<Ops> || count_in<Ops> == sizeof...(I)),
+      (!is_tuple<Outs> || count_in<Part> == sizeof...(I)) &&
+          (!is_tuple<Ops> || count_in<Ops> == sizeof...(I)),
       "weft: a reduction takes one operand, and one reducer or one for all, for each output");
-  auto& jobs = workspace.hold(
-      std::array{make_job<InputOf<I, Part>>(reduction, name, nth<I>(outs), nth<I>(ops))...});
-  for (std::size_t slot = 0; slot < group.hosted().size(); ++slot) {
-    Part part = part_of(source, name, group, group.hosted()[slot]);
-    ((jobs[I].operand.parts[slot] =
-          made_ready(plan_as<InputOf<I, Part>, rank_of<decltype(nth<I>(outs))>>(
-                         nth<I>(std::forward<Part>(part)), workspace),
-                     workspace, IsNonblocking)),
+  const auto job = [&]<std::size_t J>(std::integral_constant<std::size_t, J>) {
+    using Inputs = decltype(inputs_of<J, Outs>(std::declval<Part>()));
+    return make_job<Inputs>(reduction, nth<J>(outs), nth<J>(ops),
+                            std::make_index_sequence<count_in<Inputs>>());
+  };
+  auto& jobs =
+      reduction.workspace.hold(std::array{job(std::integral_constant<std::size_t, I>())...});
+  const std::vector<int>& hosted = reduction.group().hosted();
+  for (std::size_t slot = 0; slot < hosted.size(); ++slot) {
+    Part part = part_of(source, reduction, hosted[slot]);
+    (plan_inputs<rank_of<decltype(nth<I>(outs))>, IsNonblocking>(
+         reduction, jobs[I], slot, inputs_of<I, Outs>(std::forward<Part>(part))),
      ...);
-  }
-  reduction.bind(jobs);
-}
-
-/// Binds a reducer of several inputs, which each part gives as a tuple.
-template <bool IsNonblocking, class Out, class Op, class Source, std::size_t... I>
-void bind_zipped(Reduction& reduction, const char* name, const Out& out, Op op,
-                 const Source& source, std::index_sequence<0, I...> /*inputs*/) {
-  const Group& group = reduction.group();
-  Workspace& workspace = reduction.workspace;
-  using Part = decltype(part_of(source, name, group, 0));
-  static constexpr TensorType type{
-      "zipped inputs", &record_layout<InputOf<0, Part>, InputOf<I, Part>...>, Out::rank};
-  auto& jobs = workspace.hold(std::array{ReductionJob{
-      {type, workspace.array<Plan*>(group.hosted().size())},
-      &workspace.hold(
-          CombinerOf<Op, InputOf<0, Part>, ValueOf<Out>, InputOf<I, Part>...>(std::move(op))),
-      Writer(hold_output(out, name, reduction), workspace)}});
-  for (std::size_t slot = 0; slot < group.hosted().size(); ++slot) {
-    Plan& plan = with_nodes(
-        part_of(source, name, group, group.hosted()[slot]), [&]<class... Nodes>(Nodes... nodes) {
-          static_assert(largest(Nodes::rank...) == Out::rank,
-                        "weft: the operand's rank differs from the output's");
-          return std::ref(zipped_plan(name, workspace, workspace.hold(std::move(nodes))...));
-        });
-    jobs[0].operand.parts[slot] = made_ready(plan, workspace, IsNonblocking);
   }
   reduction.bind(jobs);
 }
@@ -94,14 +102,8 @@ auto reduction_sink(On& on, Call call, Outs outs, Ops ops) {
     const auto bind = [&](Reduction& reduction) {
       if constexpr (check_source<On, Source>()) {
         reduction.attempt([&] {
-          constexpr std::size_t inputs = count_in<decltype(part_of(source, "", group, 0))>;
-          if constexpr (!is_tuple<Outs> && inputs > 1) {
-            bind_zipped<is_nonblocking>(reduction, call.name.text, outs, ops, source,
-                                        std::make_index_sequence<inputs>());
-          } else {
-            bind_reduction<is_nonblocking>(reduction, call.name.text, outs, ops, source,
-                                           std::make_index_sequence<count_in<Outs>>());
-          }
+          bind_reduction<is_nonblocking>(reduction, outs, ops, source,
+                                         std::make_index_sequence<count_in<Outs>>());
         });
       }
     };

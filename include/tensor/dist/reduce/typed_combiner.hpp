@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/reductions.hpp>
+#include <expr/kernels/stepper.hpp>
 #include <tensor/dist/reduce/combiner.hpp>
-#include <tensor/dist/reduce/zipped.hpp>
 
 namespace weft::detail::dist {
 
@@ -23,7 +23,7 @@ concept IsPlainMerge = IsState && !requires(Op op, X x) {
 &&!requires(Op op, X x) { op.finish(x, Index{}); };
 
 /// The reducer `Op` on elements of `T`, with results of type `Out`. An array of states is one array
-/// for each of their planes. With `More` inputs, values are the records of a `ZippedPlan`.
+/// for each of their planes. `More` are the types of any further inputs.
 template <class Op, class T, class Out, class... More>
 class CombinerOf final : public Combiner {
   using Engine = ReducerTraits<Op, T, More...>;
@@ -43,9 +43,12 @@ class CombinerOf final : public Combiner {
                                             Computed<Promote<T, Out>>, typename Engine::Stored>>;
 
   static constexpr int lanes =
-      simd::register_bytes / largest(state_width<State>, simd::lane_bytes<T>,
-                                     simd::lane_bytes<More>..., simd::lane_bytes<Out>, width_of<Op>,
-                                     Positional<Op> ? 8 : 1);
+      !Engine::vectorised
+          ? 1
+          : simd::register_bytes / largest(state_width<State>, simd::lane_bytes<T>,
+                                           simd::lane_bytes<More>..., simd::lane_bytes<Out>,
+                                           width_of<Op>, Positional<Op> ? 8 : 1);
+  using Steps = ReducerLanes<Op, State, lanes, Engine::vectorised>;
 
   template <int... I>
   static constexpr Index bytes_before(int plane, std::integer_sequence<int, I...> /*planes*/) {
@@ -67,34 +70,14 @@ class CombinerOf final : public Combiner {
 
  public:
   explicit CombinerOf(Op op)
-      : Combiner({name_of<Op>(), type_name<Out>(), bytes_before(plane_count<State>), sizeof(Out),
-                  starts_as_is, finishes_as_is, !is_built_in}),
+      : Combiner({name_of<Op>(), type_name<Out>(), &erased<Out>, bytes_before(plane_count<State>),
+                  1 + sizeof...(More), starts_as_is, finishes_as_is, !is_built_in}),
         op_(std::move(op)) {}
 
-  void start(std::byte* states, const std::byte* values, Index count,
-             [[maybe_unused]] Index position) const override {
-    if constexpr (sizeof...(More) > 0) {
-      each(count, [&](Index at, auto some) {
-        using Target = decltype(load_state(states, count, at, some));
-        const auto state = [&]<int... I>(std::integer_sequence<int, I...>) {
-          return reducing().start(load_field<T>(values, 0, at, count),
-                                  load_field<More>(values, 1 + I, at, count)...);
-        }
-        (std::make_integer_sequence<int, sizeof...(More)>());
-        store_state(states, count, at, some, state_as<Target>(state));
-      });
-    } else if constexpr (!starts_as_is) {
-      each(count, [&](Index at, auto some) {
-        const auto x = load<T>(values, at, some);
-        using Target = decltype(load_state(states, count, at, some));
-        if constexpr (Positional<Op>) {
-          const simd::Batch<Index, lanes> index(position);
-          store_state(states, count, at, some, state_as<Target>(reducing().start(x, index)));
-        } else {
-          store_state(states, count, at, some, state_as<Target>(reducing().start(x)));
-        }
-      });
-    }
+  void start(std::byte* states, const std::byte* const* values, Index count,
+             Index position) const override {
+    if constexpr (!starts_as_is)
+      start(states, values, count, position, IntsBelow<sizeof...(More)>());
   }
 
   void merge(std::byte* into, const std::byte* left, const std::byte* right,
@@ -102,79 +85,70 @@ class CombinerOf final : public Combiner {
     each(count, [=, this](Index at, auto some) {
       store_state(
           into, count, at, some,
-          reducing().merge(load_state(left, count, at, some), load_state(right, count, at, some)));
+          steps().merge(load_state(left, count, at, some), load_state(right, count, at, some)));
     });
   }
 
-  void finish(std::byte* results, const std::byte* states, Index count,
-              Index parts) const override {
+  const std::byte* finish(std::byte* room, const std::byte* states, Index count,
+                          Index parts) const override {
     if constexpr (!finishes_as_is) {
+      // A float product that goes into a double is not rounded to float on the way.
       using Result = std::conditional_t<is_arithmetic, Out, typename Engine::Result>;
       each(count, [&](Index at, auto some) {
-        const auto result = reducing().finish(load_state(states, count, at, some), parts);
+        const auto result = steps().reducing().finish(load_state(states, count, at, some), parts);
         if constexpr (Engine::vectorised) {
-          store<Out>(results, at, some, simd::convert<Out>(as_batch<Result, lanes>(result)));
+          Steps::store(room + at * sizeof(Out), simd::convert<Out>(as_batch<Result, lanes>(result)),
+                       some);
         } else {
-          store<Out>(results, at, some, static_cast<Out>(static_cast<Result>(result)));
+          Steps::store(room + at * sizeof(Out), static_cast<Out>(static_cast<Result>(result)),
+                       some);
         }
       });
     }
+    return finishes_as_is ? states : room;
   }
 
  private:
-  Reducing<Op> reducing() const { return {op_}; }
+  Steps steps() const { return {Callable<Op>(op_)}; }
+
+  template <int... I>
+  void start(std::byte* states, const std::byte* const* values, Index count, Index position,
+             Ints<I...> /*more*/) const {
+    each(count, [&](Index at, auto some) {
+      store_state(
+          states, count, at, some,
+          steps().start(Steps::indices(position),
+                        Steps::template load<T>(values[0] + at * sizeof(T), some),
+                        Steps::template load<More>(values[1 + I] + at * sizeof(More), some)...));
+    });
+  }
 
   /// Calls `step(at, some)` for each batch, or for each element if the reducer takes no batches.
   template <class Step>
   [[gnu::flatten]] static void each(Index count, const Step step) {
-    constexpr Index width = Engine::vectorised ? lanes : 1;
     Index at = 0;
-    for (; at + width <= count; at += width) step(at, simd::Whole{});
-    if constexpr (width > 1) {
+    for (; at + lanes <= count; at += lanes) step(at, simd::Whole{});
+    if constexpr (lanes > 1) {
       if (at < count) step(at, simd::Partial{count - at});
     }
   }
 
-  template <class U>
-  static auto load(const std::byte* array, Index at, [[maybe_unused]] auto some) {
-    if constexpr (Engine::vectorised) {
-      return simd::load<U, lanes>(array + at * Index{sizeof(U)}, some);
-    } else {
-      return load_element<U>(array + at * Index{sizeof(U)});
-    }
-  }
-
-  template <class U>
-  static auto load_field(const std::byte* records, int field, Index at, Index count) {
-    constexpr Index width = Engine::vectorised ? lanes : 1;
-    U each_lane[width] = {};
-    for (Index i = 0; i < std::min(width, count - at); ++i) {
-      each_lane[i] = load_element<U>(records + ((at + i) * (1 + sizeof...(More)) + field) *
-                                                   field_bytes<T, More...>);
-    }
-    return load<U>(reinterpret_cast<const std::byte*>(each_lane), 0, simd::Whole{});
-  }
-
-  template <class U>
-  static void store(std::byte* array, Index at, [[maybe_unused]] auto some, const auto& value) {
-    if constexpr (Engine::vectorised) {
-      simd::store(array + at * Index{sizeof(U)}, value, some);
-    } else {
-      store_element<U>(array + at * Index{sizeof(U)}, value);
-    }
+  /// Where plane `I` of state `at` lies in an array of `count` states.
+  template <int I>
+  static Index offset(Index count, Index at) {
+    return padded(count) * bytes_before(I) + at * Index{sizeof(PlaneOf<I, State>)};
   }
 
   static auto load_state(const std::byte* states, Index count, Index at, auto some) {
     return each_plane<State>([&]<class I>(I /*plane*/) {
-      return load<PlaneOf<I::value, State>>(states + padded(count) * bytes_before(I::value), at,
-                                            some);
+      return Steps::template load<PlaneOf<I::value, State>>(states + offset<I::value>(count, at),
+                                                            some);
     });
   }
 
   static void store_state(std::byte* states, Index count, Index at, auto some, const auto& state) {
     unrolled<plane_count<State>>([&]<class I>(I /*plane*/) {
-      store<PlaneOf<I::value, State>>(states + padded(count) * bytes_before(I::value), at, some,
-                                      plane<I::value>(state));
+      Steps::store(states + offset<I::value>(count, at), plane<I::value>(state), some);
     });
   }
 

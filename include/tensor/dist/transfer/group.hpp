@@ -41,6 +41,8 @@ struct Call {
   std::optional<int> root{};
   std::optional<int> axis{};
   bool unordered = false;
+  /// Whether only the operand of the root is used.
+  bool is_from_root = false;
 };
 
 /// What the collectives over tensors share.
@@ -59,6 +61,7 @@ class TensorCollective : public Collective {
   }
 
   const Group& group() const { return group_; }
+  const Call& call() const { return call_; }
 
   Workspace workspace;
 
@@ -80,8 +83,6 @@ class TensorCollective : public Collective {
     terms.add(" of ", type.name);
     terms.add(", rank ", type.rank);
   }
-
-  int root_host() const { return placement_.hosts[*call_.root]; }
 
   /// A chunk of `size` bytes that `fill` has written. After a failure it is empty instead, so that
   /// the other peers keep in step until the next check.
@@ -105,30 +106,14 @@ class TensorCollective : public Collective {
   Call call_;
 };
 
-/// The shape of `shapes` joined along `axis`.
-class JoinedShape {
- public:
-  JoinedShape(const char* operation, int axis) : operation_(operation), axis_(axis) {}
-
-  /// Adds a part and returns its offset.
-  Index add(std::span<const Index> shape) {
-    if (whole_.rank == 0) {
-      first_ = whole_ = Box(shape);
-      return 0;
-    }
-    const Index offset = whole_.extent[axis_];
-    append_piece(operation_, std::span(whole_.extent).first(whole_.rank), first_.shape(), shape,
-                 axis_);
-    return offset;
-  }
-
-  std::span<const Index> shape() const { return whole_.shape(); }
-
- private:
-  const char* operation_;
-  int axis_;
-  Box first_;
-  Box whole_;
-};
+/// The shape of `count` parts joined along `axis`.
+inline Box joined_shape(const char* operation, int axis, int count,
+                        FunctionRef<std::span<const Index>(int)> shape_of) {
+  Box whole(shape_of(0));
+  for (int part = 1; part < count; ++part)
+    append_piece(operation, std::span(whole.extent).first(whole.rank), shape_of(0), shape_of(part),
+                 axis);
+  return whole;
+}
 
 }  // namespace weft::detail::dist

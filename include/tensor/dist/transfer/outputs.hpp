@@ -3,7 +3,9 @@
 #include <tensor/dist/transfer/writer.hpp>
 #include <tensor/storage/tensor.hpp>
 
+#include <forward_list>
 #include <span>
+#include <utility>
 
 namespace weft::detail::dist {
 
@@ -29,26 +31,19 @@ class TensorOutput final : public Output {
     if (!same_extents(tensor->shape(), shape)) {
       Shape<R> wanted{};
       for (int axis = 0; axis < R; ++axis) wanted[axis] = shape[axis];
-      fresh_ =
-          &workspace.hold(Fresh{Tensor<T, R>(new_memory<T>(operation, wanted)), tensor, fresh_});
-      tensor = &fresh_->tensor;
+      tensor = &fresh_.emplace_front(Tensor<T, R>(new_memory<T>(operation, wanted)), tensor).first;
     }
     return tensor->node().plan(workspace);
   }
 
   void commit() override {
-    for (; fresh_ != nullptr; fresh_ = fresh_->next) swap(*fresh_->replaced, fresh_->tensor);
+    for (auto& [fresh, replaced] : fresh_) swap(*replaced, fresh);
   }
 
  private:
-  struct Fresh {
-    Tensor<T, R> tensor;
-    Tensor<T, R>* replaced;
-    Fresh* next;
-  };
-
   std::span<Tensor<T, R>> tensors_;
-  Fresh* fresh_ = nullptr;
+  /// New storage, and the tensor that gets it at the end.
+  std::forward_list<std::pair<Tensor<T, R>, Tensor<T, R>*>> fresh_;
 };
 
 /// A view or another writable node, which must have the shape of the result.

@@ -110,15 +110,14 @@ constexpr bool check_source() {
 
 /// What `source` gives for one part.
 template <class Source>
-decltype(auto) part_of(const Source& source, const char* operation, const Group& group, int part) {
+decltype(auto) part_of(const Source& source, const TensorCollective& job, int part) {
   if constexpr (is_sharded<Source>) {
-    check_same_cage(operation, source.cage(), group.cage());
+    check_same_cage(job.name(), source.cage(), job.group().cage());
     return source[part];
   } else if constexpr (is_tuple<Source>) {
     return std::apply(
         [&](const auto&... each) {
-          return std::tuple<decltype(part_of(each, operation, group, part))...>(
-              part_of(each, operation, group, part)...);
+          return std::tuple<decltype(part_of(each, job, part))...>(part_of(each, job, part)...);
         },
         source);
   } else if constexpr (is_by_vertex<Source>) {
@@ -225,12 +224,12 @@ auto block_output_for(Out&& out) {
 
 /// A copy of a sink's output for one assignment.
 template <class Out>
-Output& hold_output(Out out, const char* /*operation*/, TensorCollective& job) {
+Output& hold_output(Out out, TensorCollective& job) {
   return job.workspace.hold(std::move(out));
 }
 template <class T, int R>
-Output& hold_output(ShardedOutput<T, R> out, const char* operation, TensorCollective& job) {
-  check_same_cage(operation, out.sharded->cage(), job.group().cage());
+Output& hold_output(ShardedOutput<T, R> out, TensorCollective& job) {
+  check_same_cage(job.name(), out.sharded->cage(), job.group().cage());
   return job.workspace.hold(TensorOutput<T, R>(out.sharded->parts()));
 }
 

@@ -36,16 +36,10 @@ class Workspace : public Scratch {
     }
   }
 
-  /// Unset memory of this shape.
-  MemoryPlan& room(std::span<const Index> shape, const ErasedElement& element) {
-    const std::span<Index> kept = array<Index>(shape.size());
-    std::copy(shape.begin(), shape.end(), kept.begin());
-    return make<MemoryPlan>(kept, take(element, Box(shape)));
-  }
-
-  /// The present values of `plan`.
+  /// The present values of `plan`, with a copy of its shape.
   Plan& snapshot(Plan& plan) {
-    MemoryPlan& values = room(plan.shape(), plan.element());
+    const Box& whole = make<Box>(plan.shape());
+    auto& values = make<MemoryPlan>(whole.shape(), take(plan.element(), whole));
     assign_plans(values, plan, *this);
     return values;
   }
@@ -69,10 +63,11 @@ struct TensorType {
   int rank;
 };
 
-/// What this peer gives to a collective: a prepared plan for each of its slots, or null.
-struct Operand {
+/// What this peer gives to a collective: a prepared plan for each of its slots, or null where the
+/// operand is not used. A reducer of two inputs has two plans for each slot, side by side.
+struct Contribution {
   TensorType type;
-  std::span<Plan*> parts;
+  std::span<Plan*> plans;
 };
 
 /// Of two shapes of one rank. For so few numbers a loop is quicker than the library's `memcmp`.
@@ -97,19 +92,6 @@ inline std::byte* dense_data(const Plan& plan) {
 inline void read_box(const Plan& plan, const Box& box, std::byte* to, Scratch& scratch) {
   const Scratch::Scope scope(scratch);
   plan.fill(box, Strided::dense(to, plan.element(), box), scratch);
-}
-
-inline void read_whole(const Plan& plan, std::byte* to, Scratch& scratch) {
-  if (plan.size() == 0) return;
-  const std::byte* values = dense_data(plan);
-  if (values == nullptr) return read_box(plan, plan.whole(), to, scratch);
-  std::memcpy(to, values, plan.size() * plan.element().size);
-}
-
-/// A plan over row-major bytes that are only read.
-inline MemoryPlan dense_plan(std::span<const Index> shape, const ErasedElement& element,
-                             const std::byte* data) {
-  return {shape, Strided::dense(const_cast<std::byte*>(data), element, Box(shape))};
 }
 
 }  // namespace weft::detail::dist

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <tensor/dist/transfer/workspace.hpp>
+#include <tensor/dist/transfer/strip.hpp>
 
+#include <algorithm>
 #include <span>
 
 namespace weft::detail::dist {
@@ -29,106 +30,80 @@ class Output {
 class Writer {
  public:
   Writer(Output& output, Workspace& workspace)
-      : output_(&output), workspace_(&workspace), slots_(workspace.array<Slot>(output.slots())) {
-    for (Slot& slot : slots_) slot = {};
+      : output_(&output), workspace_(&workspace), targets_(workspace.array<Plan*>(output.slots())) {
+    std::ranges::fill(targets_, nullptr);
   }
 
-  int slots() const { return static_cast<int>(slots_.size()); }
+  int slots() const { return static_cast<int>(targets_.size()); }
   bool is_resizable() const { return output_->is_resizable(); }
 
   void open(const char* operation, int slot, std::span<const Index> shape) {
     if (workspace_->is_abandoned) return;
-    slots_[slot].target = &output_->open(operation, slot, shape, *workspace_);
+    targets_[slot] = &output_->open(operation, slot, shape, *workspace_);
   }
 
   /// Keeps `operand` from seeing what is written. If `in_step`, each of its boxes is read before
   /// the same box of the output is written, and not after.
-  void protect(const Operand& operand, bool in_step) {
-    if (is_deferred_ || workspace_->is_abandoned) return;
-    const auto targets = workspace_->array<Plan*>(slots_.size());
-    std::size_t count = 0;
-    for (const Slot& slot : slots_) {
-      if (slot.target != nullptr) targets[count++] = slot.target;
-    }
-    Destinations written(targets.first(count), *workspace_);
-    for (Plan* part : operand.parts) {
-      is_deferred_ = is_deferred_ ||
-                     (part != nullptr && written.endanger_any_of(*part, in_step && slots() == 1));
-    }
-    for (Slot& slot : slots_) {
-      if (!is_deferred_ || slot.target == nullptr) continue;
-      slot.deferred = slot.target;
-      slot.target = &workspace_->room(slot.target->shape(), slot.target->element());
+  void protect(const Contribution& operand, bool in_step) {
+    if (!deferred_.empty() || workspace_->is_abandoned) return;
+    const auto room = workspace_->array<Plan*>(targets_.size());
+    const std::span opened(room.begin(),
+                           std::ranges::remove_copy(targets_, room.begin(), nullptr).out);
+    Destinations written(opened, *workspace_);
+    const auto is_endangered = [&](Plan* plan) {
+      return plan != nullptr && written.endanger_any_of(*plan, in_step && slots() == 1);
+    };
+    if (std::ranges::none_of(operand.plans, is_endangered)) return;
+    deferred_ = opened;
+    for (Plan*& target : targets_) {
+      if (target != nullptr) target = &room_like(*target, *workspace_);
     }
   }
 
-  /// Writes the box `from` of `source` to the box `to`, which has the same extents.
-  void write(int slot, const Box& to, const Plan& source, const Box& from) const {
+  /// Writes `box` of an operand, which lies within the shipment's, to where that goes.
+  void write(const Shipment& shipment, const Box& box, const Plan& operand) const {
     if (workspace_->is_abandoned) return;
-    transfer(Moved(source, from, to), *slots_[slot].target, to, *workspace_);
+    const Scratch::Scope scope(*workspace_);
+    const Plan& target = *targets_[shipment.to_slot];
+    const Box to = box.shifted(shipment.axis, shipment.shift);
+    if (target.lends(to).granted)
+      return operand.fill(box, target.read(to, *workspace_), *workspace_);
+    transfer(window_on(target, to, operand.read(box, *workspace_)), target, to, *workspace_);
   }
 
-  /// Writes row-major bytes to the box `to`.
-  void write(int slot, const Box& to, const std::byte* values) const {
-    if (workspace_->is_abandoned) return;
-    const MemoryPlan source = dense_plan(to.shape(), slots_[slot].target->element(), values);
-    write(slot, to, source, source.whole());
+  /// Writes the elements of a stretch, which lie side by side at `values`.
+  void write(const Stretch& stretch, const ErasedElement& element, const std::byte* values) const {
+    if (workspace_->is_abandoned || stretch.count == 0) return;
+    if (std::byte* to = place_of(stretch))
+      return place_at(to, values, stretch.count * element.size);
+    stretch.for_each(targets_[0], [&](const Shipment& shipment, const Box& box, Index at) {
+      const Strided memory = Strided::dense(bytes_at(values + at * element.size), element, box);
+      write(shipment, box, window_on(*targets_[shipment.to_slot], box, memory));
+    });
   }
 
-  /// The memory of a slot if it is row-major, or else null.
-  std::byte* dense(int slot) const {
-    return workspace_->is_abandoned ? nullptr : dense_data(*slots_[slot].target);
-  }
-
-  void write_whole(int slot, const std::byte* values) const {
-    if (workspace_->is_abandoned) return;
-    const Plan& target = *slots_[slot].target;
-    if (target.size() == 0) return;
-    if (std::byte* memory = dense(slot)) {
-      std::memcpy(memory, values, target.size() * target.element().size);
-      return;
-    }
-    transfer(dense_plan(target.shape(), target.element(), values), target, target.whole(),
-             *workspace_);
+  /// Where the output has the elements of a stretch side by side, or else null.
+  std::byte* place_of(const Stretch& stretch) const {
+    if (workspace_->is_abandoned || stretch.strip != nullptr) return nullptr;
+    std::byte* dense = dense_data(*targets_[0]);
+    return dense == nullptr ? nullptr : dense + stretch.first * targets_[0]->element().size;
   }
 
   void commit() const {
     if (workspace_->is_abandoned) return;
-    for (const Slot& slot : slots_) {
-      if (slot.deferred != nullptr) assign_plans(*slot.deferred, *slot.target, *workspace_);
+    for (std::size_t slot = 0, next = 0; next < deferred_.size(); ++slot) {
+      if (targets_[slot] != nullptr) assign_plans(*deferred_[next++], *targets_[slot], *workspace_);
     }
     output_->commit();
   }
 
  private:
-  struct Slot {
-    Plan* target;
-    Plan* deferred;
-  };
-
-  /// A plan whose box `from` appears at `to`.
-  class Moved final : public Plan {
-   public:
-    Moved(const Plan& source, const Box& from, const Box& to)
-        : Plan(source.shape(), source.element()), source_(source), from_(from), to_(to) {}
-
-    void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
-      Box part = box;
-      for (int axis = 0; axis < box.rank; ++axis)
-        part.offset[axis] += from_.offset[axis] - to_.offset[axis];
-      source_.fill(part, out, scratch);
-    }
-
-   private:
-    const Plan& source_;
-    const Box& from_;
-    const Box& to_;
-  };
-
   Output* output_;
   Workspace* workspace_;
-  std::span<Slot> slots_;
-  bool is_deferred_ = false;
+  /// What each slot writes to, or null if it is not open.
+  std::span<Plan*> targets_;
+  /// The outputs of the open slots, if temporaries stand in for them until the end.
+  std::span<Plan*> deferred_;
 };
 
 }  // namespace weft::detail::dist
