@@ -8,7 +8,7 @@ using namespace weft;
 using namespace weft::test;
 
 BOOST_AUTO_TEST_CASE(the_generator_gives_philoxs_published_answers) {
-  using Words = simd::Words<2>;
+  using Words = simd::Uint64s<2>;
   const auto zeros = simd::philox(0, Words(0), 0);
   BOOST_TEST(zeros.first[0] == 0xe169c58d6627e8d5);
   BOOST_TEST(zeros.second[1] == 0x9b00dbd8bc57ac4c);

@@ -9,7 +9,7 @@ template <std::floating_point T, int N>
 Batch<T, N> truncated_remainder(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   const B x = absolute(a), y = absolute(b);
-  const B count = whole<Towards::zero>(x / y);
+  const B count = to_whole<Towards::zero>(x / y);
   const B rest = residual(x, count, y);
   // The quotient may have been rounded up to the next whole number.
   const B usual = select(rest < B(0), rest + y, rest) | sign_of(a);
@@ -31,7 +31,7 @@ Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   const B zero(0), one(1), rest = truncated_remainder(a, b);
   const B nearly = (a - rest) / b - select((rest ^ sign_of(b)) < zero, one, zero);
-  const B below = whole<Towards::down>(nearly);
+  const B below = to_whole<Towards::down>(nearly);
   const B count = select(nearly - below > B(0.5), below + one, below);
   return select(b == zero, a / b, with_sign_of(count, a ^ b));
 }
@@ -56,9 +56,10 @@ Batch<T, N> quotient_in_floats(Batch<T, N> a, Batch<T, N> b) {
       return each_lane([](T p, T q) { return floor_quotient(p, q); }, a, b);
     }
   }
-  // Half a unit keeps the quotient clear of whole numbers, so that a reciprocal is good enough.
+  // `6 * (1 / 3)` might round to just under 2. `6.5 * (1 / 3)` has the same floor and a safe
+  // margin.
   const auto divide = []<class F>(F x, F y) {
-    return whole<Towards::down>((x + with_sign_of(F(0.5), y)) * (F(1) / y));
+    return to_whole<Towards::down>((x + with_sign_of(F(0.5), y)) * (F(1) / y));
   };
   const auto zero = b == B(0);
   const auto negates = std::is_signed_v<T> ? b == ~B(0) : zero;
@@ -94,7 +95,7 @@ Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
   } else if constexpr (std::is_unsigned_v<T>) {
     return quotient_by_reciprocal(a, b);
   } else {
-    // Below zero, the floor is the complement of (|a| - 1) / |b|.
+    // A negative quotient is the complement of (|a| - 1) / |b|: the floor of -7 / 2 is ~3, or -4.
     const B zero(0), all = ~zero;
     const B below = select(((a < zero) & (b > zero)) | ((a > zero) & (b < zero)), all, zero);
     return reinterpret<T>(

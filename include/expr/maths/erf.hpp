@@ -10,7 +10,7 @@ Batch<T, N> upper_tail(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = at_most(absolute(x), B(28)), divisor = mul_add(size, B(2), B(1));
   const B excess = polynomial(size / (size + B(3)) - B(0.5), erfc_series);
-  // What the square and the divisor lost in rounding goes into the exponential.
+  // The rounding errors of the square and of the divisor are put back as a factor `exp(-lost)`.
   const B lost = product_error(size, size) + mul_add(size, B(2), B(1) - divisor) / divisor;
   const B bell = maths::exp(-(size * size), -lost);
   return mul_add(excess, bell, bell) / divisor;

@@ -4,6 +4,9 @@
 
 #include <numbers>
 
+// exp(x) is 2^n exp(r), where n is x / ln 2 rounded and r = x - n ln 2 is small enough for a short
+// polynomial: exp(5) = 2^7 exp(0.148).
+
 namespace weft::simd::maths {
 
 /// ln 2 in two positive parts. The first is short, so that its product with an exponent is exact.
@@ -16,7 +19,7 @@ inline constexpr T ln2_low = either<T>(0x1.7f7d1cp-20, 0x1.a39ef35793c76p-33);
 template <class T>
 inline constexpr T exp_limit = either<T>(110, 760);
 
-/// The rounder that leaves whole numbers, or sixteenths where a table covers the rest.
+/// Rounds `n` to a whole number or, where a table gives 2^(k/16), to a sixteenth.
 template <class T>
 inline constexpr T exp_rounder = rounder<T> / (has_tables ? 16 : 1);
 
@@ -39,13 +42,14 @@ Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
   const B n = marked - B(exp_rounder<T>);
   if constexpr (has_tables) {
     const B entry = look_up(sixteenths.of<T>(), marked);
-    return scaled(mul_add(mul_add(r * r, polynomial(r, short_exp_series), r), entry, entry), n);
+    return times_two_to(mul_add(mul_add(r * r, polynomial(r, short_exp_series), r), entry, entry),
+                        n);
   } else {
-    return scaled(small_expm1(r) + B(1), n);
+    return times_two_to(small_expm1(r) + B(1), n);
   }
 }
 
-/// `2^Doublings exp(x + low)`, for a `low` of a few of the last bits of `x`.
+/// `2^Doublings exp(x + low)`. The optional `low` is a rounding error that `x` could not hold.
 template <int Doublings = 0, std::floating_point T, int N, class... Low>
 Batch<T, N> exp(Batch<T, N> x, Low... low) {
   using B = Batch<T, N>;
@@ -53,7 +57,8 @@ Batch<T, N> exp(Batch<T, N> x, Low... low) {
   if constexpr (!has_tables) x = within(x, exp_limit<T>);
   const B marked = mul_add(x, B(std::numbers::log2e_v<T>), B(marker));
   const B r = (less_ln2_times(marked - B(marker), x) + ... + low);
-  // There `scaled` takes any exponent and passes NaN on, so the rest need only stay positive.
+  // With tables `x` was not clamped, since AVX-512 scales by any exponent and passes NaN on. A huge
+  // `x` then leaves a meaningless `r`, which must only not make the polynomial negative or NaN.
   return exp_of_parts(marked, has_tables ? number_within(r, T{0.5}) : r);
 }
 
@@ -71,10 +76,10 @@ Batch<T, N> expm1(Batch<T, N> x) {
   const B near = at_most(at_least(x, B(-40)), B(either<T>(89, 710)));
   const B n = mul_add(near, B(std::numbers::log2e_v<T>), B(rounder<T>)) - B(rounder<T>);
   // Half of 2^n, because the whole of it may overflow where the result does not.
-  const B half = power_of_two(n - B(1));
+  const B halved = power_of_two(n - B(1));
   const B small = small_expm1(less_ln2_times(n, near));
-  const B result = mul_add(small, half, half - B(0.5));
-  // Halving would round a subnormal.
+  const B result = mul_add(small, halved, halved - B(0.5));
+  // For n = 0 the answer is `small` itself; halving and doubling would round a subnormal.
   return select(n == B(0), small | sign_of(x), result + result);
 }
 

@@ -7,18 +7,19 @@ namespace weft::simd::maths {
 template <std::floating_point T, int N>
 Batch<T, N> sinh(Batch<T, N> x) {
   using B = Batch<T, N>;
-  const B size = absolute(x), half = maths::exp<-1>(size);
-  return select(size < B(1), odd_polynomial(size, sinh_series), half - B(0.25) / half) | sign_of(x);
+  const B size = absolute(x), halved = maths::exp<-1>(size);
+  return select(size < B(1), odd_polynomial(size, sinh_series), halved - B(0.25) / halved) |
+         sign_of(x);
 }
 
 template <std::floating_point T, int N>
 Batch<T, N> cosh(Batch<T, N> x) {
-  const auto half = maths::exp<-1>(absolute(x));
-  return half + Batch<T, N>(0.25) / half;
+  const auto halved = maths::exp<-1>(absolute(x));
+  return halved + Batch<T, N>(0.25) / halved;
 }
 
-/// With x = n ln 2 / 2 + r, this is the addition formula for tanh(n ln 2 / 2) = (2^n - 1)/(2^n +
-/// 1).
+/// tanh(a + r) is (tanh a + tanh r) / (1 + tanh a tanh r). With a = n ln 2 / 2, tanh a is simply
+/// (2^n - 1) / (2^n + 1), and r is small enough for a polynomial.
 template <std::floating_point T, int N>
 Batch<T, N> tanh(Batch<T, N> x) {
   using B = Batch<T, N>;
@@ -32,7 +33,8 @@ Batch<T, N> tanh(Batch<T, N> x) {
   return (mul_add(more, small, less) / mul_add(less, small, more)) | sign_of(x);
 }
 
-/// The addition formula again, with a table for the steps and `r / (r coth r)` for the rest.
+/// The same formula, with tanh a from a table. tanh r is written `r / ratio`, where `ratio` is
+/// r coth r and has a shorter polynomial.
 template <int N>
 requires has_tables Batch<float, N> tanh(Batch<float, N> x) {
   using B = Batch<float, N>;
@@ -69,9 +71,9 @@ Batch<T, N> acosh(Batch<T, N> x) {
 
 template <std::floating_point T, int N>
 Batch<T, N> atanh(Batch<T, N> x) {
-  const Batch<T, N> one(1), half(0.5), size = absolute(x);
-  const auto outer = half * maths::log((one + size) / (one - size));
-  return select(size < half, odd_polynomial(size, atanh_series), outer) | sign_of(x);
+  const Batch<T, N> one(1), one_half(0.5), size = absolute(x);
+  const auto outer = one_half * maths::log((one + size) / (one - size));
+  return select(size < one_half, odd_polynomial(size, atanh_series), outer) | sign_of(x);
 }
 
 }  // namespace weft::simd::maths

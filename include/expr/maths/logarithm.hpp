@@ -11,7 +11,8 @@ struct Logarithm {
   B exponent, base, near, rest;
 };
 
-/// The logarithm, short of `log(1 + near) - near`.
+/// Splits `x` as `2^exponent (1 + near) / c`, where `c` is a tabled reciprocal that makes `near`
+/// tiny. `base + rest` is `-log(c)`; the caller must still add `log(1 + near) - near`.
 template <class T, int N>
 Logarithm<Batch<T, N>> tabled_log(Batch<T, N> x) {
   using B = Batch<T, N>;
@@ -29,10 +30,10 @@ Logarithm<Batch<T, N>> log_terms(Batch<T, N> x) {
     return {exponent, base, r, mul_add(r * r, polynomial(r, short_log_series), low)};
   } else {
     const auto parts = decompose(x);
-    const B f = parts.fraction - B(1), s = f / (f + B(2)), square = s * s, half = B(0.5) * f * f;
-    // Adding -0 is no operation at all.
+    const B f = parts.fraction - B(1), s = f / (f + B(2)), square = s * s, halved = B(0.5) * f * f;
+    // log(1 + f) is 2 atanh(s). There is no `base`, and the compiler drops an addition of -0.
     return {parts.exponent, B(-0.0), f,
-            mul_add(s, mul_add(square, polynomial(square, log_series), half), -half)};
+            mul_add(s, mul_add(square, polynomial(square, log_series), halved), -halved)};
   }
 }
 
@@ -69,7 +70,8 @@ template <std::floating_point T, int N>
 Batch<T, N> log1p(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B sum = x + B(1);
-  // What the sum lost, relative to it; NaN at -1 and at infinity.
+  // Rounding `1 + x` drops low bits of `x`, and the logarithm falls short by those over the sum.
+  // At -1 and at infinity that is NaN, and is left out.
   const B lost = (x - (sum - B(1))) / sum;
   auto terms = log_terms(sum);
   terms.rest = terms.rest + select(lost < B(1), lost, B(0));

@@ -7,21 +7,21 @@ namespace weft::simd {
 /// 128 random bits in each lane.
 template <int N>
 struct RandomBits {
-  Words<N> first, second;
+  Uint64s<N> first, second;
 };
 
 /// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3"
 /// (2011). The counter is `position`, then `stream`, and every pair of words has its low one first.
 template <int N>
-RandomBits<N> philox(std::uint64_t key, Words<N> position, std::uint64_t stream) {
+RandomBits<N> philox(std::uint64_t key, Uint64s<N> position, std::uint64_t stream) {
   // Each word is in the low half of a lane; the high halves hold whatever is left there.
-  Words<N> w0 = position, w1 = shifted_right<32>(position), w2(stream), w3(stream >> 32);
+  Uint64s<N> w0 = position, w1 = shifted_right<32>(position), w2(stream), w3(stream >> 32);
 #pragma GCC unroll 10
   for (std::uint64_t round = 0; round < 10; ++round) {
-    const auto left = low_halves_product(w0, Words<N>(0xd2511f53));
-    const auto right = low_halves_product(w2, Words<N>(0xcd9e8d57));
-    w0 = shifted_right<32>(right) ^ (w1 ^ Words<N>(key + round * 0x9e3779b9));
-    w2 = shifted_right<32>(left) ^ (w3 ^ Words<N>((key >> 32) + round * 0xbb67ae85));
+    const auto left = low_halves_product(w0, Uint64s<N>(0xd2511f53));
+    const auto right = low_halves_product(w2, Uint64s<N>(0xcd9e8d57));
+    w0 = shifted_right<32>(right) ^ (w1 ^ Uint64s<N>(key + round * 0x9e3779b9));
+    w2 = shifted_right<32>(left) ^ (w3 ^ Uint64s<N>((key >> 32) + round * 0xbb67ae85));
     w1 = right;
     w3 = left;
   }

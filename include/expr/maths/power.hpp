@@ -6,18 +6,19 @@ namespace weft::simd::maths {
 
 /// The sum of a number and a much smaller one.
 template <class B>
-struct Pair {
+struct HighAndLow {
   B high, low;
 };
 
-/// A logarithm with about ten bits to spare, which is what `pow` magnifies.
+/// A logarithm with about ten extra bits. `pow` is `exp(y log x)`, and where that exponent is near
+/// 700, an error in its last bit is hundreds of ULP in the result.
 template <class T, int N>
-Pair<Batch<T, N>> long_log(Logarithm<Batch<T, N>> terms) {
+HighAndLow<Batch<T, N>> long_log(Logarithm<Batch<T, N>> terms) {
   using B = Batch<T, N>;
   const auto [exponent, base, r, rest] = terms;
-  const B half = B(0.5) * r, coarse = mul_add(exponent, B(ln2_high<T>), base);
-  const B linear = coarse + r, quadratic = mul_add(-half, r, linear);
-  const B lost = (r - (linear - coarse)) + residual(linear - quadratic, half, r);
+  const B halved = B(0.5) * r, coarse = mul_add(exponent, B(ln2_high<T>), base);
+  const B linear = coarse + r, quadratic = mul_add(-halved, r, linear);
+  const B lost = (r - (linear - coarse)) + residual(linear - quadratic, halved, r);
   const B tail =
       mul_add(r * r * r, polynomial(r, long_log_series), mul_add(exponent, B(ln2_low<T>), rest));
   return {quadratic, tail + lost};
@@ -35,14 +36,14 @@ Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
   if constexpr (!has_fma) in_range = in_range & is_finite(lost);
   if (all_lanes(in_range & (x > zero))) [[likely]]
     return usual;
-  // The result is 0, 1, infinity or NaN. A huge `y` acts as infinity does, except beside a log of
-  // 0.
+  // Out of range, the result is 0, 1, infinity or NaN, by the sign of `y log |x|`. Clamping `y`
+  // makes that 0 and not NaN for `pow(-1, inf)`, which is 1.
   const B extreme = within(y, T{0x1p100}) * select(is_finite(terms.exponent), high, terms.exponent);
   const B limit =
       select(extreme < zero, zero, select(extreme == zero, one, extreme * B(infinity<T>)));
   const B size = select(in_range, usual, limit);
-  const auto fractional = whole<Towards::zero>(y) != y;
-  const auto odd = ~fractional & (whole<Towards::zero>(y * B(0.5)) != y * B(0.5));
+  const auto fractional = to_whole<Towards::zero>(y) != y;
+  const auto odd = ~fractional & (to_whole<Towards::zero>(y * B(0.5)) != y * B(0.5));
   const B real = select(fractional & (x < zero) & is_finite(x), B(not_a_number<T>), size);
   return select((y == zero) | (x == one), one, select(odd, real | sign_of(x), real));
 }
@@ -70,12 +71,12 @@ Batch<T, N> cbrt(Batch<T, N> x) {
   const B left = mul_add(third, B(-3), parts.exponent);
   const B factor =
       mul_add(mul_add(left, B(0.02681078793948649), B(0.23311026195538672)), left, B(1));
-  const B cube = scaled(parts.fraction, left),
+  const B cube = times_two_to(parts.fraction, left),
           guess = factor * polynomial(parts.fraction, cbrt_series);
   // One step of Halley's method triples the digits.
   const B excess = mul_add(guess * guess, guess, -cube);
   const B root = mul_add(guess, excess / mul_add(excess, B(-2), cube * B(-3)), guess);
-  return select(is_finite(parts.exponent), scaled(root, third) | sign_of(x), x);
+  return select(is_finite(parts.exponent), times_two_to(root, third) | sign_of(x), x);
 }
 
 template <std::floating_point T, int N>

@@ -6,7 +6,8 @@
 
 namespace weft::simd::maths {
 
-/// Beyond this, our parts of pi are too few, and the C library takes over.
+/// Beyond this, subtracting multiples of pi needs more digits than `pi_parts` has, and the C
+/// library takes over.
 template <class T>
 inline constexpr T angle_limit = either<T>(0x1p17, has_fma ? 0x1p40 : 0x1p23);
 
@@ -71,7 +72,8 @@ Batch<T, N> from_pi_times(T turns, Batch<T, N> x) {
   return Batch<T, N>(turns * part[0]) - (x - Batch<T, N>(turns * part[1]));
 }
 
-/// `asin(size)` up to one half, and half of `acos(size)` above it.
+/// `asin(size)` for a `size` up to 0.5. Above that it is `acos(size) / 2`, which equals
+/// `asin(sqrt((1 - size) / 2))` and so needs the same polynomial.
 template <class T, int N>
 Batch<T, N> small_arc(Batch<T, N> size) {
   using B = Batch<T, N>;

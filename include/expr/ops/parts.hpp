@@ -75,9 +75,9 @@ struct Round : std::conditional_t<Way == simd::Towards::nearest, Promoting, OnRe
   template <class B, class T = typename B::value_type>
   B operator()(B x) const {
     if constexpr (Complex<T>) {
-      return {simd::whole<Way>(x.re), simd::whole<Way>(x.im)};
+      return {simd::to_whole<Way>(x.re), simd::to_whole<Way>(x.im)};
     } else if constexpr (std::floating_point<T>) {
-      return simd::whole<Way>(x);
+      return simd::to_whole<Way>(x);
     } else {
       return x;
     }

@@ -8,7 +8,7 @@ namespace weft::op {
 
 /// A multiple of `2^-Bits` from 0 up to but not including 1, from each lane's top bits.
 template <int Bits = 52, int N>
-simd::Batch<double, N> unit_fraction(simd::Words<N> random) {
+simd::Batch<double, N> unit_fraction(simd::Uint64s<N> random) {
   const simd::Batch<double, N> one(1);
   const auto fraction = simd::shifted_left<52 - Bits>(simd::shifted_right<64 - Bits>(random));
   return (simd::reinterpret<double>(fraction) | one) - one;
@@ -76,7 +76,7 @@ struct Integers {
 
   template <int N>
   auto operator()(simd::RandomBits<N> bits) const {
-    using Words = simd::Words<N>;
+    using Words = simd::Uint64s<N>;
     const Words value = Words(low) + simd::high_product(bits.first, Words(count));
     if (count <= std::uint64_t{1} << 32) return value;
     const auto carries =

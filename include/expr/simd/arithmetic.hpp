@@ -36,12 +36,12 @@ Batch<T, N> absolute(Batch<T, N> x) {
 }
 
 /// The larger lane, or NaN if either is; xsimd's own `max` treats NaN differently by version.
-/// `rounded` keeps GCC from folding the one-instruction maximum into a slower chain of masks.
+/// `opaque` keeps GCC from folding the one-instruction maximum into a slower chain of masks.
 template <class T, int N>
 Batch<T, N> larger(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes > b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
-    return select(a != a, a, Batch<T, N>(rounded(ordered.lanes)));
+    return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
   return ordered;
 }
 
@@ -50,7 +50,7 @@ template <class T, int N>
 Batch<T, N> smaller(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes < b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
-    return select(a != a, a, Batch<T, N>(rounded(ordered.lanes)));
+    return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
   return ordered;
 }
 

@@ -31,12 +31,12 @@ struct Batch : BatchTag {
     if constexpr (std::integral<T>) {
       return from(a.wrapping() * b.wrapping());
     } else {
-      return Batch(rounded(a.lanes * b.lanes));
+      return Batch(opaque(a.lanes * b.lanes));
     }
   }
-  // A quotient by a power of two becomes a product, so it needs the same care.
+  // Compilers turn `x / 2` into `x * 0.5`, which they could then fuse into an add.
   friend Batch operator/(Batch a, Batch b) requires std::floating_point<T> {
-    return Batch(rounded(quotient(a.lanes, b.lanes)));
+    return Batch(opaque(quotient(a.lanes, b.lanes)));
   }
 
   friend Batch operator&(Batch a, Batch b) { return from(a.bits() & b.bits()); }
@@ -62,10 +62,11 @@ struct Batch : BatchTag {
   static Batch from(V raw) {
     return Batch(reinterpret_cast<Lanes>(raw));
   }
-  /// The maths kernels round by adding a constant and taking it away, which must not cancel.
+  /// The maths kernels round `x` to a whole number as `(x + 12582912.f) - 12582912.f`. A compiler
+  /// that may reassociate would make that `x`, so there each sum is hidden from it.
   template <class V>
   static Batch sum(V raw) {
-    if constexpr (detail::may_reassociate && std::floating_point<T>) raw = rounded(raw);
+    if constexpr (detail::may_reassociate && std::floating_point<T>) raw = opaque(raw);
     return from(raw);
   }
   template <class V>
@@ -82,7 +83,8 @@ using BatchOf = std::conditional_t<std::same_as<T, bool>, Mask<1, N>, Batch<T, N
 template <class B>
 concept AnyBatch = std::is_base_of_v<BatchTag, B>;
 
-/// The register bytes that one element needs; the widest in a formula sets its lane count.
+/// The register bytes that one element needs: 4 for a half, which is computed as a float, and 8 for
+/// a complex double, which has a register for each part. A formula's widest sets its lane count.
 template <class T>
 inline constexpr int lane_bytes = sizeof(detail::Computed<detail::RealOf<T>>);
 

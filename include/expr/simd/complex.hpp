@@ -78,7 +78,7 @@ constexpr int every_other(int lane) {
 }
 
 template <class T>
-struct Transfer<std::complex<T>> {
+struct LoadStore<std::complex<T>> {
   template <int N, class Lanes>
   static ComplexBatch<T, N> load(const void* from, Lanes lanes) {
     Batch<T, N> low, high(T{0});
@@ -95,8 +95,8 @@ struct Transfer<std::complex<T>> {
 
   template <int N, class Lanes>
   static void store(void* to, ComplexBatch<T, N> x, Lanes lanes) {
-    const auto low = shuffle<N, zipped<N, 0>>(x.re, x.im);
-    const auto high = shuffle<N, zipped<N, 1>>(x.re, x.im);
+    const auto low = shuffle<N, interleaved<N, 0>>(x.re, x.im);
+    const auto high = shuffle<N, interleaved<N, 1>>(x.re, x.im);
     if constexpr (std::same_as<Lanes, Partial>) {
       const Index parts = 2 * lanes.count;
       simd::store(to, low, Partial{std::min<Index>(parts, N)});

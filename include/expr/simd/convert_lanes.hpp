@@ -31,7 +31,7 @@ Vector<U, lanes_in<V>> compilers_conversion(V v) {
 
 /// A vector of 16 bytes that starts with `v`.
 template <class V>
-Vector<LaneOf<V>, 16 / sizeof(LaneOf<V>)> padded(V v) {
+Vector<LaneOf<V>, 16 / sizeof(LaneOf<V>)> in_16_bytes(V v) {
   if constexpr (sizeof(V) == 16) {
     return v;
   } else {
@@ -55,14 +55,14 @@ V start_of(Full full) {
 #ifdef __SSE2__
 /// Halves the lanes of `low`, then `high`, until they are `To` bytes. Their values must fit.
 template <int From, int To>
-__m128i packed(__m128i low, __m128i high) {
+__m128i narrowed(__m128i low, __m128i high) {
   __m128i both;
   if constexpr (From == 8) {
     both = __m128i(_mm_shuffle_ps(__m128(low), __m128(high), 0x88));
   } else {
     both = From == 4 ? _mm_packs_epi32(low, high) : _mm_packs_epi16(low, high);
   }
-  if constexpr (From > 2 * To) both = packed<From / 2, To>(both, both);
+  if constexpr (From > 2 * To) both = narrowed<From / 2, To>(both, both);
   return both;
 }
 #endif
@@ -74,15 +74,17 @@ Vector<U, lanes_in<V>> convert_fitting(V v) {
   constexpr int n = lanes_in<V>, from = sizeof(LaneOf<V>);
   if constexpr (has_few_conversions && sizeof(U) < from && sizeof(V) == 32) {
     return start_of<Vector<U, n>>(
-        packed<from, sizeof(U)>(__m128i(extract<n / 2>(v)), __m128i(extract<n / 2, n / 2>(v))));
+        narrowed<from, sizeof(U)>(__m128i(extract<n / 2>(v)), __m128i(extract<n / 2, n / 2>(v))));
   } else if constexpr (has_few_conversions && sizeof(U) < from && sizeof(V) <= 16) {
-    return start_of<Vector<U, n>>(packed<from, sizeof(U)>(__m128i(padded(v)), __m128i(padded(v))));
+    return start_of<Vector<U, n>>(
+        narrowed<from, sizeof(U)>(__m128i(in_16_bytes(v)), __m128i(in_16_bytes(v))));
   } else
 #endif
     return convert_lanes<U>(v);
 }
 
-/// Integers cut to their low bytes.
+/// Integers cut to their low bytes. x86 packs with saturation, so each lane is first replaced by
+/// the sign extension of those bytes: 0x0180 becomes -128, which fits.
 template <class U, class V>
 Vector<U, lanes_in<V>> truncated_lanes(V v) {
   constexpr int bytes = sizeof(LaneOf<V>), spare = 8 * (bytes - sizeof(U));
@@ -108,12 +110,13 @@ Vector<U, 16 / sizeof(U)> extended_lanes(V v) {
     constexpr int n = lanes_in<V>;
     const V high = std::is_signed_v<T> ? reinterpret_cast<V>(v < V{}) : V{};
     return extended_lanes<U>(
-        reinterpret_cast<Vector<Twice, n / 2>>(shuffle<n, zipped<n, 0>>(v, high)));
+        reinterpret_cast<Vector<Twice, n / 2>>(shuffle<n, interleaved<n, 0>>(v, high)));
   }
 }
 
-/// 64-bit integers as doubles. Each half goes into the fraction of a constant, which is then taken
-/// away; the one sum rounds.
+/// 64-bit integers as doubles. Writing 32 bits `k` into the fraction of the double 2^52 gives
+/// 2^52 + k exactly, and into that of 2^84 gives 2^84 + k 2^32. So each half becomes a double, the
+/// constants are subtracted, and only the last sum rounds. `offset` makes a signed half positive.
 template <class V>
 Vector<double, lanes_in<V>> long_to_double(V v) {
   using Doubles = Vector<double, lanes_in<V>>;
@@ -121,16 +124,17 @@ Vector<double, lanes_in<V>> long_to_double(V v) {
   const auto bits = reinterpret_cast<Vector<std::uint64_t, lanes_in<V>>>(v);
   const auto high = reinterpret_cast<Doubles>((bits >> 32) ^ (0x4530000000000000 | offset));
   const auto low = reinterpret_cast<Doubles>((bits & 0xffffffff) | 0x4330000000000000);
-  return rounded(high - (0x1p84 + 0x1p52 + 0x1p32 * offset)) + low;
+  return opaque(high - (0x1p84 + 0x1p52 + 0x1p32 * offset)) + low;
 }
 
 #ifdef __AVX2__
-/// The same, backwards.
+/// Doubles as 64-bit integers. Adding 1.5 * 2^84 leaves the multiple of 2^32 in the sum's low bits,
+/// and adding 1.5 * 2^52 does that for the remainder.
 inline __m256i double_to_long(__m256d v) {
   using Words = Vector<std::uint64_t, 4>;
   const __m256d whole = _mm256_round_pd(v, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-  const __m256d high = rounded(whole + 0x1.8p84);
-  const __m256d low = rounded(whole - rounded(high - 0x1.8p84)) + 0x1.8p52;
+  const __m256d high = opaque(whole + 0x1.8p84);
+  const __m256d low = opaque(whole - opaque(high - 0x1.8p84)) + 0x1.8p52;
   return __m256i((Words(high) << 32) + (Words(low) - 0x4338000000000000));
 }
 #endif
@@ -151,7 +155,7 @@ Vector<U, lanes_in<V>> convert_lanes(V v) {
   } else if constexpr (by_hand && whole && sizeof(T) > sizeof(U)) {
     return truncated_lanes<U>(v);
   } else if constexpr (by_hand && whole && sizeof(Result) <= 16) {
-    return start_of<Result>(extended_lanes<U>(padded(v)));
+    return start_of<Result>(extended_lanes<U>(in_16_bytes(v)));
   } else if constexpr (by_hand && std::integral<T> && sizeof(T) == 8 && std::same_as<U, double>) {
     return long_to_double(v);
 #ifdef __AVX2__

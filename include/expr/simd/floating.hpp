@@ -24,7 +24,9 @@ inline constexpr T infinity = std::numeric_limits<T>::infinity();
 template <class T>
 inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
-/// Adding this to a smaller number rounds it to an integer, which lands in the sum's low bits.
+/// 1.5 * 2^23 for float, where the last place is worth 1. So `rounder + 5.3` is `rounder + 5`: its
+/// low bits hold the integer 5, and subtracting `rounder` gives 5.0. Kernels call such a sum
+/// `marked`.
 template <class T>
 inline constexpr T rounder = static_cast<T>(3ULL << (fraction_bits<T> - 1));
 
@@ -48,20 +50,18 @@ auto has_sign_bit(Batch<T, N> x) {
 template <std::floating_point T, int N>
 Batch<T, N> mul_add(Batch<T, N> a, Batch<T, N> b, Batch<T, N> c) {
 #if defined(__AVX512F__)
+  // xsimd 8 rounds twice here.
   return through_registers([](auto... v) { return _mm512_fmadd_ps(v...); },
                            [](auto... v) { return _mm512_fmadd_pd(v...); }, a, b, c);
-#elif defined(__FMA__)
-  return through_registers([](auto... v) { return _mm256_fmadd_ps(v...); },
-                           [](auto... v) { return _mm256_fmadd_pd(v...); }, a, b, c);
-#elif defined(__aarch64__)
-  return through_registers([](auto... v) { return vfmaq_f32(v...); },
-                           [](auto... v) { return vfmaq_f64(v...); }, c, a, b);
+#elif defined(__FMA__) || defined(__aarch64__)
+  return through_xsimd([](auto... v) { return xsimd::fma(v...); }, a, b, c);
 #else
   return a * b + c;
 #endif
 }
 
-/// `a * b` less its rounded value: exact, unless something overflows or underflows.
+/// `a * b` less its rounded value: exact, unless something overflows or underflows. Without a fused
+/// multiply-add, each factor is split in two parts so short that their products are exact (Dekker).
 template <std::floating_point T, int N>
 Batch<T, N> product_error(Batch<T, N> a, Batch<T, N> b) {
   if constexpr (has_fma) {
@@ -93,14 +93,14 @@ auto is_finite(Batch<T, N> x) {
 template <std::floating_point T, int N>
 Batch<T, N> at_most(Batch<T, N> x, Batch<T, N> limit) {
   // GCC finds the minimum instruction only if it cannot see that an operand is a constant.
-  const auto hidden = rounded(limit.lanes);
+  const auto hidden = opaque(limit.lanes);
   return Batch<T, N>(hidden < x.lanes ? hidden : x.lanes);
 }
 
 /// The larger of `x` and `limit`; `x` if either is NaN.
 template <std::floating_point T, int N>
 Batch<T, N> at_least(Batch<T, N> x, Batch<T, N> limit) {
-  const auto hidden = rounded(limit.lanes);
+  const auto hidden = opaque(limit.lanes);
   return Batch<T, N>(hidden > x.lanes ? hidden : x.lanes);
 }
 
@@ -110,7 +110,7 @@ Batch<T, N> within(Batch<T, N> x, T limit) {
   return at_most(at_least(x, Batch<T, N>(-limit)), Batch<T, N>(limit));
 }
 
-/// The same, except that NaN may become a number.
+/// `within` in one instruction, where it does not matter that NaN may become a number.
 template <class T, int N>
 Batch<T, N> number_within(Batch<T, N> x, T limit) {
 #ifdef __AVX512DQ__
@@ -122,24 +122,23 @@ Batch<T, N> number_within(Batch<T, N> x, T limit) {
 #endif
 }
 
-/// In the order of x86's rounding modes.
 enum class Towards { nearest, down, up, zero };
 
 /// `x` rounded to a whole number; ties go to the even one.
 template <Towards Way, std::floating_point T, int N>
-Batch<T, N> whole(Batch<T, N> x) {
-  [[maybe_unused]] constexpr int quietly = static_cast<int>(Way) | 8;
-#if defined(__AVX512F__)
-  return through_registers([](auto v) { return _mm512_mask_roundscale_ps(v, 0xffff, v, quietly); },
-                           [](auto v) { return _mm512_mask_roundscale_pd(v, 0xff, v, quietly); },
-                           x);
-#elif defined(__AVX__)
-  return through_registers([](auto v) { return _mm256_round_ps(v, quietly); },
-                           [](auto v) { return _mm256_round_pd(v, quietly); }, x);
+Batch<T, N> to_whole(Batch<T, N> x) {
+#ifdef __SSE4_1__
+  if constexpr (Way == Towards::nearest)
+    return through_xsimd([](auto v) { return xsimd::nearbyint(v); }, x);
+  if constexpr (Way == Towards::down)
+    return through_xsimd([](auto v) { return xsimd::floor(v); }, x);
+  if constexpr (Way == Towards::up) return through_xsimd([](auto v) { return xsimd::ceil(v); }, x);
+  if constexpr (Way == Towards::zero)
+    return through_xsimd([](auto v) { return xsimd::trunc(v); }, x);
 #else
   using B = Batch<T, N>;
   if constexpr (Way == Towards::zero) {
-    return whole<Towards::down>(absolute(x)) | sign_of(x);
+    return to_whole<Towards::down>(absolute(x)) | sign_of(x);
   } else {
     const B one(T{1}), large(static_cast<T>(1ULL << fraction_bits<T>)), size = absolute(x);
     B near = select(size < large, (size + large) - large, size) | sign_of(x);
@@ -159,7 +158,7 @@ Batch<T, N> power_of_two(Batch<T, N> n) {
 
 /// `x * 2^n`, for `x` near 1 and a whole `n` of up to twice the exponent's range.
 template <std::floating_point T, int N>
-Batch<T, N> scaled(Batch<T, N> x, Batch<T, N> n) {
+Batch<T, N> times_two_to(Batch<T, N> x, Batch<T, N> n) {
 #if defined(__AVX512F__)
   return through_registers([](auto a, auto b) { return _mm512_mask_scalef_ps(a, 0xffff, a, b); },
                            [](auto a, auto b) { return _mm512_mask_scalef_pd(a, 0xff, a, b); }, x,
@@ -179,6 +178,8 @@ struct Decomposed {
   B fraction, exponent;
 };
 
+/// Adding the bits of 1 less those of 0.75 carries into the exponent just when the fraction is 1.5
+/// or more, so 1.75 comes out as 0.875 * 2^1.
 template <class T, int N>
 Decomposed<Batch<T, N>> decompose_normal(Batch<T, N> x) {
   using B = Batch<T, N>;
@@ -188,7 +189,8 @@ Decomposed<Batch<T, N>> decompose_normal(Batch<T, N> x) {
           reinterpret<T>(biased | bits_of(B(rounder<T>))) - B(rounder<T> + exponent_bias<T>)};
 }
 
-/// For zero, infinity and negative numbers, the exponent is what the logarithm should be.
+/// For zero, infinity and negative numbers the exponent is what their logarithm should be: -inf,
+/// inf and NaN. So `log` needs no special cases.
 template <std::floating_point T, int N>
 Decomposed<Batch<T, N>> decompose(Batch<T, N> x) {
   using B = Batch<T, N>;
@@ -226,7 +228,8 @@ Batch<T, N> atan(Batch<T, N> x) {
   return through_xsimd([](auto v) { return atan_of_register(v); }, x);
 }
 
-/// Whether `look_up` is one instruction, and `scaled` takes the floor of its `n`.
+/// Whether kernels use tables: on AVX-512 `look_up` is one instruction, and `times_two_to` ignores
+/// the fraction of its `n`, which the table supplies.
 #if defined(__AVX512F__)
 inline constexpr bool has_tables = true;
 #else

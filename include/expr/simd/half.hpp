@@ -34,7 +34,7 @@ Vector<float, lanes_in<V>> halves_to_floats(V v) {
 #endif
 #ifdef __F16C__
   if constexpr (sizeof(V) == 16) return _mm256_cvtph_ps(__m128i(v));
-  if constexpr (sizeof(V) == 8) return _mm_cvtph_ps(__m128i(padded(v)));
+  if constexpr (sizeof(V) == 8) return _mm_cvtph_ps(__m128i(in_16_bytes(v)));
 #elif defined(__aarch64__)
   if constexpr (sizeof(V) == 8) return vcvt_f32_f16(float16x4_t(v));
 #endif

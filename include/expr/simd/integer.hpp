@@ -46,36 +46,36 @@ Batch<T, N> shifted(Batch<T, N> x, Batch<T, N> count) {
 }
 
 template <int N>
-using Words = Batch<std::uint64_t, N>;
+using Uint64s = Batch<std::uint64_t, N>;
 
 template <int N>
-Words<N> low_half(Words<N> x) {
-  return x & Words<N>(0xffffffff);
+Uint64s<N> low_half(Uint64s<N> x) {
+  return x & Uint64s<N>(0xffffffff);
 }
 
-/// The whole products of the lanes' low halves.
+/// The 64-bit products of the low 32 bits of each lane.
 template <int N>
-Words<N> low_halves_product(Words<N> a, Words<N> b) {
-  using Lanes [[maybe_unused]] = typename Words<N>::Lanes;
+Uint64s<N> low_halves_product(Uint64s<N> a, Uint64s<N> b) {
+  using Lanes [[maybe_unused]] = typename Uint64s<N>::Lanes;
 #ifdef __AVX512F__
   if constexpr (N == 8)
-    return Words<N>(Lanes(_mm512_maskz_mul_epu32(0xff, __m512i(a.lanes), __m512i(b.lanes))));
+    return Uint64s<N>(Lanes(_mm512_maskz_mul_epu32(0xff, __m512i(a.lanes), __m512i(b.lanes))));
 #endif
 #ifdef __AVX2__
   if constexpr (N == 4)
-    return Words<N>(Lanes(_mm256_mul_epu32(__m256i(a.lanes), __m256i(b.lanes))));
+    return Uint64s<N>(Lanes(_mm256_mul_epu32(__m256i(a.lanes), __m256i(b.lanes))));
 #endif
 #ifdef __SSE2__
-  if constexpr (N == 2) return Words<N>(Lanes(_mm_mul_epu32(__m128i(a.lanes), __m128i(b.lanes))));
+  if constexpr (N == 2) return Uint64s<N>(Lanes(_mm_mul_epu32(__m128i(a.lanes), __m128i(b.lanes))));
 #elif defined(__aarch64__)
-  if constexpr (N == 2) return Words<N>(vmull_u32(vmovn_u64(a.lanes), vmovn_u64(b.lanes)));
+  if constexpr (N == 2) return Uint64s<N>(vmull_u32(vmovn_u64(a.lanes), vmovn_u64(b.lanes)));
 #endif
   return low_half(a) * low_half(b);
 }
 
 /// The high 64 bits of each product.
 template <int N>
-Words<N> high_product(Words<N> a, Words<N> b) {
+Uint64s<N> high_product(Uint64s<N> a, Uint64s<N> b) {
   const auto a_high = shifted_right<32>(a), b_high = shifted_right<32>(b);
   const auto middle = low_halves_product(a_high, b) + shifted_right<32>(low_halves_product(a, b));
   const auto other = low_halves_product(a, b_high) + low_half(middle);
@@ -99,7 +99,8 @@ Batch<std::uint16_t, N> high_product(Batch<std::uint16_t, N> a, Batch<std::uint1
   return widened<std::uint32_t>([](auto x, auto y) { return shifted_right<16>(x * y); }, a, b);
 }
 
-/// `65535 / b`, or 0 for 0. It divides bare lanes, since GCC leaves a batch's quotient in its loop.
+/// `65535 / b`, or 0 for 0, by a float division of the even lanes and one of the odd. It avoids the
+/// `/` of `Batch`, which GCC would not move out of a loop when `b` is constant.
 template <int N>
 Batch<std::uint16_t, N> fixed_point_reciprocal(Batch<std::uint16_t, N> b) {
   using B = Batch<std::uint16_t, N>;

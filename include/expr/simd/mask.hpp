@@ -40,16 +40,11 @@ bool any_lane(Mask<Bytes, N> mask) {
         Mask<Bytes, N / 2>(extract<N / 2>(mask.lanes) | extract<N / 2, N / 2>(mask.lanes)));
   } else {
     const auto full = extract<register_bytes / Bytes>(mask.lanes);
-#if defined(__AVX512BW__)
-    if constexpr (Bytes >= 4) return _mm512_test_epi32_mask(__m512i(full), __m512i(full)) != 0;
-    return _mm512_movepi8_mask(__m512i(full)) != 0;
-#elif defined(__AVX2__) && !defined(__AVX512F__)
-    return _mm256_movemask_epi8(__m256i(full)) != 0;
-#elif defined(__SSE2__) && !defined(__AVX__)
-    return _mm_movemask_epi8(__m128i(full)) != 0;
+#if defined(__AVX512F__)
+    return _mm512_test_epi32_mask(__m512i(full), __m512i(full)) != 0;
 #else
-    using Words = xsimd::batch<std::int32_t>;
-    return xsimd::any(Words(std::bit_cast<typename Words::register_type>(full)) != Words(0));
+    using Flags = xsimd::batch_bool<std::int8_t>;
+    return xsimd::any(Flags(reinterpret_cast<typename Flags::register_type>(full)));
 #endif
   }
 }

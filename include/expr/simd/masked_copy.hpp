@@ -29,7 +29,7 @@ void copy_flagged(std::byte* to, Index to_step, const std::byte* from, Index fro
     }
   }
 #endif
-  // A branch on the flag would be mispredicted half the time.
+  // Elements without a flag are copied here, since a branch would often be mispredicted.
   std::byte unwanted[Size];
 #pragma GCC unroll 4
   for (; i < count; ++i) {

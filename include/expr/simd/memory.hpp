@@ -118,7 +118,7 @@ inline void finish_streaming() {
 /// How elements of type `T` move between memory and a batch. Element types with a batch of their
 /// own specialise it.
 template <class T>
-struct Transfer {
+struct LoadStore {
   template <int N>
   static Batch<T, N> load(const void* from, auto lanes) {
     return Batch<T, N>(load_vector<typename Batch<T, N>::Lanes>(from, lanes));
@@ -130,10 +130,10 @@ struct Transfer {
 };
 
 template <>
-struct Transfer<bool> {
+struct LoadStore<bool> {
   template <int N>
   static Mask<1, N> load(const void* from, auto lanes) {
-    return convert<bool>(Transfer<std::int8_t>::load<N>(from, lanes));
+    return convert<bool>(LoadStore<std::int8_t>::load<N>(from, lanes));
   }
   template <int Bytes, int N>
   static void store(void* to, Mask<Bytes, N> x, auto lanes) {
@@ -143,12 +143,12 @@ struct Transfer<bool> {
 
 template <class T, int N, class Lanes = Whole>
 BatchOf<T, N> load(const void* from, Lanes lanes = {}) {
-  return Transfer<T>::template load<N>(from, lanes);
+  return LoadStore<T>::template load<N>(from, lanes);
 }
 
 template <AnyBatch B, class Lanes = Whole>
 void store(void* to, B x, Lanes lanes = {}) {
-  Transfer<typename B::value_type>::store(to, x, lanes);
+  LoadStore<typename B::value_type>::store(to, x, lanes);
 }
 
 }  // namespace weft::simd

@@ -62,8 +62,8 @@ class Permutation {
         for (int k = 0; k < batch; ++k, from += step) {
           __builtin_prefetch(from + 4096);
           words[k] = merged(words[k], supplied, sources, read, from);
-          // Or GCC keeps two copies of each.
-          words[k] = rounded(words[k]);
+          // Without this, GCC holds each of `words` in two registers.
+          words[k] = opaque(words[k]);
         }
       }
       std::byte* at = to + first * row_bytes;
@@ -117,7 +117,8 @@ class Permutation {
         __m256(into), _mm256_permutevar8x32_ps(words, __m256i(sources)), __m256(supplied)));
   }
 
-  /// A masked store is slow on some processors, so later rows cover what a whole one spills.
+  /// A masked store is slow on some processors. A plain one writes too much, which does no harm if
+  /// later rows will have `overwritten` the excess.
   static void store(void* to, Lanes written, Register words, bool overwritten) {
     if (overwritten) return store_vector(to, words, Whole{});
     _mm256_maskstore_epi32(static_cast<int*>(to), written, __m256i(words));

@@ -7,45 +7,47 @@ namespace weft::simd {
 /// Lanes of two vectors of `N` by turns, within each block of `Block`: from the first or the second
 /// halves of the blocks.
 template <int N, int Block, int Half>
-constexpr int zipped_in_blocks(int lane) {
+constexpr int interleaved_in_blocks(int lane) {
   return lane - lane % Block + Half * Block / 2 + lane % Block / 2 + lane % 2 * N;
 }
 
 /// The even or the odd blocks of two vectors.
 template <int Block, int Odd>
-constexpr int unzipped_blocks(int lane) {
+constexpr int deinterleaved_blocks(int lane) {
   return (2 * (lane / Block) + Odd) * Block + lane % Block;
 }
 
-/// Interleaves the lanes of `K` vectors within blocks. `K` is a power of two.
+/// Interleaves the lanes of `K` vectors, a power of two, within blocks of `Block` lanes. With one
+/// block, (a b c d) (e f g h) becomes (a e b f) (c g d h).
 template <int K, int Block, class V>
-[[gnu::always_inline]] inline void zip(V* v) {
+[[gnu::always_inline]] inline void interleave(V* v) {
   constexpr int n = lanes_in<V>;
 #pragma GCC unroll 4
   for (int round = 1; round < K; round *= 2) {
     V next[K];
 #pragma GCC unroll 8
     for (Index i = 0; i < K / 2; ++i) {
-      next[2 * i] = shuffle<n, zipped_in_blocks<n, Block, 0>>(v[i], v[i + K / 2]);
-      next[2 * i + 1] = shuffle<n, zipped_in_blocks<n, Block, 1>>(v[i], v[i + K / 2]);
+      next[2 * i] = shuffle<n, interleaved_in_blocks<n, Block, 0>>(v[i], v[i + K / 2]);
+      next[2 * i + 1] = shuffle<n, interleaved_in_blocks<n, Block, 1>>(v[i], v[i + K / 2]);
     }
 #pragma GCC unroll 16
     for (Index i = 0; i < K; ++i) v[i] = next[i];
   }
 }
 
-/// Deals the blocks of `K` vectors, `Step` apart, out to those vectors. `K` is a power of two.
+/// The reverse, for whole blocks: of `K` vectors that lie `Step` apart, vector `i` gets blocks `i`,
+/// `i + K`, `i + 2K`, ... of them all. So (a b c d) (e f g h) becomes (a c e g) (b d f h).
 template <int K, int Block, int Step = 1, class V>
-[[gnu::always_inline]] inline void unzip(V* v) {
+[[gnu::always_inline]] inline void deinterleave(V* v) {
   constexpr int n = lanes_in<V>;
 #pragma GCC unroll 4
   for (int round = 1; round < K; round *= 2) {
     V next[K];
 #pragma GCC unroll 8
     for (Index i = 0; i < K / 2; ++i) {
-      next[i] = shuffle<n, unzipped_blocks<Block, 0>>(v[2 * i * Step], v[(2 * i + 1) * Step]);
+      next[i] = shuffle<n, deinterleaved_blocks<Block, 0>>(v[2 * i * Step], v[(2 * i + 1) * Step]);
       next[i + K / 2] =
-          shuffle<n, unzipped_blocks<Block, 1>>(v[2 * i * Step], v[(2 * i + 1) * Step]);
+          shuffle<n, deinterleaved_blocks<Block, 1>>(v[2 * i * Step], v[(2 * i + 1) * Step]);
     }
 #pragma GCC unroll 16
     for (Index i = 0; i < K; ++i) v[i * Step] = next[i];
@@ -59,14 +61,14 @@ template <class V, int N>
   constexpr int block = std::min<int>(N, 16 / sizeof(LaneOf<V>));
   if constexpr (block < N) {
 #pragma GCC unroll 8
-    for (int i = 0; i < block; ++i) unzip<N / block, block, block>(rows + i);
+    for (int i = 0; i < block; ++i) deinterleave<N / block, block, block>(rows + i);
   }
 #pragma GCC unroll 4
-  for (int i = 0; i < N; i += block) zip<block, block>(rows + i);
+  for (int i = 0; i < N; i += block) interleave<block, block>(rows + i);
 }
 
-/// In three vectors of interleaved channels, each lane holds each channel once. So a channel is a
-/// blend of the vectors, in the order that these two functions convert from and to.
+/// Four RGB pixels lie in three vectors as RGBR, GBRG and BRGB, so each lane has each channel once.
+/// Blending them gathers the reds as R0 R3 R2 R1. `in_order` sorts those, and `in_place` undoes it.
 template <int N, int Channel>
 constexpr int in_order(int lane) {
   return (3 * lane + Channel) % N;
@@ -89,9 +91,9 @@ template <bool Merge, class V, int K>
   constexpr int n = lanes_in<V>;
   if constexpr (K != 3) {
     if constexpr (Merge)
-      return zip<K, n>(v);
+      return interleave<K, n>(v);
     else
-      return unzip<K, 1>(v);
+      return deinterleave<K, 1>(v);
   } else {
     [&]<int... I>(std::integer_sequence<int, I...>) {
       if constexpr (Merge) {

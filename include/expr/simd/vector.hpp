@@ -47,7 +47,7 @@ constexpr int counting_from(int lane) {
 
 /// Lanes of two vectors of `N` by turns, from their first or second halves.
 template <int N, int Half>
-constexpr int zipped(int lane) {
+constexpr int interleaved(int lane) {
   return Half * N / 2 + lane / 2 + lane % 2 * N;
 }
 
@@ -69,7 +69,7 @@ auto join(V low, V high) {
 /// Hides how `v` was computed. A product passes through here so that the compiler cannot fuse it
 /// into an add in one copy of a loop and not in another, which would make bits depend on position.
 template <class V>
-V rounded(V v) {
+V opaque(V v) {
 #if defined(__x86_64__) || defined(__aarch64__)
   if constexpr (sizeof(V) >= 16 && sizeof(V) <= register_bytes) {
 #ifdef __x86_64__
@@ -81,7 +81,7 @@ V rounded(V v) {
   }
 #endif
   if constexpr (sizeof(V) < 16) {
-    return extract<lanes_in<V>>(rounded(extract<16 / sizeof(LaneOf<V>)>(v)));
+    return extract<lanes_in<V>>(opaque(extract<16 / sizeof(LaneOf<V>)>(v)));
   } else {
     asm("" : "+m"(v));
     return v;

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <limits>
+#include <memory>
 #include <system_error>
 
 #include <fcntl.h>
@@ -119,22 +120,12 @@ class InputFile final : public ByteSource {
   /// The next `bytes`, read only when they are touched.
   Allocation map(Index bytes) const {
     if (size_ == unknown_size) job.fail("only a regular file can be mapped");
-    struct Mapping : Storage {
-      void* address;
-      Index length;
-    };
-    const auto release = [](Storage* storage) {
-      auto* mapping = static_cast<Mapping*>(storage);
-      if (mapping->address != MAP_FAILED) ::munmap(mapping->address, mapping->length);
-      delete mapping;
-    };
-    auto* mapping = new Mapping{{release}, MAP_FAILED, position() + bytes};
-    Owner owner(mapping);
-    job.call("cannot map", [&] {
-      mapping->address = ::mmap(nullptr, mapping->length, PROT_READ, MAP_SHARED, file_.get(), 0);
-      return mapping->address == MAP_FAILED ? -1 : 0;
-    });
-    return {std::move(owner), static_cast<std::byte*>(mapping->address) + position()};
+    const Index length = position() + bytes;
+    void* const address = ::mmap(nullptr, length, PROT_READ, MAP_SHARED, file_.get(), 0);
+    if (address == MAP_FAILED) job.fail("cannot map: ", std::generic_category().message(errno));
+    const auto unmap = [length](void* start) { ::munmap(start, length); };
+    return {Owner::of(std::unique_ptr<void, decltype(unmap)>(address, unmap)),
+            static_cast<std::byte*>(address) + position()};
   }
 
  private:

@@ -89,18 +89,9 @@ class NpyHeaderParser {
   }
 
   static const char* meaning(char kind) {
-    switch (kind) {
-      case 'O':
-        return " (Python objects)";
-      case 'S':
-      case 'U':
-        return " (text)";
-      case 'M':
-      case 'm':
-        return " (dates or times)";
-      default:
-        return "";
-    }
+    if (kind == 'O') return " (Python objects)";
+    if (kind == 'S' || kind == 'U') return " (text)";
+    return kind == 'M' || kind == 'm' ? " (dates or times)" : "";
   }
 
   void shape() {

@@ -27,7 +27,7 @@ struct Weighing {
   static B present(auto x, B weight, B absent = B{}) {
     static_assert(!Complex<typename B::value_type>, "weft: weighted statistics take real numbers");
     // Hidden, or the choice becomes a masked load, which some processors do not prefetch for.
-    const B value(simd::rounded(simd::convert_to<B>(x).lanes));
+    const B value(simd::opaque(simd::convert_to<B>(x).lanes));
     return simd::select(weight > B{}, value, absent);
   }
 
