@@ -30,7 +30,10 @@ struct Spacing {
   template <class I>
   auto operator()(I index) const {
     using Doubles = simd::Batch<double, I::size>;
-    return simd::select(index == I(last), Doubles(stop), progression(index) * Doubles(scale));
+    Doubles values = progression(index);
+    if (scale != 1) [[unlikely]]
+      values = values * Doubles(scale);
+    return simd::select(index == I(last), Doubles(stop), values);
   }
 };
 

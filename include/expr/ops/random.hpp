@@ -34,16 +34,19 @@ struct Uniform {
   /// `last` is the largest result, which rounding might otherwise pass.
   Real low, width, last;
 
-  /// Rounds down, so that each value of `T` gets the whole gap above it. Rounding to nearest would
-  /// draw the four halves from 1024 up to 1028 as 1:2:2:3.
+  /// Whether `T` has so few values in the range that rounding to nearest would show: it would draw
+  /// the four halves from 1024 up to 1028 as 1:2:2:3. Rounding down gives each the gap above it.
+  bool coarse = sizeof(T) == 2 || std::abs(low) > 16 * width;
+
   template <int N>
-  auto operator()(simd::RandomBits<N> bits) const {
+  simd::Batch<T, N> operator()(simd::RandomBits<N> bits) const {
     using B = simd::Batch<Real, N>;
     using Pattern = simd::Batch<detail::SignedOfSize<sizeof(T)>, N>;
     constexpr int digits = sizeof(Real) == 4 ? 24 : 52;
     const B offset = simd::convert<Real>(unit_fraction<digits>(bits.first)) * B(width);
     const B point = simd::at_most(B(low) + offset, B(last));
     const auto nearest = simd::convert<T>(point);
+    if (!coarse) return nearest;
     const auto rounded_up = simd::convert<Real>(nearest) - B(low) > offset;
     const auto pattern = std::bit_cast<Pattern>(nearest);
     const Pattern below = pattern + simd::select(point > B(0), Pattern(-1), Pattern(1));

@@ -93,8 +93,13 @@ class OutputFile {
 
   void write(std::span<const std::byte> bytes, const char* failure = "cannot write") {
     while (!bytes.empty()) {
+      const std::size_t some = std::min<std::size_t>(bytes.size(), 4 << 20);
       bytes = bytes.subspan(
-          job_.call(failure, [&] { return ::write(file_.get(), bytes.data(), bytes.size()); }));
+          job_.call(failure, [&] { return ::write(file_.get(), bytes.data(), some); }));
+#ifdef __linux__
+      // `commit` will wait for the disk, which may as well start now.
+      if (old_.get() >= 0 && renames_) ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
     }
   }
 
