@@ -256,18 +256,18 @@ BOOST_AUTO_TEST_CASE(a_reversed_scan_gives_the_least_index_of_a_tie) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_long_line_starts_at_most_one_team) {
+// Threads that shared a line would wait for each other's totals, and for long on a busy machine.
+BOOST_AUTO_TEST_CASE(one_thread_merges_a_whole_line) {
   const Threads threads(2);
-  // Each member of a team gets one stretch of the line, so the caller sees one unbroken stretch.
   const auto caller = std::this_thread::get_id();
-  Index next = 0, jumps = 0;
-  const auto note = [&](Index i) {
-    if (std::this_thread::get_id() == caller) jumps += i != std::exchange(next, i + 1);
-    return i;
+  std::atomic<Index> elsewhere = 0;
+  const auto add = [&](Index a, Index b) {
+    if (std::this_thread::get_id() != caller) ++elsewhere;
+    return a + b;
   };
-  const Index n = 2'000'000;
-  BOOST_TEST(matches(cumsum(map(note, arange(n))), {n}, [](Index i) { return i * (i + 1) / 2; }));
-  BOOST_TEST(jumps == 0);
+  const Index n = 1'000'000;
+  BOOST_TEST(matches(scan(arange(n), add), {n}, [](Index i) { return i * (i + 1) / 2; }));
+  BOOST_TEST(elsewhere == 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_costly_input_gives_the_same_bits_as_its_values) {

@@ -79,12 +79,15 @@ struct Prod : PlainProd {
     const B plain = std::get<0>(a) * std::get<0>(b);
     const Count count = std::get<1>(a) + std::get<1>(b);
     const Real size = largest_part(plain);
-    const auto fits = (size > Real(0x1p-960)) & (size < Real(0x1p1000));
-    if (simd::all_lanes(fits)) [[likely]]
+    // One comparison, of the bits as integers, finds what is NaN or outside 2^-960 to 2^960.
+    using Bits = simd::Batch<std::uint64_t, B::size>;
+    const auto outside =
+        simd::reinterpret<std::uint64_t>(size) - Bits(63ULL << 52) > Bits(1920ULL << 52);
+    if (!simd::any_lane(outside)) [[likely]]
       return {plain, count};
     const auto [x, count_x] = nearer_to_one(a);
     const auto [y, count_y] = nearer_to_one(b);
-    return {simd::select(fits, plain, x * y), simd::select(fits, count, count_x + count_y)};
+    return {simd::select(outside, x * y, plain), simd::select(outside, count_x + count_y, count)};
   }
 
   /// Three steps of 2^700 take any double out of range.

@@ -21,13 +21,14 @@ struct ScanKernel {
   void (*scan)(const void* reducer, const Stream* operands, const ScanTile& tile);
   /// The bytes of one carry, for lines of some length.
   Index (*carry_bytes)(Index length);
-  Index lanes;
+  /// A tile starts at a multiple of `grain` positions.
+  Index lanes, grain;
 };
 
 /// A reducer's scans, with the types erased.
 struct ScanKernels {
-  /// `along` takes contiguous positions, from a multiple of its lanes; `across` contiguous lines.
-  /// A state that owns memory has only `along`, whose lanes are the whole axis.
+  /// `along` takes contiguous positions, and `across` contiguous lines.
+  /// A state that owns memory has only `along`, whose grain is the whole axis.
   ScanKernel along, across;
   const void* reducer;
 };
@@ -82,11 +83,11 @@ class ScanPlan final : public Plan {
   const char* name() const override { return "scan"; }
 
  private:
-  /// Whether positions fill the lanes better than lines do.
+  /// Whether positions fill the lanes better than lines do. Short lines are better side by side.
   bool goes_along(const ScanKernels& kernels) const {
     if (kernels.across.scan == nullptr) return true;
     return inner_ < std::max<Index>(kernels.across.lanes, 2) &&
-           (length_ >= kernels.along.lanes || size() < kernels.across.lanes * length_);
+           (length_ >= 2 * kernels.along.lanes || size() < kernels.across.lanes * length_);
   }
 
   /// The indices of the inputs at some positions.
@@ -135,7 +136,7 @@ class ScanPlan final : public Plan {
   /// Scans a group of lines into `out`, a tile at a time. If `in_place`, `out` holds the input.
   void scan(const Box& group, const Strided& out, bool in_place, Scratch& scratch) const {
     const Index lines = group.size() / length_;
-    const Index step = round_up(ceil_div(tuning::buffered_box, lines), along_ ? kernel_.lanes : 16);
+    const Index step = round_up(ceil_div(tuning::buffered_box, lines), kernel_.grain);
     // Lines that are finished one after another can share a carry.
     const Index carries = !along_ ? ceil_div(lines, kernel_.lanes) : length_ > step ? lines : 1;
     std::byte* const carry = scratch.take(carries * kernel_.carry_bytes(length_));

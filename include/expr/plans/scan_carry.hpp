@@ -3,6 +3,7 @@
 #include <expr/kernels/stepper.hpp>
 #include <expr/ops/reducers.hpp>
 #include <expr/plans/scan.hpp>
+#include <expr/simd/floating.hpp>
 
 namespace weft::detail {
 
@@ -35,7 +36,7 @@ class ScanCarry {
 
   static Index bytes(Index length) {
     Index states = compensated ? 3 : 1;
-    for (; has_runs && !compensated && length >= base; length /= base) ++states;
+    for (; has_runs && !compensated && length > 0; length /= base) ++states;
     return states * Index{sizeof(State)};
   }
 
@@ -77,17 +78,30 @@ class ScanCarry {
     }
   }
 
-  /// Whether some lane is so large, or so small a factor, that it must be taken in index order: a
-  /// run of 128 other terms, or a batch of 8 other factors, stays in range however it is grouped.
-  static bool is_extreme(const State& elements) requires has_extremes {
-    const auto size = op::largest_part(elements);
-    using Size = std::remove_const_t<decltype(size)>;
-    if constexpr (sums) {
-      return simd::any_lane(size > Size(std::numeric_limits<RealOf<Scalars>>::max() / 256));
-    } else {
-      return simd::any_lane((size > Size(0x1p120)) | ((size < Size(0x1p-120)) & (size > Size{})));
+  /// Looks for elements that must be taken in index order. Any other term is too small to push
+  /// even the largest number out of range, and any 8 other factors stay in range.
+  class Extremes {
+   public:
+    const State& note(const State& elements) {
+      if constexpr (has_extremes) {
+        Size size = op::largest_part(elements);
+        if (multiplies)
+          size = simd::select((size < Size(1 / limit)) & (size > Size{}), Size(2 * limit), size);
+        largest_ = simd::at_least(largest_, size);
+      }
+      return elements;
     }
-  }
+    bool found() const { return has_extremes && simd::any_lane(largest_ > Size(limit)); }
+
+   private:
+    using Real = std::conditional_t<has_extremes, RealOf<Scalars>, float>;
+    using Size = simd::Batch<Real, has_extremes ? Steps::lanes : 4>;
+    static constexpr Real limit =
+        sums ? std::numeric_limits<Real>::max() * std::numeric_limits<Real>::epsilon() / 8
+             : 0x1p120F;
+
+    Size largest_{};
+  };
 
  private:
   const State& get(int i) const { return states_[i * stride_]; }

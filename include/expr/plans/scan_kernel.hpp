@@ -10,182 +10,205 @@ constexpr int end_of_first_half(int lane) {
   return lane / (2 * Half) * (2 * Half) + Half - 1;
 }
 
-template <int Half, int Lanes>
-constexpr int second_halves_from_other(int lane) {
-  return lane + ((lane & Half) != 0 ? Lanes : 0);
-}
-
-/// The two loops that scan inputs of `Ts` with `Op`, in states of `Scalars`.
+/// Scans a tile of inputs of `Ts` with `Op`, in states of `Scalars`. It works on one row of memory
+/// at a time: a line if it goes along, or one position of every line if it goes across.
 template <class Scalars, class Op, class... Ts>
-class ScanLoops {
+class TileScan {
   using Steps = BasicStepper<simd::register_bytes, Scalars, Op, Ts...>;
   using Carry = ScanCarry<Steps, Scalars, Op>;
   using State = typename Steps::State;
   using Result = typename Steps::Result;
-  using Operands = Cursor<1 + sizeof...(Ts)>;
   static constexpr int lanes = Steps::lanes;
+  /// With 8 batches in a run, a float sum is rounded at most 4 + 7 + 2 times: within 1e-6.
+  static constexpr bool short_runs = Carry::compensated && std::same_as<Scalars, float>;
+  /// The positions in a run. Along a line, its states must fit on the stack.
+  static constexpr Index run_along = lanes * (short_runs || sizeof(State) > 1024 ? 8 : 32);
+  static constexpr Index run_across = 32;
 
  public:
-  static constexpr ScanKernel along() { return {scan_along, Carry::bytes, lanes}; }
-  static constexpr ScanKernel across() { return {scan_across, Carry::bytes, lanes}; }
+  template <bool Along>
+  static constexpr ScanKernel kernel() {
+    return {scan<Along>, Carry::bytes, lanes, Along ? run_along : run_across};
+  }
 
  private:
-  /// Scans with neighbouring positions in the lanes.
-  [[gnu::flatten]] static void scan_along(const void* op, const Stream* operands,
-                                          const ScanTile& given) {
-    // With 8 batches in a run, a float sum is rounded at most 4 + 7 + 2 times: within 1e-6.
-    constexpr Index run = !Carry::has_runs ? whole_axis : lanes * (Carry::compensated ? 8 : 32);
-    const Steps steps{Callable<Op>(*static_cast<const Op*>(op))};
-    const ScanTile tile = given;
-    const Index end = tile.first + tile.count;
-    for (Index line = 0; line < tile.lines; ++line) {
-      Operands at = row(operands, line);
-      const bool streams = can_stream(tile, at);
-      const Carry carry(tile, std::min(line, tile.carries - 1));
-      if (tile.first == 0) carry.clear();
-      State total = tile.first > 0 ? carry.open_run() : State();
-      std::size_t position = tile.first;
-      const auto batch = [&](auto some) {
-        const auto first = static_cast<Index>(position);
-        const Index runs = Carry::has_runs ? position / run : 0;
-        const bool opens = (Carry::has_runs ? position % run : position) == 0;
-        const auto index = Steps::indices(tile.origin + first * tile.direction, tile.direction);
-        State state =
-            with_elements([&](auto... xs) { return steps.start(index, xs...); }, at, some);
-        if (!scan_extremes(steps, carry, opens, total, state)) [[likely]] {
-          state = scan_lanes(steps, state);
-          const State last = shuffled<end_of_first_half<lanes>>(state, state);
-          state = carry.before(steps, runs, opens ? state : steps.merge(total, state));
-          total = opens ? last : steps.merge(total, last);
-        }
-        position += lanes;
-        if (Carry::has_runs && position % run == 0) carry.add(steps, runs, total);
-        if (streams) prefetch_far(at.at[1]);
-        store(at, finish_rising(steps, state, first + 1), some, streams);
-      };
-      for (Index left = tile.count / lanes; left > 0; --left) batch(simd::Whole{});
-      if (tile.count % lanes > 0) batch(simd::Partial{end % lanes});
-      carry.keep_open(total);
+  TileScan(const Op& op, const Stream* operands, const ScanTile& tile)
+      : steps_{Callable<Op>(op)}, tile_(tile), operands_(operands) {}
+
+  template <bool Along>
+  [[gnu::flatten]] static void scan(const void* op, const Stream* operands, const ScanTile& tile) {
+    TileScan job(*static_cast<const Op*>(op), operands, tile);
+    if constexpr (Along) {
+      for (Index line = 0; line < job.tile_.lines; ++line) job.along(line);
+    } else {
+      job.across();
     }
   }
 
-  /// Scans with neighbouring lines in the lanes, a carry for each batch of them.
-  [[gnu::flatten]] static void scan_across(const void* op, const Stream* operands,
-                                           const ScanTile& given) {
-    // A sum takes each term straight into its carry, and so overflows only as index order does.
-    constexpr Index run = !Carry::has_runs ? whole_axis : Carry::compensated ? 1 : 32;
-    const Steps steps{Callable<Op>(*static_cast<const Op*>(op))};
-    const ScanTile tile = given;
-    for (Index i = 0; tile.first == 0 && i < tile.carries; ++i) Carry(tile, i).clear();
-    for (Index position = tile.first; position < tile.first + tile.count; ++position) {
-      Operands at = row(operands, position - tile.first);
-      const bool streams = can_stream(tile, at);
-      const Index runs = Carry::has_runs ? position / run : 0;
-      const bool opens = (Carry::has_runs ? position % run : position) == 0;
-      const auto index = Steps::indices(tile.origin + position * tile.direction);
-      const auto batch = [&](const Carry& carry, auto some) {
+  /// Scans with neighbouring positions in the lanes.
+  void along(Index line) {
+    go_to_row(line);
+    const Carry carry(tile_, std::min(line, tile_.carries - 1));
+    if (tile_.first == 0) carry.clear();
+    State total = !Carry::has_runs && tile_.first > 0 ? carry.open_run() : State();
+    for (Index done = 0; done < tile_.count; done += run_along) {
+      // A short run is worth a copy of the loops whose length the compiler knows.
+      if (short_runs && tile_.count - done >= run_along) {
+        scan_run(carry, done, run_along, total);
+      } else {
+        scan_run(carry, done, std::min(run_along, tile_.count - done), total);
+      }
+    }
+    if (!Carry::has_runs) carry.keep_open(total);
+  }
+
+  /// Scans `count` elements of the row after the first `done`. `total` is the open run's state.
+  void scan_run(const Carry& carry, Index done, Index count, State& total) const {
+    const Index first = tile_.first + done, runs = Carry::has_runs ? first / run_along : 0;
+    // The first pass writes no result, so that a scan in place can still go back to the elements.
+    Unset<State, run_along / lanes> own;
+    typename Carry::Extremes extremes;
+    for_batches(count, [&](Index i, auto some) {
+      const auto index = indices(first + i * lanes, tile_.direction);
+      own[i] = scan_lanes(extremes.note(start(index, done + i * lanes, some)));
+    });
+    if constexpr (Carry::has_extremes) {
+      if (extremes.found()) [[unlikely]]
+        return scan_in_index_order(carry, done, count, total);
+    }
+    for_batches(count, [&](Index i, auto some) {
+      const bool opens = i == 0 && (Carry::has_runs || first == 0);
+      const State last = shuffled<end_of_first_half<lanes>>(own[i]);
+      State state = opens ? own[i] : steps_.merge(total, own[i]);
+      total = opens ? last : steps_.merge(total, last);
+      if (runs > 0) state = carry.before(steps_, runs, state);
+      if (streams_) prefetch_far(row_[1] + (done + i * lanes) * operands_[1].column);
+      store(done + i * lanes, finish_rising(state, first + i * lanes + 1), some);
+    });
+    if (Carry::has_runs && count == run_along) carry.add(steps_, runs, total);
+  }
+
+  /// The same for a sum or a product, an element at a time. Each term of a sum is a run.
+  void scan_in_index_order(const Carry& carry, Index done, Index count, State& total) const {
+    for (Index i = done; i < done + count; ++i) {
+      const State x(start(nullptr, i, simd::Partial{1})[0]);
+      total = Carry::has_runs || tile_.first + i == 0 ? x : steps_.merge(total, x);
+      store(i, steps_.finish(carry.before(steps_, 0, total), tile_.first + i + 1),
+            simd::Partial{1});
+      if (Carry::has_runs) carry.add(steps_, 0, total);
+    }
+  }
+
+  /// Scans with neighbouring lines in the lanes, and a carry for each batch of them.
+  void across() {
+    for (Index i = 0; tile_.first == 0 && i < tile_.carries; ++i) Carry(tile_, i).clear();
+    bool opens = Carry::has_runs || tile_.first == 0;
+    for (Index position = tile_.first; position < tile_.first + tile_.count; ++position) {
+      go_to_row(position - tile_.first);
+      const Index runs = Carry::has_runs ? position / run_across : 0;
+      typename Carry::Extremes extremes;
+      for_batches(tile_.lines, [&](Index i, auto some) {
+        const Carry carry(tile_, i);
         const auto next = [&](auto... xs) {
-          if (opens) return steps.start(index, xs...);
+          const auto index = indices(position, 0);
+          if (opens) return steps_.start(index, xs...);
           // A step may take it that indices rise, and in a reversed scan they fall.
-          if (Positional<Op>) return steps.merge(carry.open_run(), steps.start(index, xs...));
-          return steps.step(carry.open_run(), index, xs...);
+          if (Positional<Op>) return steps_.merge(carry.open_run(), steps_.start(index, xs...));
+          return steps_.step(carry.open_run(), index, xs...);
         };
-        const State total = with_elements(next, at, some);
-        const State state = carry.before(steps, runs, total);
-        if (Carry::has_runs && (position + 1) % run == 0) {
-          carry.add(steps, runs, total);
-        } else {
-          carry.keep_open(total);
-        }
-        store(at, steps.finish(state, position + 1), some, streams);
-      };
-      const Index whole = tile.lines / lanes;
-      for (Index i = 0; i < whole; ++i) batch(Carry(tile, i), simd::Whole{});
-      if (whole < tile.carries) batch(Carry(tile, whole), simd::Partial{tile.lines % lanes});
+        const State total = with_elements(next, i * lanes, some);
+        carry.keep_open(Carry::has_runs ? extremes.note(total) : total);
+        store(i * lanes, steps_.finish(carry.before(steps_, runs, total), position + 1), some);
+      });
+      // A sum ends its run early if the next term could make the run alone overflow.
+      opens = Carry::has_runs && ((position + 1) % run_across == 0 || extremes.found());
+      for (Index i = 0; opens && i < tile_.carries; ++i) {
+        Carry(tile_, i).add(steps_, runs, Carry(tile_, i).open_run());
+      }
     }
   }
 
   /// Merges into each lane all the lanes before it, in Sklansky's order: the second half of a block
   /// takes the last state of the first half, in blocks of 2, 4, 8 and 16 lanes.
   template <int Half = 1>
-  static State scan_lanes(const Steps& steps, const State& state) {
+  State scan_lanes(const State& state) const {
     if constexpr (Half == lanes) {
       return state;
     } else {
-      const State merged = steps.merge(shuffled<end_of_first_half<Half>>(state, state), state);
-      return scan_lanes<2 * Half>(steps,
-                                  shuffled<second_halves_from_other<Half, lanes>>(state, merged));
+      using Number = SignedOfSize<std::min(state_width<Scalars>, 8)>;
+      using Numbers = simd::Batch<Number, lanes>;
+      auto second = (simd::lane_numbers<Number, lanes>() & Numbers(Half)) > Numbers{};
+      // AVX-512 merges under a mask for free, but GCC turns a mask that it knows into a shuffle.
+      if (sizeof(second) == 64 && Inexact<Scalars>) second.lanes = simd::rounded(second.lanes);
+      const State merged = steps_.merge(shuffled<end_of_first_half<Half>>(state), state);
+      return scan_lanes<2 * Half>(each_plane<State>([&]<class I>(I /*plane*/) {
+        return simd::select(second, plane<I::value>(merged), plane<I::value>(state));
+      }));
     }
-  }
-
-  /// If `scan_lanes` might leave the range, scans the elements in `state` one by one instead.
-  static bool scan_extremes(const Steps& steps, const Carry& carry, bool opens, State& total,
-                            State& state) {
-    if constexpr (Carry::has_extremes) {
-      if (!Carry::is_extreme(state)) return false;
-      Scalars each[lanes];
-      simd::store(each, state);
-      if (Carry::compensated && !opens) carry.add(steps, 0, std::exchange(total, -State{}));
-      for (Scalars& x : each) {
-        total = std::exchange(opens, false) ? State(x) : steps.merge(total, State(x));
-        x = carry.before(steps, 0, total)[0];
-        if (Carry::compensated) carry.add(steps, 0, std::exchange(total, -State{}));
-      }
-      state = simd::load<Scalars, lanes>(each);
-    }
-    return Carry::has_extremes;
   }
 
   /// Finishes lanes that hold `count`, `count + 1`, ... elements.
-  static auto finish_rising(const Steps& steps, const State& state, Index count) {
-    auto results = steps.finish(state, count);
+  auto finish_rising(const State& state, Index count) const {
+    auto results = steps_.finish(state, count);
     if constexpr (lanes > 1 && requires(const Op& op) { op.finish(state, count); }) {
       Result each[lanes];
-      for (int i = 0; i < lanes; ++i) each[i] = steps.finish(state, count + i)[i];
+      for (int i = 0; i < lanes; ++i) each[i] = steps_.finish(state, count + i)[i];
       results = simd::load<Result, lanes>(each);
     }
     return results;
   }
 
   template <auto Source>
-  static State shuffled(const State& a, [[maybe_unused]] const State& b) {
+  static State shuffled(const State& state) {
     if constexpr (lanes == 1) {
-      return a;
+      return state;
     } else {
       return each_plane<State>([&]<class I>(I /*plane*/) {
-        return simd::shuffle<lanes, Source>(plane<I::value>(a), plane<I::value>(b));
+        return simd::shuffle<lanes, Source>(plane<I::value>(state), plane<I::value>(state));
       });
     }
   }
 
-  static Operands row(const Stream* operands, Index number) {
-    Operands at(operands, 0, number);
-    at.column = {sizeof(Result), sizeof(Ts)...};
-    return at;
+  /// Calls `f(i, some)` for each batch of `count` elements; `some` says which lanes it has.
+  static void for_batches(Index count, const auto& f) {
+    Index i = 0;
+    for (; (i + 1) * lanes <= count; ++i) f(i, simd::Whole{});
+    if (i * lanes < count) f(i, simd::Partial{count - i * lanes});
   }
 
-  static State with_elements(const auto& f, const Operands& at, auto some) {
+  void go_to_row(Index number) {
+    constexpr Index bytes = lanes * sizeof(Result);
+    row_ = Cursor<1 + sizeof...(Ts)>(operands_, 0, number).at;
+    streams_ = tile_.streamed && bytes >= 16 && reinterpret_cast<Index>(row_[0]) % bytes == 0;
+  }
+
+  auto indices(Index position, Index step) const {
+    return Steps::indices(tile_.origin + position * tile_.direction, step);
+  }
+
+  State start(auto index, Index offset, auto some) const {
+    return with_elements([&](auto... xs) { return steps_.start(index, xs...); }, offset, some);
+  }
+
+  /// Calls `f` with a batch of each input, from `offset` elements into the row.
+  State with_elements(const auto& f, Index offset, auto some) const {
     return [&]<int... I>(std::integer_sequence<int, I...>) {
-      return f(Steps::template load<Ts>(at.at[1 + I], some)...);
+      return f(Steps::template load<Ts>(row_[1 + I] + offset * sizeof(Ts), some)...);
     }
     (std::make_integer_sequence<int, sizeof...(Ts)>());
   }
 
-  static bool can_stream(const ScanTile& tile, const Operands& at) {
-    constexpr Index bytes = lanes * sizeof(Result);
-    return tile.streamed && bytes >= 16 && reinterpret_cast<Index>(at.at[0]) % bytes == 0;
+  void store(Index offset, const auto& results, auto some) const {
+    std::byte* const to = row_[0] + offset * sizeof(Result);
+    const bool streams = streams_ && std::same_as<decltype(some), simd::Whole>;
+    streams ? Steps::store(to, results, simd::Streamed{}) : Steps::store(to, results, some);
   }
 
-  /// Stores some lanes of `results`, and moves on to the next batch.
-  template <class Lanes>
-  static void store(Operands& at, const auto& results, Lanes some, bool streams) {
-    if (std::same_as<Lanes, simd::Whole> && streams) {
-      Steps::store(at.at[0], results, simd::Streamed{});
-    } else {
-      Steps::store(at.at[0], results, some);
-    }
-    at.advance(lanes);
-  }
+  const Steps steps_;
+  const ScanTile tile_;
+  const Stream* operands_;
+  std::array<std::byte*, 1 + sizeof...(Ts)> row_{};
+  bool streams_ = false;
 };
 
 /// Scans whole lines, with one state on the stack.
@@ -212,10 +235,10 @@ ScanKernels scan_kernels(const Op& op) {
     constexpr bool narrow = std::derived_from<Op, op::Sum> &&
                             std::same_as<typename Traits::Run, float> &&
                             std::same_as<typename Traits::Result, float>;
-    return {ScanLoops<std::conditional_t<narrow, float, Stored>, Op, Ts...>::along(),
-            ScanLoops<Stored, Op, Ts...>::across(), &op};
+    return {TileScan<std::conditional_t<narrow, float, Stored>, Op, Ts...>::template kernel<true>(),
+            TileScan<Stored, Op, Ts...>::template kernel<false>(), &op};
   } else {
-    return {{scan_serially<Op, Ts...>, [](Index) { return Index{0}; }, whole_axis}, {}, &op};
+    return {{scan_serially<Op, Ts...>, [](Index) { return Index{0}; }, 1, whole_axis}, {}, &op};
   }
 }
 
