@@ -41,6 +41,8 @@ inline constexpr double most_work_per_row = 4 << 20;
 
 // Main memory.
 
+/// Writing an element to main memory and reading it back takes about as long as this much work.
+inline constexpr double work_per_pass = 8;
 /// An operand of this many bytes would push the others out of the last-level cache, so stores to it
 /// bypass the cache and loads from it are prefetched.
 inline constexpr Index streamed_bytes = Index{16} << 20;

@@ -34,12 +34,6 @@ struct ReducerLanes {
     }
   }
 
-  /// The first lane of another stepper's state, in every lane.
-  template <class Other>
-  static State from(const Other& state) {
-    return spread(state_as<Scalars>(first_lane(state)));
-  }
-
   template <class T>
   static auto load(const void* from, [[maybe_unused]] auto some) {
     if constexpr (vectorised) {

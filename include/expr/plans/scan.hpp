@@ -109,8 +109,7 @@ class ScanPlan final : public Plan {
     Dims grain{};
     prefer(grain);
     const bool contiguous = grain[axis_] == whole_axis;
-    const Index filling = tuning::buffered_box / length_;
-    Index most = std::max({filling, inner_, Index{contiguous ? 1 : 16}});
+    Index most = std::max({tuning::buffered_box / length_, inner_, Index{contiguous ? 1 : 16}});
     if (!along_ && inner_ >= 4 * kernel_.lanes)
       most = contiguous ? std::min<Index>(inner_, 128) : inner_;
     if (!along_ && inner_ < 4 * kernel_.lanes) most = std::max(most, 4 * kernel_.lanes);
@@ -121,7 +120,7 @@ class ScanPlan final : public Plan {
   /// in `cumsum(exp(x))`, they write it where the results will go, to be scanned in place.
   bool compute_input_into(Strided out, Box line, double work, Scratch& scratch) const {
     const Plan& input = *inputs_[0];
-    const bool costly = input.work() >= 8 * static_cast<double>(input.size());
+    const bool costly = input.work() >= tuning::work_per_pass * static_cast<double>(input.size());
     const bool fits = input.element().size == element().size && out.stride[axis_] != 0;
     if (inputs_.size() > 1 || !costly || !fits || threads_for(work) == 1) return false;
     out.element = &input.element();

@@ -45,20 +45,19 @@ class ScanCarry {
 
   /// Prepares for the first position of a line.
   void clear() const {
-    if constexpr (compensated) set(1, -State{}), set(2, -State{});
+    if constexpr (compensated) error() = total() = -State{};
   }
 
   /// The state of the run that is under way.
-  const State& open_run() const { return get(0); }
-  void keep_open(const State& run) const { set(0, run); }
+  State& open_run() const { return slot(0); }
 
   /// The state of the first `runs` runs, which are all that were added, followed by `state`.
   State before(const Steps& steps, [[maybe_unused]] Index runs, State state) const {
     if constexpr (compensated) {
-      return get(2) + (get(1) + state);
+      return total() + (error() + state);
     } else {
       for (int digit = 1; runs > 0; runs /= base, ++digit) {
-        if (runs % base != 0) state = steps.merge(get(digit), state);
+        if (runs % base != 0) state = steps.merge(slot(digit), state);
       }
       return state;
     }
@@ -67,13 +66,15 @@ class ScanCarry {
   /// Adds a finished run, which follows `runs` others.
   void add(const Steps& steps, [[maybe_unused]] Index runs, State run) const {
     if constexpr (compensated) {
-      const State total = get(2), more = get(1) + run;
-      set(1, rounded_away(total, more));
-      set(2, total + more);
+      // Knuth's two-sum. An error that is 0 or NaN is kept as -0, which changes no other number.
+      const State old = total(), more = error() + run, sum = old + more, taken = sum - old;
+      const State excess = ((sum - taken) - old) + (taken - more);
+      error() = -simd::select(excess == excess, excess, State{});  // NOLINT: false for NaN
+      total() = sum;
     } else {
       for (int digit = 1;; runs /= base, ++digit) {
-        if (runs % base != 0) run = steps.merge(get(digit), run);
-        if (runs % base != base - 1) return set(digit, run);
+        run = slot(digit) = runs % base != 0 ? steps.merge(slot(digit), run) : run;
+        if (runs % base != base - 1) return;
       }
     }
   }
@@ -104,21 +105,9 @@ class ScanCarry {
   };
 
  private:
-  const State& get(int i) const { return states_[i * stride_]; }
-  void set(int i, const State& state) const { new (states_ + i * stride_) State(state); }
-
-  /// The exact `a + b` less the rounded one, by Knuth's two-sum. Where there is none, or the sum is
-  /// not finite, it is -0, the one number that changes no other when added.
-  template <class B>
-  static B rounded_away(B a, B b) {
-    if constexpr (Complex<typename B::value_type>) {
-      return {rounded_away(a.re, b.re), rounded_away(a.im, b.im)};
-    } else {
-      const B sum = a + b, b_taken = sum - a;
-      const B excess = ((sum - b_taken) - a) + (b_taken - b);
-      return -simd::select(excess == excess, excess, B{});  // NOLINT(misc-redundant-expression)
-    }
-  }
+  State& slot(int i) const { return states_[i * stride_]; }
+  State& error() const { return slot(1); }
+  State& total() const { return slot(2); }
 
   State* states_;
   Index stride_;

@@ -26,9 +26,11 @@ class TileScan {
   static constexpr Index run_across = 32;
 
  public:
-  template <bool Along>
-  static constexpr ScanKernel kernel() {
-    return {scan<Along>, Carry::bytes, lanes, Along ? run_along : run_across};
+  static constexpr ScanKernel kernel_along() {
+    return {scan<true>, Carry::bytes, lanes, run_along};
+  }
+  static constexpr ScanKernel kernel_across() {
+    return {scan<false>, Carry::bytes, lanes, run_across};
   }
 
  private:
@@ -59,7 +61,7 @@ class TileScan {
         scan_run(carry, done, std::min(run_along, tile_.count - done), total);
       }
     }
-    if (!Carry::has_runs) carry.keep_open(total);
+    if (!Carry::has_runs) carry.open_run() = total;
   }
 
   /// Scans `count` elements of the row after the first `done`. `total` is the open run's state.
@@ -69,8 +71,7 @@ class TileScan {
     Unset<State, run_along / lanes> own;
     typename Carry::Extremes extremes;
     for_batches(count, [&](Index i, auto some) {
-      const auto index = indices(first + i * lanes, tile_.direction);
-      own[i] = scan_lanes(extremes.note(start(index, done + i * lanes, some)));
+      own[i] = scan_lanes(extremes.note(start(first + i * lanes, 1, done + i * lanes, some)));
     });
     if constexpr (Carry::has_extremes) {
       if (extremes.found()) [[unlikely]]
@@ -91,7 +92,7 @@ class TileScan {
   /// The same for a sum or a product, an element at a time. Each term of a sum is a run.
   void scan_in_index_order(const Carry& carry, Index done, Index count, State& total) const {
     for (Index i = done; i < done + count; ++i) {
-      const State x(start(nullptr, i, simd::Partial{1})[0]);
+      const State x(start(0, 0, i, simd::Partial{1})[0]);
       total = Carry::has_runs || tile_.first + i == 0 ? x : steps_.merge(total, x);
       store(i, steps_.finish(carry.before(steps_, 0, total), tile_.first + i + 1),
             simd::Partial{1});
@@ -109,15 +110,9 @@ class TileScan {
       typename Carry::Extremes extremes;
       for_batches(tile_.lines, [&](Index i, auto some) {
         const Carry carry(tile_, i);
-        const auto next = [&](auto... xs) {
-          const auto index = indices(position, 0);
-          if (opens) return steps_.start(index, xs...);
-          // A step may take it that indices rise, and in a reversed scan they fall.
-          if (Positional<Op>) return steps_.merge(carry.open_run(), steps_.start(index, xs...));
-          return steps_.step(carry.open_run(), index, xs...);
-        };
-        const State total = with_elements(next, i * lanes, some);
-        carry.keep_open(Carry::has_runs ? extremes.note(total) : total);
+        State total = start(position, 0, i * lanes, some);
+        if (!opens) total = steps_.merge(carry.open_run(), total);
+        carry.open_run() = Carry::has_runs ? extremes.note(total) : total;
         store(i * lanes, steps_.finish(carry.before(steps_, runs, total), position + 1), some);
       });
       // A sum ends its run early if the next term could make the run alone overflow.
@@ -182,20 +177,16 @@ class TileScan {
     streams_ = tile_.streamed && bytes >= 16 && reinterpret_cast<Index>(row_[0]) % bytes == 0;
   }
 
-  auto indices(Index position, Index step) const {
-    return Steps::indices(tile_.origin + position * tile_.direction, step);
-  }
-
-  State start(auto index, Index offset, auto some) const {
-    return with_elements([&](auto... xs) { return steps_.start(index, xs...); }, offset, some);
-  }
-
-  /// Calls `f` with a batch of each input, from `offset` elements into the row.
-  State with_elements(const auto& f, Index offset, auto some) const {
-    return [&]<int... I>(std::integer_sequence<int, I...>) {
-      return f(Steps::template load<Ts>(row_[1 + I] + offset * sizeof(Ts), some)...);
+  /// The states of a batch of elements, from `offset` elements into the row. Their positions are
+  /// `position`, `position + step`, and so on.
+  State start(Index position, Index step, Index offset, auto some) const {
+    const Index sign = tile_.direction;
+    const auto index = Steps::indices(tile_.origin + position * sign, step * sign);
+    return [&]<int... I>(Ints<I...>) {
+      return steps_.start(index,
+                          Steps::template load<Ts>(row_[1 + I] + offset * sizeof(Ts), some)...);
     }
-    (std::make_integer_sequence<int, sizeof...(Ts)>());
+    (IntsBelow<sizeof...(Ts)>());
   }
 
   void store(Index offset, const auto& results, auto some) const {
@@ -235,8 +226,8 @@ ScanKernels scan_kernels(const Op& op) {
     constexpr bool narrow = std::derived_from<Op, op::Sum> &&
                             std::same_as<typename Traits::Run, float> &&
                             std::same_as<typename Traits::Result, float>;
-    return {TileScan<std::conditional_t<narrow, float, Stored>, Op, Ts...>::template kernel<true>(),
-            TileScan<Stored, Op, Ts...>::template kernel<false>(), &op};
+    return {TileScan<std::conditional_t<narrow, float, Stored>, Op, Ts...>::kernel_along(),
+            TileScan<Stored, Op, Ts...>::kernel_across(), &op};
   } else {
     return {{scan_serially<Op, Ts...>, [](Index) { return Index{0}; }, 1, whole_axis}, {}, &op};
   }
