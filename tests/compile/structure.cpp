@@ -48,6 +48,14 @@ static_assert(gives<decltype(stack<0>(a, mask)), float, 3>);
 static_assert(Expression<decltype(a + 1)> && !Expression<float> && !Expression<std::vector<int>>);
 static_assert(Writable<decltype(roll(a, 1, 0))> && Writable<decltype(concat<0>(a, a))>);
 static_assert(Writable<decltype(reshape(transpose(a), {-1}))>);
+
+// What NumPy copies is writable only as a temporary, and so is whatever is made of it.
+using Rolled = decltype(roll(a, 1, 0));
+static_assert(!Writable<Rolled&> && Writable<decltype(concat<0>(a, a))&>);
+static_assert(!Writable<decltype(std::declval<Rolled&>()(0))>);
+static_assert(!Writable<decltype(flip(std::declval<Rolled&>()))>);
+static_assert(!Writable<decltype(concat<0>(roll(a, 1, 0), a))&>);
+static_assert(std::same_as<decltype(std::declval<Rolled&>()(0, 0)), float>);
 static_assert(!Writable<decltype(pad(a, 1))> && !Writable<decltype(tile(a, 2))>);
 static_assert(!Writable<decltype(repeat(a, 2, 0))> && !Writable<decltype(broadcast_to(a, {2, 2}))>);
 static_assert(!Writable<decltype(flip(constant))> && !Writable<decltype(concat<0>(a, constant))>);

@@ -113,4 +113,18 @@ BOOST_AUTO_TEST_CASE(reshape_keeps_row_major_order_of_any_source) {
              }) == "reshape: shape (4,) cannot become (3, -1)");
 }
 
+BOOST_AUTO_TEST_CASE(a_slice_of_a_long_list_keeps_only_its_own_pieces) {
+  std::vector<Tensor<Index, 1>> pieces;
+  Index total = 0;
+  for (Index i = 0; i < 3000; total += i++ % 4) pieces.emplace_back(arange(total, total + i % 4));
+  const auto all = concat(0, pieces);
+  for (const Index first : {0, 1, 2000, 4467}) {
+    const auto batch = (2 * all)(range(first, first + 32));
+    BOOST_TEST(equals(batch, 2 * arange(first, first + 32)));
+    const auto back = all(range(first + 32, first, -3));
+    BOOST_TEST(equals(back, arange(first + 32, first, -3)));
+    BOOST_TEST(detail::child(back.node()).children.nodes.size() <= 32U);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -115,14 +115,45 @@ BOOST_AUTO_TEST_CASE(factories_give_numpys_values) {
   BOOST_CHECK_THROW(empty<float>({Index{1} << 40, Index{1} << 40}), ShapeError);
 }
 
-BOOST_AUTO_TEST_CASE(several_views_can_be_inserted_into_a_list_at_once) {
-  Tensor<float, 2> a = {{1}, {2}, {3}, {4}, {5}};
-  const std::vector<View<float, 1>> more = {a(3), a(4)};
-  std::vector<View<float, 1>> list = {a(0), a(1), a(2)};
-  list.reserve(8);
-  list.insert(list.begin(), more.begin(), more.end());
-  BOOST_TEST(equals(concat<0>(list), {4, 5, 1, 2, 3}));
-  BOOST_TEST(equals(a, {{1}, {2}, {3}, {4}, {5}}));
+BOOST_AUTO_TEST_CASE(a_formula_reads_what_its_operand_holds_after_a_swap) {
+  for (const bool qualified : {false, true}) {
+    Tensor<float, 1> u = {1}, next = {0};
+    const auto step = u * 2;
+    for (int i = 0; i < 4; ++i) {
+      next = step;
+      qualified ? std::swap(u, next) : swap(u, next);
+    }
+    BOOST_TEST(u(0) == 16);
+    BOOST_TEST(next(0) == 8);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(tensors_that_nothing_else_sees_swap_their_storage) {
+  Tensor<float, 1> a = {1, 2}, b = {3, 4};
+  const float* const first = a.data();
+  std::swap(a, b);
+  BOOST_TEST(b.data() == first);
+}
+
+BOOST_AUTO_TEST_CASE(any_node_is_rebuilt_from_new_children) {
+  const Tensor<float, 1> old = {0, 0, 0}, fresh = {1, 2, 4};
+  const Tensor<Index, 1> order = {2, 0};
+  const auto check = [&](const auto& formula) {
+    const auto replace = [&]<class N>(const auto& self, const N& node) {
+      if constexpr (detail::Branch<N>) {
+        return detail::rebuilt(node, [&](const auto& child) { return self(self, child); });
+      } else if constexpr (std::same_as<N, detail::Memory<const float, 1>>) {
+        return fresh.node();
+      } else {
+        return node;
+      }
+    };
+    BOOST_TEST(equals(Exp(replace(replace, formula(old).node())), eval(formula(fresh))));
+  };
+  check([&](const auto& x) { return pad(diff(concat<0>(x, 2 * x)), 1)(range(2, _)); });
+  check([&](const auto& x) { return cumsum(cache(take(x, order))) + sum(x); });
+  check([&](const auto& x) { return reshape(concat(0, std::vector{x(_), x(_)}), {2, 3}); });
+  check([&](const auto& x) { return map([](float v) { return v + 1; }, x(fresh > 1)); });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

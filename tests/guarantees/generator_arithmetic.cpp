@@ -151,8 +151,8 @@ Branch Generator::reduce(Kind kind, const Ints& shape, int depth) {
           plans[i] =
               i < inputs.size() ? &inputs[i]->plan(pools, s) : &reduced_positions(source, axes, s);
         }
-        return fold_plan(own, *element_kind(kind).layout, op->reducer(count, s), op->kernels(s),
-                         work, detail::Inputs(source, plans), axes, identity, s);
+        return reduce_plan(own, *element_kind(kind).layout, op->reducer(count, s), op->kernels(s),
+                           work, detail::Inputs(source, plans), axes, identity, s);
       }));
 }
 

@@ -207,8 +207,8 @@ Branch Generator::gather(Kind kind, const Ints& shape, int depth) {
   return branch(kind, chosen.of(shape, table->expected, at->expected),
                 message("gather ", chosen.how.axis, " first ", chosen.how.first), {table, at},
                 [=, identity = detail::Identity()](auto& own, auto& pools, Scratch& s) -> Plan& {
-                  return gather_plan(own, chosen.how, element_kind(kind).gather,
-                                     table->plan(pools, s), at->plan(pools, s), identity, s);
+                  return take_plan(own, chosen.how, element_kind(kind).gather,
+                                   table->plan(pools, s), at->plan(pools, s), identity, s);
                 });
 }
 

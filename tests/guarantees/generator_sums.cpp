@@ -128,7 +128,7 @@ Branch Generator::serial_reduce(Kind kind, const Ints& shape, int depth) {
   source.insert(source.begin() + axis, dice_.extent(room(shape)));
   const Branch child = counted(kind, source, depth);
   source[axis] = 1;
-  const auto hash = [](const void* /*op*/, detail::SerialFoldPlan::Elements elements,
+  const auto hash = [](const void* /*op*/, detail::SerialReducePlan::Elements elements,
                        std::byte* out) {
     std::uint64_t state = 0;
     elements([&](const std::byte* const* inputs, Index size) {
@@ -142,8 +142,8 @@ Branch Generator::serial_reduce(Kind kind, const Ints& shape, int depth) {
              message("serial hash on ", axis), {child},
              [=, identity = detail::Identity()](auto& own, auto& pools, Scratch& s) -> Plan& {
                return s.make<detail::Stage>(
-                   s.make<detail::SerialFoldPlan>(own, detail::erased<Index>, +hash, nullptr,
-                                                  plans_of({child}, pools, s), 1U << axis),
+                   s.make<detail::SerialReducePlan>(own, detail::erased<Index>, +hash, nullptr,
+                                                    plans_of({child}, pools, s), 1U << axis),
                    identity);
              }));
 }

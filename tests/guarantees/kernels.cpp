@@ -75,8 +75,8 @@ ElementKind element(const char* name) {
           map_kernel<T>(blend_formula<T, op::Add>()),
           conversion<T, Index>(),
           conversion<Index, T>(),
-          indexed_kernel<T, Direction::gather>,
-          indexed_kernel<T, Direction::scatter>};
+          indexed_kernel<T, Direction::take>,
+          indexed_kernel<T, Direction::put>};
 }
 
 template <class Op>
@@ -127,8 +127,7 @@ std::span<const ScanKind> scan_kinds() {
   static const ScanKind kinds[] = {
       {"sum", Fold::sum, float_kind, scan_kernels<float>(op::sum)},
       {"max", Fold::max, uint8_kind, scan_kernels<std::uint8_t>(op::max)},
-      {"hash", Fold::hash, index_kind,
-       scan_kernels<std::uint64_t>(kinds::instance<kinds::Hash>)}};
+      {"hash", Fold::hash, index_kind, scan_kernels<std::uint64_t>(kinds::instance<kinds::Hash>)}};
   return kinds;
 }
 

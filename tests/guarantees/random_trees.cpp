@@ -115,8 +115,8 @@ class Case {
     const auto to = plans_of(destinations_, pools, scratch);
     const auto from = plans_of(sources_, pools, scratch);
     if (indices_) {
-      scatter_plans(scattered_, choice_.how, element_kind(kind_).scatter, *to[0],
-                    indices_->plan(pools, scratch), *from[0], scratch);
+      put_plans(scattered_, choice_.how, element_kind(kind_).scatter, *to[0],
+                indices_->plan(pools, scratch), *from[0], scratch);
     } else if (from.empty()) {
       std::byte value[16];
       element_kind(kind_).store(value, masked_value, pools.divisor);

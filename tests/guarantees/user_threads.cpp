@@ -4,6 +4,7 @@
 
 #include <sys/wait.h>
 
+#include <cfenv>
 #include <csignal>
 #include <thread>
 
@@ -54,6 +55,40 @@ BOOST_AUTO_TEST_CASE(storage_is_released_when_the_last_thread_lets_go) {
     other.join();
     BOOST_TEST(storage.use_count() == 2);
   }
+  BOOST_TEST(storage.use_count() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(owners_that_change_threads_release_their_storage_once_and_last) {
+  const auto storage = std::make_shared<int>();
+  for (int round = 0; round < 400; ++round) {
+    // Some owners are made at home and dropped abroad, and some the other way round.
+    std::vector<detail::Owner> kept(1 + round % 3, detail::Owner::of(storage));
+    std::vector<detail::Owner> sent(1 + round % 4, kept[0]), returned;
+    std::atomic<bool> started = false;
+    std::thread other([&, given = std::move(sent)]() mutable {
+      returned.assign(round % 2, given[0]);
+      started = true;
+      given.clear();
+    });
+    while (!started) std::this_thread::yield();
+    kept.clear();
+    other.join();
+    if (!returned.empty()) BOOST_REQUIRE(storage.use_count() == 2);
+    returned.clear();
+    // Two last owners that go at the same instant leave it to the next allocation.
+    for (int i = 0; i < 100 && storage.use_count() > 1; ++i) zeros({1});
+    BOOST_REQUIRE(storage.use_count() == 1);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_tensor_from_another_thread_is_released_at_once) {
+  const auto storage = std::make_shared<int>();
+  detail::Owner owner;
+  std::thread([&] { owner = detail::Owner::of(storage); }).join();
+  auto copy = owner;
+  owner = {};
+  BOOST_TEST(copy.is_last());
+  copy = {};
   BOOST_TEST(storage.use_count() == 1);
 }
 
@@ -113,6 +148,30 @@ BOOST_AUTO_TEST_CASE(a_forked_child_computes_without_the_threads_of_its_parent) 
   wait(&status);
   BOOST_TEST(status == 0);
 }
+
+BOOST_AUTO_TEST_CASE(workers_round_as_their_caller_does) {
+  const Threads two(2);
+  const auto a = ones<float>({3'000'000});
+  const auto tiny = full({3'000'000}, 1e-10F);
+  BOOST_TEST(all(eval(a + tiny) == 1));
+  std::fesetround(FE_UPWARD);
+  const auto upward = eval(a + tiny);
+  std::fesetround(FE_TONEAREST);
+  BOOST_TEST(all(upward > 1));
+  BOOST_TEST(all(eval(a + tiny) == 1));
+}
+
+#ifdef __SSE__
+BOOST_AUTO_TEST_CASE(workers_flush_to_zero_if_their_caller_does) {
+  const Threads two(2);
+  const auto tiny = full({3'000'000}, 1e-30F);
+  BOOST_TEST(all(eval(tiny * 1e-10F) > 0));
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  const auto flushed = eval(tiny * 1e-10F);
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);
+  BOOST_TEST(all(flushed == 0));
+}
+#endif
 #endif
 
 BOOST_AUTO_TEST_CASE(a_function_may_itself_evaluate_expressions) {

@@ -32,19 +32,26 @@ BOOST_AUTO_TEST_CASE(standard_algorithms_write_through) {
   BOOST_TEST(equals(a(_, 2), {5, 0, 5}));
 }
 
-BOOST_AUTO_TEST_CASE(reordering_a_vector_of_views_leaves_the_elements_alone) {
+BOOST_AUTO_TEST_CASE(reordering_a_list_of_views_leaves_the_elements_alone) {
   Tensor<float, 2> a = {{1, 2}, {3, 4}, {5, 6}};
-  std::vector<View<float, 1>> rows = unstack(a);
+  auto rows = unstack(a);
   std::reverse(rows.begin(), rows.end());
-  rows.reserve(8);
+  rows.reserve(16);
   rows.insert(rows.begin(), a(1));
   BOOST_TEST(equals(stack<0>(rows), {{3, 4}, {5, 6}, {3, 4}, {1, 2}}));
   std::sort(rows.begin(), rows.end(), [](const auto& v, const auto& w) { return v(0) < w(0); });
   BOOST_TEST(equals(stack<0>(rows), {{1, 2}, {3, 4}, {3, 4}, {5, 6}}));
+  const std::vector<View<float, 1>> more = {a(2), a(0)};
+  rows.insert(rows.begin() + 1, more.begin(), more.end());
+  rows.insert(rows.begin(), 2, rows.back());
+  rows.resize(9, a(0));
+  BOOST_TEST(equals(stack<0>(rows)(_, 0), {5, 5, 1, 5, 1, 3, 3, 5, 1}));
   auto first = concat<0>(a(0), a(1));
   auto last = concat<0>(a(2), a(2));
   std::swap(first, last);
   BOOST_TEST(equals(first, {5, 6, 5, 6}));
+  first.rebind(last);
+  BOOST_TEST(equals(first, {1, 2, 3, 4}));
   BOOST_TEST(equals(a, {{1, 2}, {3, 4}, {5, 6}}));
 }
 
@@ -58,8 +65,8 @@ BOOST_AUTO_TEST_CASE(a_list_of_views_is_erased_from_and_assigned_without_writing
   others = rows;
   BOOST_TEST(equals(stack<0>(others), {{3, 4}, {7, 8}}));
   BOOST_TEST(equals(a, {{1, 2}, {3, 4}, {5, 6}, {7, 8}}));
-  rows[0] = rows[1];
-  rows[1] = a(0);
+  rows[0](ellipsis) = rows[1];
+  rows[1](ellipsis) = a(0);
   BOOST_TEST(equals(a, {{1, 2}, {7, 8}, {5, 6}, {1, 2}}));
   rows[0] = 0;
   auto doubled = unstack(2 * a);

@@ -4,17 +4,92 @@
 
 #include <utility>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
-
 namespace weft::detail {
 
-/// The head of something that tensors and expressions share. It usually sits in the same
-/// allocation as the elements.
+/// The head of something that tensors and expressions share. It usually sits in the same allocation
+/// as the elements.
+///
+/// A small statement makes and drops several owners, and an atomic instruction for each would take
+/// longer than its arithmetic. So the thread that made the storage, its home, keeps a count that
+/// only it writes, and the other threads keep two atomic ones. The owners number
+/// `local + taken - dropped`. While there is a home, `local > 0` and `taken >= dropped`, so that
+/// neither side needs to look at the other's counts. The thread that would break this ends the
+/// home, and from then on every thread counts atomically.
 struct Storage {
   void (*release)(Storage*);
-  Index owners = 1;
+  const void* home = this_thread();
+  long long local = 1, taken = 0, dropped = 0;
+  /// Its neighbours in the ring of `Orphans`, if it is one.
+  Storage *next = nullptr, *previous = nullptr;
+
+  [[gnu::always_inline]] static const void* this_thread() {
+    static thread_local constinit char mark = 0;
+    return &mark;
+  }
+
+  [[gnu::always_inline]] bool is_home() const {
+    return __atomic_load_n(&home, __ATOMIC_RELAXED) == this_thread();
+  }
+
+  /// Never too few: an owner is taken before it is dropped, and these are read in the other order.
+  long long owners() const {
+    const long long gone = __atomic_load_n(&dropped, __ATOMIC_ACQUIRE);
+    const long long at_home = __atomic_load_n(&local, __ATOMIC_ACQUIRE);
+    return at_home + __atomic_load_n(&taken, __ATOMIC_ACQUIRE) - gone;
+  }
+};
+
+/// Storages whose home another thread has ended. The home may have been dropping an owner at that
+/// very moment, unseen, and then nobody finds out that the last is gone. So each allocation checks
+/// one of them.
+class Orphans {
+ public:
+  static void add(Storage* storage) {
+    const Lock lock;
+    if (storage->next != nullptr) return;
+    Storage* const after = ring != nullptr ? ring : storage;
+    storage->previous = ring != nullptr ? ring->previous : storage;
+    link(storage->previous, storage);
+    link(storage, after);
+    __atomic_store_n(&ring, after, __ATOMIC_RELAXED);
+  }
+
+  static void remove(Storage* storage) {
+    if (__atomic_load_n(&storage->next, __ATOMIC_RELAXED) == nullptr) return;
+    const Lock lock;
+    unlink(storage);
+  }
+
+  static void release_one_if_unowned() {
+    if (__atomic_load_n(&ring, __ATOMIC_RELAXED) == nullptr) return;
+    Storage* unowned = nullptr;
+    if (const Lock lock; ring != nullptr) {
+      if (ring->owners() > 0) return __atomic_store_n(&ring, ring->next, __ATOMIC_RELAXED);
+      unlink(unowned = ring);
+    }
+    if (unowned != nullptr) unowned->release(unowned);
+  }
+
+ private:
+  struct Lock {
+    Lock() {
+      while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE)) continue;
+    }
+    ~Lock() { __atomic_clear(&locked, __ATOMIC_RELEASE); }
+  };
+
+  static void link(Storage* before, Storage* after) {
+    __atomic_store_n(&before->next, after, __ATOMIC_RELAXED);
+    after->previous = before;
+  }
+
+  static void unlink(Storage* storage) {
+    __atomic_store_n(&ring, storage->next != storage ? storage->next : nullptr, __ATOMIC_RELAXED);
+    link(storage->previous, storage->next);
+  }
+
+  static inline Storage* ring = nullptr;
+  static inline bool locked = false;
 };
 
 /// A counted reference to a `Storage`, or to nothing for borrowed memory. Every leaf of every
@@ -22,22 +97,33 @@ struct Storage {
 class Owner {
  public:
   Owner() = default;
-  explicit Owner(Storage* adopted) : storage_(adopted) {}
-  Owner(const Owner& other) noexcept : storage_(other.storage_) {
-    if (storage_ != nullptr) count(storage_, 1);
+  explicit Owner(Storage* adopted) : storage_(adopted) { Orphans::release_one_if_unowned(); }
+
+  [[gnu::always_inline]] Owner(const Owner& other) noexcept : storage_(other.storage_) {
+    if (storage_ == nullptr) return;
+    if (storage_->is_home()) [[likely]] {
+      __atomic_store_n(&storage_->local, storage_->local + 1, __ATOMIC_RELAXED);
+    } else {
+      __atomic_add_fetch(&storage_->taken, 1, __ATOMIC_RELAXED);
+    }
   }
-  Owner(Owner&& other) noexcept : storage_(std::exchange(other.storage_, nullptr)) {}
+
+  [[gnu::always_inline]] Owner(Owner&& other) noexcept : storage_(other.storage_) {
+    other.storage_ = nullptr;
+  }
+
   Owner& operator=(Owner other) noexcept {
     std::swap(storage_, other.storage_);
     return *this;
   }
-  ~Owner() {
+
+  [[gnu::always_inline]] ~Owner() {
     if (storage_ != nullptr) drop(storage_);
   }
 
-  bool is_shared() const { return owners() > 1; }
+  bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
   /// Whether the storage goes when this does.
-  bool is_last() const { return owners() == 1; }
+  bool is_last() const { return storage_ != nullptr && storage_->owners() == 1; }
 
   /// Keeps `object` (a mapping, another library's tensor) alive while any owner is left.
   template <class T>
@@ -59,19 +145,29 @@ class Owner {
     static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
   };
 
-  Index owners() const {
-    return storage_ != nullptr ? __atomic_load_n(&storage_->owners, __ATOMIC_ACQUIRE) : 0;
+  static void drop(Storage* storage) noexcept {
+    if (storage->is_home() && storage->local > 1) [[likely]] {
+      return __atomic_store_n(&storage->local, storage->local - 1, __ATOMIC_RELEASE);
+    }
+    drop_atomically(storage);
   }
 
-  static Index count(Storage* storage, Index change) {
-#if __has_include(<sys/single_threaded.h>)
-    if (__libc_single_threaded != 0) return storage->owners += change;
-#endif
-    return __atomic_add_fetch(&storage->owners, change, __ATOMIC_ACQ_REL);
-  }
-
-  [[gnu::noinline]] static void drop(Storage* storage) noexcept {
-    if (count(storage, -1) == 0) storage->release(storage);
+  /// It looks before it counts, since after that another thread may release the storage.
+  [[gnu::noinline]] static void drop_atomically(Storage* storage) noexcept {
+    long long dropped = __atomic_load_n(&storage->dropped, __ATOMIC_ACQUIRE);
+    do {
+      if (storage->owners() == 1) {
+        Orphans::remove(storage);
+        return storage->release(storage);
+      }
+      const bool has_home = __atomic_load_n(&storage->home, __ATOMIC_RELAXED) != nullptr;
+      const bool at_home = storage->is_home();
+      if (has_home && (at_home || dropped >= __atomic_load_n(&storage->taken, __ATOMIC_RELAXED))) {
+        if (!at_home) Orphans::add(storage);
+        __atomic_store_n(&storage->home, nullptr, __ATOMIC_SEQ_CST);
+      }
+    } while (!__atomic_compare_exchange_n(&storage->dropped, &dropped, dropped + 1, false,
+                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
   }
 
   Storage* storage_ = nullptr;

@@ -24,6 +24,18 @@ struct IndexedTuple<std::integer_sequence<int, I...>, Ts...> : Slot<I, Ts>... {
   decltype(auto) apply(F&& f) const {
     return f(this->Slot<I, Ts>::value...);
   }
+
+  template <class F>
+  [[gnu::always_inline]] void for_each(F&& f) const {
+    (f(this->Slot<I, Ts>::value), ...);
+  }
+
+  /// The tuple of `f` of each member.
+  template <class F>
+  auto mapped(const F& f) const {
+    return IndexedTuple<Ints<I...>, decltype(f(std::declval<const Ts&>()))...>{
+        {f(this->Slot<I, Ts>::value)}...};
+  }
 };
 
 /// An aggregate of the given members, written `Tuple<A, B>{{a}, {b}}`. Expression trees nest one

@@ -21,8 +21,8 @@ View<Index, 1> index_list(const Braced<N>& list) {
 /// is writable, the result can be assigned to.
 template <Expression E, Expression I>
 auto take(E&& e, I&& indices, std::integral auto axis) {
-  return Exp(detail::make_gather<false>("take", detail::node_of(std::forward<E>(e)),
-                                        detail::node_of(std::forward<I>(indices)), axis));
+  return Exp(detail::make_take<false>("take", detail::node_of(std::forward<E>(e)),
+                                      detail::node_of(std::forward<I>(indices)), axis));
 }
 
 template <Expression E, std::size_t N>
@@ -45,16 +45,16 @@ auto take(E&& e, const detail::Braced<N>& indices) {
 /// other axes, which broadcast. It applies what `argsort` or `argmax` with `keepdims` found.
 template <Expression E, Expression I>
 auto take_along_axis(E&& e, I&& indices, detail::Integral axis = -1) {
-  return Exp(detail::make_gather<true>("take_along_axis", detail::node_of(std::forward<E>(e)),
-                                       detail::node_of(std::forward<I>(indices)), axis.value));
+  return Exp(detail::make_take<true>("take_along_axis", detail::node_of(std::forward<E>(e)),
+                                     detail::node_of(std::forward<I>(indices)), axis.value));
 }
 
 /// Writes `values`, broadcast, where `take_along_axis` would read. The last of several values for
 /// one element stays, and a bad index leaves `e` untouched.
 template <Expression E, Expression I, Operand X>
 void put_along_axis(E&& e, I&& indices, const X& values, detail::Integral axis = -1) {
-  Exp(detail::make_gather<true>("put_along_axis", detail::node_of(std::forward<E>(e)),
-                                detail::node_of(std::forward<I>(indices)), axis.value)) = values;
+  Exp(detail::make_take<true>("put_along_axis", detail::node_of(std::forward<E>(e)),
+                              detail::node_of(std::forward<I>(indices)), axis.value)) = values;
 }
 
 /// A new last axis of extent `classes` that is 1 at each label and 0 elsewhere. Evaluation throws

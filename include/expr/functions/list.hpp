@@ -7,8 +7,8 @@
 namespace weft {
 namespace detail {
 
-/// An item of a `ListOf`. A container closes a gap by moving one item to another. Between plain
-/// views that cannot be told from `v = a(0)`, and writes through; this type tells it apart.
+/// An item of a `ListOf`. A container closes a gap by moving one item to another, which a plain
+/// view refuses, since it cannot tell that from `v = a(0)`. Moving an item rebinds it.
 template <class E>
 struct Listed : E {
   Listed(E e) : E(std::move(e)) {}  // NOLINT(google-explicit-constructor)
@@ -17,21 +17,18 @@ struct Listed : E {
   ~Listed() = default;
 
   using E::operator=;
-  // NOLINTNEXTLINE(modernize-use-equals-default): only an error if it is used on a read-only item
-  Listed& operator=(const Listed& other) {
-    E::operator=(other);
-    return *this;
-  }
+  Listed& operator=(const Listed&) = default;
+
   Listed& operator=(Listed&& other) noexcept(std::is_nothrow_move_constructible_v<E>) {
-    this->replace_with(std::move(other));
+    this->rebind(std::move(other));
     return *this;
   }
 };
 
 }  // namespace detail
 
-/// A `std::vector` of views or expressions that can be erased from, filtered and assigned without
-/// touching the elements that they show. Assigning to one of its items still writes through.
+/// A `std::vector` of views or expressions that can be inserted into, erased from, sorted and
+/// assigned without touching the elements that they show.
 template <Expression E>
 class ListOf : public std::vector<detail::Listed<E>> {
   using Items = std::vector<detail::Listed<E>>;
@@ -50,6 +47,27 @@ class ListOf : public std::vector<detail::Listed<E>> {
   template <class... Arguments>
   void assign(const Arguments&... arguments) {
     *this = ListOf(arguments...);
+  }
+
+  /// Takes an item, a count and an item, or two iterators.
+  template <class... Arguments>
+  auto insert(typename Items::const_iterator at, const Arguments&... arguments) {
+    Items added;
+    if constexpr (sizeof...(Arguments) == 1) {
+      added.emplace_back(arguments...);
+    } else {
+      added = Items(arguments...);
+    }
+    return Items::insert(at, std::move_iterator(added.begin()), std::move_iterator(added.end()));
+  }
+
+  auto insert(typename Items::const_iterator at, std::initializer_list<E> items) {
+    return insert(at, items.begin(), items.end());
+  }
+
+  void resize(std::size_t count, const E& item) {
+    if (count > this->size()) insert(this->end(), count - this->size(), item);
+    this->erase(this->begin() + count, this->end());
   }
 
   // NOLINTNEXTLINE(google-explicit-constructor)

@@ -64,14 +64,13 @@ template <class Destination, class Source>
 template <class Destination, class Source>
 void assign(const Destination& destination, const Source& source) {
   using T = ValueOf<Destination>;
-  if constexpr (!WritableNode<Destination> && !ScatteringNode<Destination>) {
-    static_assert(never<Source>, "weft: this expression is read-only and cannot be assigned to");
-  } else if constexpr (!std::same_as<T, ValueOf<Source>>) {
+  static_assert(WritableNode<Destination> || PuttingNode<Destination>);
+  if constexpr (!std::same_as<T, ValueOf<Source>>) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
       assign(destination, convert_node<T>(source));
     }
-  } else if constexpr (ScatteringNode<Destination>) {
-    destination.scatter(source);
+  } else if constexpr (PuttingNode<Destination>) {
+    destination.put(source);
   } else {
     if constexpr (Source::rank == Destination::rank &&
                   requires { assign_directly(destination, source); }) {
@@ -79,6 +78,12 @@ void assign(const Destination& destination, const Source& source) {
     }
     assign_by_plan(destination, source);
   }
+}
+
+/// The same for an expression as its user has passed it.
+template <class E, class Source>
+[[gnu::always_inline]] inline void assign_to(E&& target, const Source& source) {
+  if constexpr (check_writable<E>()) assign(target.node(), source);
 }
 
 /// The one element of a node of size 1.

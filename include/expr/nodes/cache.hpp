@@ -13,10 +13,17 @@ struct Cache {
   static constexpr bool summary = Summary<Child>;
 
   Shape<rank> shape;
-  Child child;
+  Tuple<Child> children;
   Identity identity{};
 
-  Plan& plan(Scratch& scratch) const { return scratch.make<Stage>(child.plan(scratch), identity); }
+  template <class Other>
+  Cache<Other> with(Other other) const {
+    return {shape, {{std::move(other)}}, identity};
+  }
+
+  Plan& plan(Scratch& scratch) const {
+    return scratch.make<Stage>(child(*this).plan(scratch), identity);
+  }
 };
 
 }  // namespace detail
@@ -26,7 +33,7 @@ struct Cache {
 template <Expression E>
 auto cache(E&& e) {
   auto node = detail::operand_node(std::forward<E>(e));
-  return Exp(detail::Cache<decltype(node)>{node.shape, std::move(node)});
+  return Exp(detail::Cache<decltype(node)>{node.shape, {{std::move(node)}}});
 }
 
 }  // namespace weft

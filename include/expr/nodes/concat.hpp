@@ -16,12 +16,15 @@ struct Concat {
 
   Shape<R> shape;
   int axis;
-  Tuple<Pieces...> pieces;
+  Tuple<Pieces...> children;
+
+  template <class... Others>
+  Concat<T, R, Others...> with(Others... others) const {
+    return {shape, axis, {{std::move(others)}...}};
+  }
 
   Plan& plan(Scratch& scratch) const {
-    const auto plans =
-        pieces.apply([&](const Pieces&... all) { return plans_of(scratch, all...); });
-    return concat_plan(shape, axis, plans, scratch);
+    return concat_plan(shape, axis, child_plans(*this, scratch), scratch);
   }
 };
 
@@ -34,13 +37,32 @@ struct ConcatList {
 
   Shape<rank> shape;
   int axis;
-  /// Shared, so that copying the expression does not copy the list.
-  std::span<const Piece> pieces;
-  Owner list;
+  SharedList<Piece> children;
+  /// Where each piece starts on the axis, counted from the start of the list that it was made from.
+  SharedList<Index> starts;
+
+  template <class Other>
+  ConcatList<Other> with(SharedList<Other> others) const {
+    return {shape, axis, std::move(others), starts};
+  }
+
+  /// Drops the pieces that hold no index from `low` to `high`. Returns how many indices went from
+  /// the front.
+  Index narrow(Index low, Index high) {
+    const std::span<const Index> all = starts.nodes;
+    const auto piece_at = [&](Index index) {
+      return std::upper_bound(all.begin(), all.end(), all[0] + index) - all.begin() - 1;
+    };
+    const Index first = piece_at(low), last = piece_at(high);
+    shape[axis] = all[last] + children.nodes[last].shape[axis] - all[first];
+    children.nodes = children.nodes.subspan(first, last - first + 1);
+    starts.nodes = all.subspan(first, last - first + 1);
+    return all[first] - all[0];
+  }
 
   Plan& plan(Scratch& scratch) const {
-    const auto plans = scratch.array<Plan*>(pieces.size());
-    for (std::size_t i = 0; i < pieces.size(); ++i) plans[i] = &pieces[i].plan(scratch);
+    const auto plans = scratch.array<Plan*>(children.nodes.size());
+    for (std::size_t i = 0; i < plans.size(); ++i) plans[i] = &children.nodes[i].plan(scratch);
     return concat_plan(shape, axis, plans, scratch);
   }
 };
@@ -70,11 +92,13 @@ auto concat_nodes(int axis, First first, Rest... rest) {
 template <class Piece>
 ConcatList<Piece> concat_list(int axis, std::vector<Piece> pieces) {
   auto shape = pieces[0].shape;
+  std::vector<Index> starts(pieces.size());
   for (std::size_t i = 1; i < pieces.size(); ++i) {
+    starts[i] = shape[axis];
     append_piece("concat", shape, pieces[0].shape, pieces[i].shape, axis);
   }
-  const std::span<const Piece> all(pieces);
-  return {shape, axis, all, Owner::of(std::move(pieces))};
+  return {shape, axis, SharedList<Piece>::of(std::move(pieces)),
+          SharedList<Index>::of(std::move(starts))};
 }
 
 /// How `concat` and `stack` differ: `stack` gives each piece the axis first.

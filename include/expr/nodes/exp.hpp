@@ -5,6 +5,12 @@
 #include <expr/nodes/subscript.hpp>
 
 namespace weft {
+namespace detail {
+
+template <class Source>
+concept Assignable = Expression<Source> || Element<Source>;
+
+}  // namespace detail
 
 /// What every view and lazy expression is: a node, with the operations that they all share.
 /// Copying one copies the formula, never the elements; assigning to one writes through it.
@@ -19,8 +25,7 @@ class Exp {
 
   explicit Exp(N node) : node_(std::move(node)) {}
   Exp(const Exp&) = default;
-  Exp(Exp&& other) noexcept(std::is_nothrow_move_constructible_v<N>)
-      : node_(std::move(other.node_)), vacant_(std::exchange(other.vacant_, true)) {}
+  Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
   ~Exp() = default;
 
   /// A view of a tensor, or a read-only view of a view.
@@ -31,47 +36,60 @@ class Exp {
       Exp(E&& other)  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
       : node_(view_of(detail::node_of(std::forward<E>(other)))) {}
 
-  /// Writes the right side, broadcast to this shape, as if it were evaluated first. One that was
-  /// moved from has nothing to write to, and takes the source's place instead. That is what
-  /// `std::swap`, `std::sort` and `std::vector::insert` count on.
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): overlap is handled for every source
-  Exp& operator=(const Exp& source) {
-    vacant_ ? replace_with(Exp(source)) : detail::assign(node_, source.node_);
-    return *this;
+  /// Writes the right side, an expression or a scalar, broadcast to this shape, as if it were
+  /// evaluated first. A const view still writes.
+  template <detail::Assignable Source>
+  const Exp& operator=(const Source& source) const&& {
+    return write(std::move(*this), source);
   }
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it writes, and shapes may differ
-  Exp& operator=(Exp&& source) {
-    vacant_ ? replace_with(std::move(source)) : detail::assign(node_, source.node_);
-    return *this;
+
+  template <detail::Assignable Source>
+  const Exp& operator=(const Source& source) const& {
+    return write(*this, source);
   }
-  template <Expression E>
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a const view still writes
-  const Exp& operator=(const E& source) const {
-    detail::assign(node_, source.node());
-    return *this;
-  }
-  template <Element S>
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  const Exp& operator=(S value) const {
-    if constexpr (detail::check_assignable<value_type, S>()) {
-      detail::assign(node_, detail::Scalar<value_type>{detail::scalar_as<value_type>(value)});
+
+  template <detail::Assignable Source>
+  Exp& operator=(const Source& source) & {
+    // Containers, `std::optional` and a struct's own assignment spell rebinding this way too.
+    if constexpr (std::derived_from<Source, Exp> && detail::check_writable<Exp&>()) {
+      static_assert(
+          detail::never<Source>,
+          "weft: a named view that is assigned a view of its own type could mean either; "
+          "write v(ellipsis) = w to copy the elements, or v.rebind(w) to change the view");
+    } else if constexpr (!std::derived_from<Source, Exp>) {
+      write(*this, source);
     }
     return *this;
   }
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it only refuses
+  Exp& operator=(const Exp& source) & { return operator=<Exp>(source); }
+
   /// Values in braces, one level for each axis.
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
-  const Exp& operator=(detail::Nested<value_type, rank> values) const requires(rank > 0) {
-    detail::assign(node_, detail::from_braces<value_type, rank>(values));
-    return *this;
+  const Exp& operator=(detail::Nested<value_type, rank> values) const&& requires(rank > 0) {
+    return write(std::move(*this), from_braces(values));
   }
-  // NOLINTNEXTLINE(misc-unconventional-assign-operator): without it, the copy would be ambiguous
-  const Exp& operator=(detail::Nested<value_type, rank> values) requires(rank > 0) {
-    return std::as_const(*this) = values;
+
+  const Exp& operator=(detail::Nested<value_type, rank> values) const& requires(rank > 0) {
+    return write(*this, from_braces(values));
   }
-  template <Expression E>
-  Exp& operator=(const E& source) {
-    std::as_const(*this) = source;
-    return *this;
+
+  const Exp& operator=(detail::Nested<value_type, rank> values) & requires(rank > 0) {
+    return write(*this, from_braces(values));
+  }
+
+  /// Makes this stand for what `other` does. No element changes.
+  void rebind(Exp other) & noexcept {
+    // A node that holds a lambda cannot be assigned, so it is built anew.
+    node_.~N();
+    new (&node_) N(std::move(other.node_));
+  }
+
+  /// Exchanges two views or formulas. No element changes.
+  friend void swap(Exp& a, Exp& b) noexcept {
+    Exp kept = a;
+    a.rebind(b);
+    b.rebind(std::move(kept));
   }
 
   const Shape<rank>& shape() const { return node_.shape; }
@@ -90,16 +108,13 @@ class Exp {
 
   /// One element, given an integer for every axis; else a slice, as in NumPy.
   template <class... Subscripts>
-  decltype(auto) operator()(const Subscripts&... subscripts) const {
-    if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element) {
-      return wrap(detail::subscript(node_, subscripts...));
-    } else if constexpr (in_memory) {
-      return node_.data[detail::element_offset<true>(node_.shape, node_.strides, subscripts...)];
-    } else if constexpr (detail::WritableNode<N>) {
-      return element_of(detail::slice(node_, subscripts...));
-    } else {
-      return detail::only_element(detail::slice(node_, subscripts...));
-    }
+  [[gnu::always_inline]] decltype(auto) operator()(const Subscripts&... subscripts) const& {
+    return subscript(*this, subscripts...);
+  }
+
+  template <class... Subscripts>
+  [[gnu::always_inline]] decltype(auto) operator()(const Subscripts&... subscripts) && {
+    return subscript(std::move(*this), subscripts...);
   }
 
   /// One element of a view, with no wrapping and no check.
@@ -115,18 +130,39 @@ class Exp {
   const N& node() const& { return node_; }
   N&& node() && { return std::move(node_); }
 
- protected:
-  /// A node that holds a lambda cannot be assigned, so this builds anew.
-  void replace_with(Exp&& other) noexcept {
-    if (this == &other) return;
-    node_.~N();
-    new (&node_) N(std::move(other.node_));
-    vacant_ = std::exchange(other.vacant_, true);
+ private:
+  template <class Self, class Source>
+  [[gnu::always_inline]] static const Exp& write(Self&& self, const Source& source) {
+    if constexpr (Expression<Source>) {
+      detail::assign_to<Self>(static_cast<Self&&>(self), source.node());
+    } else if constexpr (detail::check_assignable<value_type, Source>()) {
+      const detail::Scalar<value_type> value{detail::scalar_as<value_type>(source)};
+      detail::assign_to<Self>(static_cast<Self&&>(self), value);
+    }
+    return self;
   }
 
- private:
+  static auto from_braces(detail::Nested<value_type, rank> values) {
+    return wrap(detail::from_braces<value_type, rank>(values));
+  }
+
+  template <class Self, class... Subscripts>
+  [[gnu::always_inline]] static decltype(auto) subscript(Self&& self,
+                                                         const Subscripts&... subscripts) {
+    if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element) {
+      return wrap(detail::subscript(detail::node_of(std::forward<Self>(self)), subscripts...));
+    } else if constexpr (in_memory) {
+      const N& memory = self.node_;
+      return memory.data[detail::element_offset<true>(memory.shape, memory.strides, subscripts...)];
+    } else if constexpr (Writable<Self>) {
+      return element_of(detail::slice(self.node_, subscripts...));
+    } else {
+      return detail::only_element(detail::slice(self.node_, subscripts...));
+    }
+  }
+
   template <class Other>
-  static Exp<Other> wrap(Other node) {
+  [[gnu::always_inline]] static Exp<Other> wrap(Other node) {
     return Exp<Other>(std::move(node));
   }
 
@@ -142,16 +178,16 @@ class Exp {
   }
 
   N node_;
-  bool vacant_ = false;
 };
 
-/// Exchanges the elements of two views of one shape. `std::swap` exchanges the views themselves.
-template <detail::WritableNode N>
-void swap_elements(const Exp<N>& a, const Exp<N>& b) {
+/// Exchanges the elements of two views of one shape.
+template <Writable A, Writable B>
+requires std::same_as<detail::ValueOf<A>, detail::ValueOf<B>>
+void swap_elements(A&& a, B&& b) {
   if (a.shape() != b.shape()) {
     detail::fail<ShapeError>("swap_elements: shapes ", a.shape(), " and ", b.shape(), " differ");
   }
-  const auto kept = detail::evaluate<detail::ValueOf<N>>(a.node());
+  const auto kept = detail::evaluate<detail::ValueOf<A>>(a.node());
   detail::assign(a.node(), b.node());
   detail::assign(b.node(), kept);
 }
@@ -161,3 +197,13 @@ template <class T, int R>
 using View = Exp<detail::Memory<T, R>>;
 
 }  // namespace weft
+
+namespace std {
+
+/// The general one would assign one view to another.
+template <class N>
+void swap(weft::Exp<N>& a, weft::Exp<N>& b) noexcept {
+  swap(a, b);
+}
+
+}  // namespace std

@@ -17,6 +17,12 @@ struct Memory {
   T* data;
   Owner owner;
 
+  // Not an aggregate, or braces that were meant as a shape could fill it.
+  Memory() : shape{}, strides{}, data(nullptr) {}
+  [[gnu::always_inline]] Memory(const Shape<R>& extents, const Shape<R>& steps, T* first,
+                                Owner share = {})
+      : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
+
   Plan& plan(Scratch& scratch) const {
     return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
@@ -84,19 +90,12 @@ inline constexpr bool is_positions = false;
 template <int R>
 inline constexpr bool is_positions<Positions<R>> = true;
 
-/// Any node, with writing switched off.
-template <class N>
-struct ReadOnly : N {
-  static constexpr bool writable = false;
-  static constexpr bool scatters = false;
-};
-
 template <class N>
 auto read_only(N node) {
   if constexpr (is_memory<N>) {
     return Memory<const ValueOf<N>, N::rank>{node.shape, node.strides, node.data,
                                              std::move(node.owner)};
-  } else if constexpr (WritableNode<N> || ScatteringNode<N>) {
+  } else if constexpr (WritableNode<N> || PuttingNode<N>) {
     return ReadOnly<N>{std::move(node)};
   } else {
     return node;

@@ -79,7 +79,12 @@ struct Map {
 
   Shape<R> shape;
   F f;
-  Tuple<Args...> args;
+  Tuple<Args...> children;
+
+  template <class... Others>
+  Map<T, R, F, Others...> with(Others... others) const {
+    return {shape, f, {{std::move(others)}...}};
+  }
 
   auto formula() const { return formula(std::make_integer_sequence<int, sizeof...(Args)>()); }
 
@@ -100,13 +105,13 @@ struct Map {
  private:
   template <int... I>
   auto formula(std::integer_sequence<int, I...> /*each*/) const {
-    return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(args)))...>{
-        Callable<F>(f), {{{operand_formula<fuses<Args>>(member<I>(args))}...}}};
+    return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(children)))...>{
+        Callable<F>(f), {{{operand_formula<fuses<Args>>(member<I>(children))}...}}};
   }
 
   template <class Visit, int... I>
   void for_each_input(Visit& visit, std::integer_sequence<int, I...> /*each*/) const {
-    (for_each_operand<fuses<Args>>(member<I>(args), visit), ...);
+    (for_each_operand<fuses<Args>>(member<I>(children), visit), ...);
   }
 };
 
@@ -119,14 +124,17 @@ struct ElementMap {
 
   Shape<R> shape;
   F f;
-  Tuple<Args...> args;
+  Tuple<Args...> children;
+
+  template <class... Others>
+  ElementMap<T, R, F, Others...> with(Others... others) const {
+    return {shape, f, {{std::move(others)}...}};
+  }
 
   Plan& plan(Scratch& scratch) const {
-    const auto inputs =
-        args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
     constexpr int cost = 32;
-    return map_plan(shape, erased<T>, element_kernel<T, ValueOf<Args>...>(f), cost, inputs,
-                    scratch);
+    return map_plan(shape, erased<T>, element_kernel<T, ValueOf<Args>...>(f), cost,
+                    child_plans(*this, scratch), scratch);
   }
 };
 

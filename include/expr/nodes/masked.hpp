@@ -36,24 +36,35 @@ struct TruePositions {
   }
 };
 
-/// The elements of `Child` that a mask of rank `M` selects: a gather from those axes made into one.
-template <class Child, int M, class Gathered>
-struct Masked : Gathered {
-  Child child;
+/// The elements that a mask of rank `M` selects: a `Take` from those axes made into one.
+template <int M, class Taken>
+struct Masked : Taken {
+  auto with(auto... others) const {
+    return Masked<M, decltype(Taken::with(others...))>{Taken::with(std::move(others)...)};
+  }
 
   template <class Source>
-  void scatter(const Source& source) const {
+  void put(const Source& source) const {
     if constexpr (Source::rank == 0) {
       // One value needs no positions.
-      const ValueOf<Child> value = only_element(source);
-      const auto& mask = this->indices.mask;
+      const ValueOf<Taken> value = only_element(source);
+      const auto& mask = this->indices().mask;
       Strided flags{bytes_at(mask.data), &erased<bool>};
       std::copy_n(mask.strides.begin(), M, flags.stride.begin() + this->how.axis);
       Scratch scratch;
-      write_flagged(child.plan(scratch), {bytes_at(&value), &erased<ValueOf<Child>>}, flags,
+      write_flagged(unmerged().plan(scratch), {bytes_at(&value), &erased<ValueOf<Taken>>}, flags,
                     scratch);
     } else {
-      Gathered::scatter(source);
+      Taken::put(source);
+    }
+  }
+
+ private:
+  const auto& unmerged() const {
+    if constexpr (M == 1) {
+      return this->table();
+    } else {
+      return child(this->table());
     }
   }
 };
@@ -66,10 +77,10 @@ auto make_masked(const char* operation, N node, const Mask& mask, int axis) {
     fail<ShapeError>(operation, ": a mask of shape ", mask.shape, " does not fit shape ",
                      node.shape, " at axis ", axis);
   }
-  auto gather = make_gather<false>(operation, merge_axes<Mask::rank>(node, axis),
-                                   TruePositions<Mask::rank>::of(mask), axis);
+  auto gather = make_take<false>(operation, merge_axes<Mask::rank>(std::move(node), axis),
+                                 TruePositions<Mask::rank>::of(mask), axis);
   gather.how.valid = true;
-  return Masked<N, Mask::rank, decltype(gather)>{std::move(gather), std::move(node)};
+  return Masked<Mask::rank, decltype(gather)>{std::move(gather)};
 }
 
 }  // namespace weft::detail

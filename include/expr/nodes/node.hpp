@@ -1,15 +1,17 @@
 #pragma once
 
 #include <expr/core/element.hpp>
+#include <expr/core/tuple.hpp>
 #include <expr/engine/copy/packing.hpp>
 #include <expr/engine/plan.hpp>
+
+#include <vector>
 
 namespace weft {
 namespace detail {
 
-/// An immutable description of some elements. It holds its children by value, and makes a plan that
-/// lives in `scratch` and may point into the node. It may add `static constexpr bool writable`:
-/// its plan then lends every box, perhaps after cuts.
+/// An immutable description of some elements. It makes a plan that lives in `scratch` and may point
+/// into the node. docs/extending.md lists the other members that it may have.
 template <class N>
 concept Node = Element<typename N::value_type> && requires(const N& node, Scratch& scratch) {
   { node.shape } -> std::same_as<const Shape<N::rank>&>;
@@ -19,9 +21,87 @@ concept Node = Element<typename N::value_type> && requires(const N& node, Scratc
 template <class N>
 concept WritableNode = N::writable;
 
-/// A node that cannot lend its elements, but writes them itself in `scatter(source)`.
+/// A node that cannot lend its elements, but writes them itself in `put(source)`.
 template <class N>
-concept ScatteringNode = N::scatters;
+concept PuttingNode = N::puts;
+
+/// A node that is made of others. It holds them by value in `children`, a `Tuple` or a
+/// `SharedList`, and `with(others...)` is the same operation on others of the same shapes and
+/// types.
+template <class N>
+concept Branch = requires(const N& node) {
+  node.children;
+};
+
+template <class N, class Visit>
+[[gnu::always_inline]] inline void for_each_child([[maybe_unused]] const N& node,
+                                                  [[maybe_unused]] Visit&& visit) {
+  if constexpr (Branch<N>) node.children.for_each(visit);
+}
+
+/// `node` with `change(child)` in place of each child. A stage stays a copy of the one that it came
+/// from, so the result replaces `node` and must not meet it in one assignment.
+template <Branch N>
+auto rebuilt(const N& node, const auto& change) {
+  return node.children.mapped(change).apply(
+      [&](const auto&... others) { return node.with(others...); });
+}
+
+template <int I = 0>
+const auto& child(const Branch auto& node) {
+  return member<I>(node.children);
+}
+
+/// Children whose number is known only at run time. Copies of a node share them.
+template <class N>
+struct SharedList {
+  std::span<const N> nodes;
+  Owner owner;
+
+  static SharedList of(std::vector<N> all) {
+    const std::span<const N> nodes(all);
+    return {nodes, Owner::of(std::move(all))};
+  }
+
+  /// A list is passed on whole.
+  auto apply(const auto& f) const { return f(*this); }
+
+  void for_each(auto&& visit) const {
+    for (const N& node : nodes) visit(node);
+  }
+
+  auto mapped(const auto& change) const {
+    std::vector<decltype(change(nodes[0]))> changed;
+    changed.reserve(nodes.size());
+    for (const N& node : nodes) changed.push_back(change(node));
+    return SharedList<decltype(change(nodes[0]))>::of(std::move(changed));
+  }
+};
+
+/// Whether NumPy would give a copy where this writes through, as for `a(indices)` or a slice of it.
+/// A node says so with `static constexpr bool copies`.
+template <class N>
+inline constexpr bool holds_copy = false;
+template <Branch N>
+inline constexpr bool holds_copy<N> = requires {
+  requires N::copies;
+}
+|| holds_copy<decltype(N::children)>;
+template <class Indices, class... Nodes>
+inline constexpr bool holds_copy<IndexedTuple<Indices, Nodes...>> = (... || holds_copy<Nodes>);
+template <class N>
+inline constexpr bool holds_copy<SharedList<N>> = holds_copy<N>;
+
+/// Any branch, with writing switched off.
+template <class N>
+struct ReadOnly : N {
+  static constexpr bool writable = false;
+  static constexpr bool puts = false;
+
+  auto with(auto... others) const {
+    return ReadOnly<decltype(N::with(others...))>{N::with(std::move(others)...)};
+  }
+};
 
 template <class N>
 using ValueOf = typename std::remove_cvref_t<N>::value_type;
@@ -39,21 +119,44 @@ inline constexpr bool never = false;
 template <class E>
 concept Expression = std::remove_cvref_t<E>::is_expression;
 
-/// An expression that can be assigned to.
-template <class E>
-concept Writable =
-    Expression<E> && detail::WritableNode<std::remove_cvref_t<decltype(std::declval<E>().node())>>;
-
 namespace detail {
+
+template <class E>
+using OwnNode = std::remove_cvref_t<decltype(std::declval<E>().node())>;
+
+/// After `auto x = a(indices)`, a reader of NumPy takes `x` for a copy, so it must not write to
+/// `a`.
+template <class E>
+concept NamedCopy = std::is_lvalue_reference_v<E> &&
+    (WritableNode<OwnNode<E>> || PuttingNode<OwnNode<E>>)&&holds_copy<OwnNode<E>>;
 
 /// The node that stands for `E` as an operand.
 template <class E>
-using NodeOf = std::remove_cvref_t<decltype(std::declval<E>().node())>;
+using NodeOf = std::conditional_t<NamedCopy<E>, ReadOnly<OwnNode<E>>, OwnNode<E>>;
 
 template <Expression E>
-NodeOf<E> node_of(E&& expression) {
-  return std::forward<E>(expression).node();
+[[gnu::always_inline]] inline NodeOf<E> node_of(E&& expression) {
+  return {std::forward<E>(expression).node()};
 }
+
+/// Whether `E`, as it is passed, may be written. Says why not, and only that.
+template <class E>
+constexpr bool check_writable() {
+  static_assert(!NamedCopy<E>,
+                "weft: a named selection or roll is read-only, since NumPy would have copied it; "
+                "use eval(...) for a copy, or assign to it where it is made");
+  constexpr bool writes = WritableNode<OwnNode<E>> || PuttingNode<OwnNode<E>>;
+  static_assert(writes, "weft: this expression is read-only and cannot be assigned to");
+  return writes && !NamedCopy<E>;
+}
+
+}  // namespace detail
+
+/// An expression that can be assigned to.
+template <class E>
+concept Writable = Expression<E> && detail::WritableNode<detail::NodeOf<E>>;
+
+namespace detail {
 
 /// The plans of some nodes, in an array in `scratch`.
 template <class... Nodes>
@@ -62,6 +165,12 @@ std::span<Plan*> plans_of(Scratch& scratch, const Nodes&... nodes) {
   std::size_t count = 0;
   ((plans[count++] = &nodes.plan(scratch)), ...);
   return plans;
+}
+
+/// The plans of a node's children.
+template <Branch N>
+std::span<Plan*> child_plans(const N& node, Scratch& scratch) {
+  return node.children.apply([&](const auto&... each) { return plans_of(scratch, each...); });
 }
 
 [[gnu::noinline]] inline Plan& memory_plan(std::span<const Index> shape,

@@ -12,16 +12,22 @@ struct Pad {
   using value_type = ValueOf<Child>;
   static constexpr int rank = Child::rank;
   static constexpr bool writable = WritableNode<Child>;
+  static constexpr bool copies = true;
 
   Shape<rank> shape;
   /// The index of the child's first element.
   Shape<rank> before;
   pad_mode mode;
   value_type value;
-  Child child;
+  Tuple<Child> children;
+
+  template <class Other>
+  Pad<Other> with(Other other) const {
+    return {shape, before, mode, value, {{std::move(other)}}};
+  }
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<PadPlan>(shape, before.data(), mode, &value, child.plan(scratch));
+    return scratch.make<PadPlan>(shape, before.data(), mode, &value, child(*this).plan(scratch));
   }
 };
 
@@ -59,7 +65,7 @@ auto pad(E&& e, const std::array<std::array<Index, 2>, N>& widths,
   detail::check_assignable<T, S>();
   auto child = detail::operand_node(std::forward<E>(e));
   detail::Pad<decltype(child)> node{
-      child.shape, {}, mode, detail::scalar_as<T>(value), std::move(child)};
+      child.shape, {}, mode, detail::scalar_as<T>(value), {{std::move(child)}}};
   detail::pad_shape(widths, mode, node.shape, node.before);
   return Exp(std::move(node));
 }

@@ -21,8 +21,8 @@ inline void settle(std::array<Plan*, 2>& plans, Plan& table, Scratch& scratch) {
   assign_plans({copies, count}, {originals, count}, scratch);
 }
 
-inline void scatter_to_memory(const Indexing& how, IndexedKernel kernel, const MemoryPlan& table,
-                              const Plan& indices, const Plan& values, Scratch& scratch) {
+inline void put_in_memory(const Indexing& how, IndexedKernel kernel, const MemoryPlan& table,
+                          const Plan& indices, const Plan& values, Scratch& scratch) {
   // Threads may share out the first axis if each of its indices has a part of the table to itself.
   const Index rows = how.axis > 0 ? values.shape()[0] : 0;
   const bool divisible = rows > 0 && table.shape()[0] == rows && !table.region().may_repeat();
@@ -36,9 +36,9 @@ inline void scatter_to_memory(const Indexing& how, IndexedKernel kernel, const M
 
 /// Writes `values`, broadcast to `shape`, where a gather would read, and nowhere else. Of two
 /// values for one element the later stays. A bad index leaves the table untouched.
-[[gnu::noinline]] inline void scatter_plans(std::span<const Index> shape, const Indexing& how,
-                                            IndexedKernel kernel, Plan& table, Plan& indices,
-                                            Plan& values, Scratch& scratch) {
+[[gnu::noinline]] inline void put_plans(std::span<const Index> shape, const Indexing& how,
+                                        IndexedKernel kernel, Plan& table, Plan& indices,
+                                        Plan& values, Scratch& scratch) {
   if (product(shape) == 0) return void(broadcast_plan(values, shape, scratch));
   std::array<Plan*, 2> settled{&indices, &values};
   settle(settled, table, scratch);
@@ -46,16 +46,16 @@ inline void scatter_to_memory(const Indexing& how, IndexedKernel kernel, const M
   const Plan& list = broadcast_plan(*settled[1], shape, scratch);
   if (!how.valid) check_indices(how, places.whole(), places.read(places.whole(), scratch));
   if (table.role() == Plan::Role::memory) {
-    return scatter_to_memory(how, kernel, static_cast<MemoryPlan&>(table), places, list, scratch);
+    return put_in_memory(how, kernel, static_cast<MemoryPlan&>(table), places, list, scratch);
   }
   // A table in pieces gets its values by way of one in memory.
   static constexpr bool chosen = true;
   const MemoryPlan& staged = room_like(table, scratch);
   const MemoryPlan flags(table.shape(), scratch.take(erased<bool>, table.whole()));
   std::memset(flags.memory.data, 0, table.size());
-  scatter_to_memory(how, kernel, staged, places, list, scratch);
-  scatter_to_memory(how, indexed_kernel<bool, Direction::scatter>, flags, places,
-                    constant_plan(shape, chosen, scratch), scratch);
+  put_in_memory(how, kernel, staged, places, list, scratch);
+  put_in_memory(how, indexed_kernel<bool, Direction::put>, flags, places,
+                constant_plan(shape, chosen, scratch), scratch);
   write_flagged(table, staged.memory, flags.memory, scratch);
 }
 

@@ -13,11 +13,12 @@ constexpr const char* name_of() {
   return "reduce";
 }
 
-[[gnu::noinline]] inline Plan& fold_plan(std::span<const Index> shape, const ErasedElement& element,
-                                         const ErasedReducer& reducer, const FoldKernels& kernels,
-                                         int cost, const Inputs& inputs, AxisSet axes,
-                                         const Identity& identity, Scratch& scratch) {
-  auto& plan = scratch.make<FoldPlan>(shape, element, reducer, kernels, cost, inputs, axes);
+[[gnu::noinline]] inline Plan& reduce_plan(std::span<const Index> shape,
+                                           const ErasedElement& element,
+                                           const ErasedReducer& reducer, const FoldKernels& kernels,
+                                           int cost, const Inputs& inputs, AxisSet axes,
+                                           const Identity& identity, Scratch& scratch) {
+  auto& plan = scratch.make<ReducePlan>(shape, element, reducer, kernels, cost, inputs, axes);
   return scratch.make<Stage>(plan, identity, plan.row_axes());
 }
 
@@ -56,8 +57,13 @@ struct Reduce {
   /// The elements in each result.
   Index count;
   Op op;
-  Tuple<Args...> args;
+  Tuple<Args...> children;
   Identity identity{};
+
+  template <class... Others>
+  Reduce<R, Op, Others...> with(Others... others) const {
+    return {shape, source, axes, count, op, {{std::move(others)}...}, identity};
+  }
 
   Plan& plan(Scratch& scratch) const {
     if constexpr (HasEmptyResult<Op>) {
@@ -70,8 +76,9 @@ struct Reduce {
     PlanCollector collect{scratch, inputs.data()};
     for_each_input(collect);
     if (Positional<Op>) inputs.back() = &reduced_positions(source, axes, scratch);
-    return fold_plan(shape, erased<value_type>, reducer(scratch), kernels(scratch),
-                     Sources::cost + cost_of<Op>, Inputs(source, inputs), axes, identity, scratch);
+    return reduce_plan(shape, erased<value_type>, reducer(scratch), kernels(scratch),
+                       Sources::cost + cost_of<Op>, Inputs(source, inputs), axes, identity,
+                       scratch);
   }
 
   /// Folds the leading or trailing axes of a small job on memory without making plans; false if
@@ -124,7 +131,7 @@ struct Reduce {
         visit(node);
       }
     };
-    args.apply([&](const Args&... nodes) { (each(nodes), ...); });
+    children.apply([&](const Args&... nodes) { (each(nodes), ...); });
   }
 
   const ErasedReducer& reducer(Scratch& scratch) const {
@@ -133,7 +140,7 @@ struct Reduce {
 
   const FoldKernels& kernels(Scratch& scratch) const {
     const auto sources =
-        args.apply([](const Args&... nodes) { return Sources{{{formula_of(nodes)}...}}; });
+        children.apply([](const Args&... nodes) { return Sources{{{formula_of(nodes)}...}}; });
     return element_folds<ValueOf<Args>...>(op, sources, scratch);
   }
 };

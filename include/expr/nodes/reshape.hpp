@@ -13,16 +13,21 @@ struct Reshape {
   static constexpr bool summary = Summary<Child>;
 
   Shape<R> shape;
-  Child child;
+  Tuple<Child> children;
+
+  template <class Other>
+  Reshape<Other, R> with(Other other) const {
+    return {shape, {{std::move(other)}}};
+  }
 
   Plan& plan(Scratch& scratch) const {
     if constexpr (is_memory<Child>) {
-      if (child.is_dense()) {
-        return memory_plan(shape, erased<value_type>, child.data, dense_strides(shape).data(),
-                           scratch);
+      if (child(*this).is_dense()) {
+        return memory_plan(shape, erased<value_type>, child(*this).data,
+                           dense_strides(shape).data(), scratch);
       }
     }
-    return scratch.make<ReshapePlan>(shape, child.plan(scratch));
+    return scratch.make<ReshapePlan>(shape, child(*this).plan(scratch));
   }
 };
 
@@ -37,7 +42,7 @@ auto merge_axes(N node, [[maybe_unused]] int first) {
     for (int axis = 0; axis < N::rank; ++axis) {
       shape[axis - std::clamp(axis - first, 0, Count - 1)] *= node.shape[axis];
     }
-    return Reshape<N, N::rank - Count + 1>{shape, std::move(node)};
+    return Reshape<N, N::rank - Count + 1>{shape, {{std::move(node)}}};
   }
 }
 

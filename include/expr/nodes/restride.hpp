@@ -22,11 +22,16 @@ struct Restride : Restriding<R, Child::rank> {
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool summary = Summary<Child>;
 
-  Child child;
+  Tuple<Child> children;
+
+  template <class Other>
+  Restride<Other, R> with(Other other) const {
+    return {*this, {{std::move(other)}}};
+  }
 
   Plan& plan(Scratch& scratch) const {
     return scratch.make<RestridePlan>(this->shape, this->axes.data(), this->first.data(),
-                                      child.plan(scratch));
+                                      child(*this).plan(scratch));
   }
 };
 
@@ -62,10 +67,9 @@ auto restride_argument(Arg arg, const Restriding<R, Source>& how) {
 template <template <class, int, class, class...> class Kind, class T, int Source, class F,
           class... Args, int R>
 auto restride_map(const Kind<T, Source, F, Args...>& map, const Restriding<R, Source>& how) {
-  return map.args.apply([&](const Args&... args) {
-    return Kind<T, R, F, decltype(restride_argument(args, how))...>{
-        how.shape, map.f, {{restride_argument(args, how)}...}};
-  });
+  return Kind<T, R, F, decltype(restride_argument(std::declval<Args>(), how))...>{
+      how.shape, map.f,
+      map.children.mapped([&](const auto& arg) { return restride_argument(arg, how); })};
 }
 
 /// The elements of `node` that `how` picks. Memory stays memory.
@@ -87,8 +91,18 @@ auto restride(N node, const Restriding<R, N::rank>& how) {
     }
   } else if constexpr (is_map<N>) {
     return restride_map(node, how);
+  } else if constexpr (requires { node.narrow(0, 0); }) {
+    // A slice of a long list keeps only the pieces that it shows.
+    Restriding<R, N::rank> narrowed = how;
+    Index low = how.first[node.axis], high = low;
+    for (int axis = 0; axis < R; ++axis) {
+      const Index reach = how.axes[axis].step * (how.shape[axis] - 1);
+      if (how.axes[axis].moves(node.axis)) (reach < 0 ? low : high) += reach;
+    }
+    if (product(how.shape) > 0) narrowed.first[node.axis] -= node.narrow(low, high);
+    return Restride<N, R>{narrowed, {{std::move(node)}}};
   } else {
-    return Restride<N, R>{how, std::move(node)};
+    return Restride<N, R>{how, {{std::move(node)}}};
   }
 }
 

@@ -27,16 +27,20 @@ struct Scan {
   Shape<rank> shape, source;
   ScanOrder order;
   Op op;
-  Tuple<Args...> args;
+  Tuple<Args...> children;
   Identity identity{};
+
+  template <class... Others>
+  Scan<Shifted, Op, Others...> with(Others... others) const {
+    return {shape, source, order, op, {{std::move(others)}...}, identity};
+  }
 
   Plan& plan(Scratch& scratch) const {
     ScanOrder own = order;
     if constexpr (Shifted) {
       own.initial = &scratch.make<value_type>(Steps{Callable<Op>(op)}.empty_result());
     }
-    const auto inputs =
-        args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
+    const auto inputs = child_plans(*this, scratch);
     return scan_plan(shape, erased<value_type>, scan_kernels<ValueOf<Args>...>(op), 2 * cost_of<Op>,
                      source, inputs, own, identity, scratch);
   }

@@ -6,7 +6,7 @@ namespace weft::detail {
 
 /// Folds the elements of each result one after another, which is all that a state that owns memory
 /// allows. Threads take different results.
-class SerialFoldPlan final : public Plan {
+class SerialReducePlan final : public Plan {
  public:
   /// Takes `count` elements of each input, contiguous.
   using Visit = FunctionRef<void(const std::byte* const* inputs, Index count)>;
@@ -14,8 +14,8 @@ class SerialFoldPlan final : public Plan {
   using Elements = FunctionRef<void(Visit)>;
   using Folder = void (*)(const void* reducer, Elements elements, std::byte* result);
 
-  SerialFoldPlan(std::span<const Index> shape, const ErasedElement& element, Folder folder,
-                 const void* reducer, std::span<Plan*> inputs, AxisSet axes)
+  SerialReducePlan(std::span<const Index> shape, const ErasedElement& element, Folder folder,
+                   const void* reducer, std::span<Plan*> inputs, AxisSet axes)
       : Plan(shape, element), folder_(folder), reducer_(reducer), inputs_(inputs), axes_(axes) {
     for (Plan* input : inputs) adopt(*input, std::countr_zero(axes));
     add_work(32 * static_cast<double>(inputs[0]->size()));
@@ -84,12 +84,12 @@ struct SerialReduce {
         job.args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
     for (Plan*& input : inputs) input = &broadcast_plan(*input, job.source, scratch);
     auto& plan =
-        scratch.make<SerialFoldPlan>(shape, erased<value_type>, fold, &job.op, inputs, job.axes);
+        scratch.make<SerialReducePlan>(shape, erased<value_type>, fold, &job.op, inputs, job.axes);
     return scratch.make<Stage>(plan, job.identity);
   }
 
  private:
-  static void fold(const void* op, SerialFoldPlan::Elements elements, std::byte* result) {
+  static void fold(const void* op, SerialReducePlan::Elements elements, std::byte* result) {
     const Steps steps{Callable<Op>(*static_cast<const Op*>(op))};
     typename Steps::State state{};
     Index seen = 0;

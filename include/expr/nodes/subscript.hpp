@@ -65,10 +65,10 @@ auto subscript(N node, const Subscripts&... subscripts) {
     if constexpr (masks) {
       return make_masked("subscript", std::move(sliced), only_array(subscripts...), axis);
     } else if constexpr (Parsed::arrays == 1) {
-      return make_gather<false>("subscript", std::move(sliced), only_array(subscripts...), axis);
+      return make_take<false>("subscript", std::move(sliced), only_array(subscripts...), axis);
     } else {
-      return make_gather<false>("subscript", merge_axes<Parsed::arrays>(std::move(sliced), axis),
-                                flat_indices(parsed.how.shape, axis, subscripts...), axis);
+      return make_take<false>("subscript", merge_axes<Parsed::arrays>(std::move(sliced), axis),
+                              flat_indices(parsed.how.shape, axis, subscripts...), axis);
     }
   }
 }

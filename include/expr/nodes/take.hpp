@@ -6,34 +6,41 @@ namespace weft::detail {
 
 /// The elements of `Table` at the `Index` values of `Indices`.
 template <int R, class Table, class Indices>
-struct Gather {
+struct Take {
   using value_type = ValueOf<Table>;
   static constexpr int rank = R;
-  static constexpr bool scatters = WritableNode<Table>;
+  static constexpr bool puts = WritableNode<Table>;
+  static constexpr bool copies = true;
 
   Shape<R> shape;
   Indexing how;
-  Table table;
-  Indices indices;
+  Tuple<Table, Indices> children;
   Identity identity{};
 
+  template <class OtherTable, class OtherIndices>
+  Take<R, OtherTable, OtherIndices> with(OtherTable first, OtherIndices second) const {
+    return {shape, how, {{std::move(first)}, {std::move(second)}}, identity};
+  }
+
+  const Table& table() const { return child<0>(*this); }
+  const Indices& indices() const { return child<1>(*this); }
+
   Plan& plan(Scratch& scratch) const {
-    return gather_plan(shape, how, indexed_kernel<value_type, Direction::gather>,
-                       table.plan(scratch), indices.plan(scratch), identity, scratch);
+    return take_plan(shape, how, indexed_kernel<value_type, Direction::take>, table().plan(scratch),
+                     indices().plan(scratch), identity, scratch);
   }
 
   template <class Source>
-  void scatter(const Source& source) const {
+  void put(const Source& source) const {
     Scratch scratch;
-    scatter_plans(shape, how, indexed_kernel<value_type, Direction::scatter>, table.plan(scratch),
-                  indices.plan(scratch), source.plan(scratch), scratch);
+    put_plans(shape, how, indexed_kernel<value_type, Direction::put>, table().plan(scratch),
+              indices().plan(scratch), source.plan(scratch), scratch);
   }
 };
 
 /// Writes the shape of a gather to `result`.
-[[gnu::noinline]] inline void gather_shape(const Indexing& how, std::span<const Index> table,
-                                           std::span<const Index> indices,
-                                           std::span<Index> result) {
+[[gnu::noinline]] inline void take_shape(const Indexing& how, std::span<const Index> table,
+                                         std::span<const Index> indices, std::span<Index> result) {
   for (Index& extent : result) extent = 1;
   for (int own = 0; own < std::ssize(table); ++own) {
     if (own != how.axis) result[how.result_axis(own)] = table[own];
@@ -68,7 +75,7 @@ auto resolved(N indices, const IndexedAxis& along, Index stride = 1) {
 
 /// A gather on one axis. With `Along`, the indices have an axis for each axis of the table.
 template <bool Along, class Table, class Indices>
-auto make_gather(const char* operation, Table table, Indices indices, Index given) {
+auto make_take(const char* operation, Table table, Indices indices, Index given) {
   static_assert(kind_of<ValueOf<Indices>> == Kind::integer, "weft: indices must be integers");
   static_assert(Table::rank > 0, "weft: a rank-0 expression has no axis to index");
   static_assert(!Along || Indices::rank == Table::rank,
@@ -81,9 +88,9 @@ auto make_gather(const char* operation, Table table, Indices indices, Index give
       Along ? 0 : axis};
   constexpr int rank = largest(0, Table::rank - 1 + span);
   Shape<rank> shape{};
-  gather_shape(how, table.shape, indices.shape, shape);
+  take_shape(how, table.shape, indices.shape, shape);
   auto wide = convert_node<Index>(read_only(std::move(indices)));
-  return Gather<rank, Table, decltype(wide)>{shape, how, std::move(table), std::move(wide)};
+  return Take<rank, Table, decltype(wide)>{shape, how, {{std::move(table)}, {std::move(wide)}}};
 }
 
 }  // namespace weft::detail

@@ -8,10 +8,11 @@ namespace weft::detail {
 
 /// Reduces some axes of its inputs. It divides a box until the inputs can be read, folds each part,
 /// and merges the parts' states. Threads take whole parts, so they never change the result.
-class FoldPlan final : public Plan {
+class ReducePlan final : public Plan {
  public:
-  FoldPlan(std::span<const Index> shape, const ErasedElement& element, const ErasedReducer& reducer,
-           const FoldKernels& kernels, int cost, const Inputs& inputs, AxisSet axes)
+  ReducePlan(std::span<const Index> shape, const ErasedElement& element,
+             const ErasedReducer& reducer, const FoldKernels& kernels, int cost,
+             const Inputs& inputs, AxisSet axes)
       : Plan(shape, element),
         reducer_(reducer),
         kernels_(kernels),

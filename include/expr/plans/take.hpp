@@ -59,11 +59,11 @@ struct Indexing : IndexedAxis {
 };
 
 /// The elements of a table at some indices.
-class GatherPlan final : public Plan {
+class TakePlan final : public Plan {
  public:
   /// `table` lends all its elements, unless it is `sparse`.
-  GatherPlan(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel, Plan& table,
-             Plan& indices, bool sparse)
+  TakePlan(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel, Plan& table,
+           Plan& indices, bool sparse)
       : Plan(shape, table.element(), sparse ? 64 : 4),
         how_(how),
         kernel_(kernel),
@@ -124,14 +124,14 @@ class GatherPlan final : public Plan {
 
 /// A table that is not in memory is computed once, unless so little of it is wanted that asking for
 /// each slice costs less.
-[[gnu::noinline]] inline Plan& gather_plan(std::span<const Index> shape, const Indexing& how,
-                                           IndexedKernel kernel, Plan& table, Plan& indices,
-                                           const Identity& identity, Scratch& scratch) {
+[[gnu::noinline]] inline Plan& take_plan(std::span<const Index> shape, const Indexing& how,
+                                         IndexedKernel kernel, Plan& table, Plan& indices,
+                                         const Identity& identity, Scratch& scratch) {
   const bool computed = table.role() == Plan::Role::other;
   const bool sparse =
       computed && indices.size() < (table.size() - product(shape)) / tuning::elements_per_call;
   Plan& source = computed && !sparse ? scratch.make<Stage>(table, identity) : table;
-  return scratch.make<GatherPlan>(shape, how, kernel, source, indices, sparse);
+  return scratch.make<TakePlan>(shape, how, kernel, source, indices, sparse);
 }
 
 }  // namespace weft::detail

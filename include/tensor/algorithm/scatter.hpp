@@ -94,7 +94,7 @@ struct Updates {
         renumber({places.data, places.data + product(places.shape)}, out.shape[axis]);
     const Memory<const Index, 1> list{{std::ssize(named)}, {1}, named.data(), {}};
     Updates<Index, IndexRank, T, ValueRank>{operation, axis, read_only(places), values}
-        .template apply_to_copy<op::Add>(make_gather<false>(operation, out, list, axis));
+        .template apply_to_copy<op::Add>(make_take<false>(operation, out, list, axis));
   }
 
   template <class F, class Out>
@@ -133,17 +133,18 @@ struct Updates {
 };
 
 template <class F, class Out, class Indices, class Values>
-void scatter(const char* operation, Out& out, const Indices& indices, const Values& values,
+void scatter(const char* operation, Out&& out, const Indices& indices, const Values& values,
              Index given_axis) {
   using T = ValueOf<Out>;
   using I = ValueOf<Indices>;
   constexpr int rank = rank_of<Out>;
-  static_assert(Writable<Out&>, "weft: this expression is read-only and cannot be assigned to");
+  static_assert(check_writable<Out>() && Writable<Out>,
+                "weft: this expression is read-only and cannot be assigned to");
   static_assert(Integer<I>, "weft: indices must be integers");
   static_assert(check_assignable<T, ValueOf<decltype(operand_node(values))>>());
   const auto source = Exp(operand_as<T>(values));
   if constexpr (rank == 1 && Indices::rank != 1) {
-    scatter<F>(operation, out, reshape(indices, {-1}),
+    scatter<F>(operation, std::forward<Out>(out), reshape(indices, {-1}),
                reshape(broadcast_to(source, indices.shape()), {-1}), given_axis);
   } else {
     static_assert(rank > 0 && (Indices::rank == 1 || Indices::rank == rank),
@@ -162,19 +163,19 @@ void scatter(const char* operation, Out& out, const Indices& indices, const Valu
 /// `values` broadcast. An index out of range is an error, and leaves `out` as it was.
 template <Expression Out, Expression Indices, Operand Values>
 void scatter_add(Out&& out, const Indices& indices, const Values& values, Index axis = 0) {
-  detail::scatter<op::Add>("scatter_add", out, indices, values, axis);
+  detail::scatter<op::Add>("scatter_add", std::forward<Out>(out), indices, values, axis);
 }
 
 /// Like `scatter_add`, but keeps the largest of `out` and the values, or NaN if any is.
 template <Expression Out, Expression Indices, Operand Values>
 void scatter_max(Out&& out, const Indices& indices, const Values& values, Index axis = 0) {
-  detail::scatter<op::Maximum>("scatter_max", out, indices, values, axis);
+  detail::scatter<op::Maximum>("scatter_max", std::forward<Out>(out), indices, values, axis);
 }
 
 /// Like `scatter_max`, with the smallest.
 template <Expression Out, Expression Indices, Operand Values>
 void scatter_min(Out&& out, const Indices& indices, const Values& values, Index axis = 0) {
-  detail::scatter<op::Minimum>("scatter_min", out, indices, values, axis);
+  detail::scatter<op::Minimum>("scatter_min", std::forward<Out>(out), indices, values, axis);
 }
 
 }  // namespace weft

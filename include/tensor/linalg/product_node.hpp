@@ -43,18 +43,25 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   static constexpr bool is_product = true;
   static constexpr bool is_scaled = false;
 
-  Left left;
-  Right right;
+  Tuple<Left, Right> children;
   value_type factor;
   Identity identity{};
+
+  template <class OtherLeft, class OtherRight>
+  Product<R, Depth, OtherLeft, OtherRight> with(OtherLeft first, OtherRight second) const {
+    return {*this, {{std::move(first)}, {std::move(second)}}, factor, identity};
+  }
+
+  const Left& left() const { return child<0>(*this); }
+  const Right& right() const { return child<1>(*this); }
 
   Plan& plan(Scratch& scratch, Plan* addend = nullptr) const {
     static constexpr value_type zero{};
     if (product(this->depth) == 0) {
       return addend != nullptr ? *addend : constant_plan(this->shape, zero, scratch);
     }
-    return product_plan(this->shape, this->depth, {&left.plan(scratch), this->left_axes.data()},
-                        {&right.plan(scratch), this->right_axes.data()}, addend,
+    return product_plan(this->shape, this->depth, {&left().plan(scratch), this->left_axes.data()},
+                        {&right().plan(scratch), this->right_axes.data()}, addend,
                         gemm_kernels<value_type>, &factor, identity, scratch);
   }
 };
@@ -65,9 +72,9 @@ requires(Left <= 2 && Right <= 2 && Left + Right == R + 2) bool assign_directly(
     const Memory<T, R>& out,
     const Product<R, 1, Memory<const T, Left>, Memory<const T, Right>>& product,
     bool accumulates = false) {
-  const Index depth = product.left.shape.back();
+  const Index depth = product.left().shape.back();
   if (product.left_axes.back() != R || product.right_axes[0] != R ||
-      depth != product.right.shape[0] || (R == 2 && product.left_axes[0] != 0)) {
+      depth != product.right().shape[0] || (R == 2 && product.left_axes[0] != 0)) {
     return false;
   }
   constexpr Index size = sizeof(T);
@@ -77,7 +84,7 @@ requires(Left <= 2 && Right <= 2 && Left + Right == R + 2) bool assign_directly(
   };
   const Index rows = Left == 2 ? out.shape[0] : 1;
   const Index columns = Right == 2 ? out.shape.back() : 1;
-  return try_gemm({matrix(product.left, rows, depth), matrix(product.right, depth, columns),
+  return try_gemm({matrix(product.left(), rows, depth), matrix(product.right(), depth, columns),
                    matrix(out, rows, columns), &product.factor, accumulates},
                   gemm_kernels<T>, size);
 }
@@ -103,8 +110,8 @@ template <Integer T, int R, class A, class B>
 requires(std::same_as<A, Scalar<T>> !=
          std::same_as<B, Scalar<T>>) auto unscaled(Map<T, R, op::Multiply, A, B> node, T& factor) {
   constexpr int scalar = is_scalar<A> ? 0 : 1;
-  factor = times(factor, member<scalar>(node.args).value);
-  return unscaled(member<1 - scalar>(node.args), factor);
+  factor = times(factor, member<scalar>(node.children).value);
+  return unscaled(member<1 - scalar>(node.children), factor);
 }
 
 /// The product of two nodes of one `Multiplied` type.
@@ -116,7 +123,7 @@ auto make_product(const char* operation, Contracting<R, Depth, Left::rank, Right
   ValueOf<Left> factor(1);
   auto a = unscaled(std::move(left), factor);
   auto b = unscaled(std::move(right), factor);
-  return Product<R, Depth, decltype(a), decltype(b)>{how, std::move(a), std::move(b), factor};
+  return Product<R, Depth, decltype(a), decltype(b)>{how, {{std::move(a)}, {std::move(b)}}, factor};
 }
 
 /// `e` over an index space of rank `Space`, in which its axes are `axes`.

@@ -86,13 +86,18 @@ struct OverlapAdd {
 
   Shape<rank> shape;
   Slides<Count> slides;
-  Child child;
+  Tuple<Child> children;
+
+  template <class Other>
+  OverlapAdd<Other, Count> with(Other other) const {
+    return {shape, slides, {{std::move(other)}}};
+  }
 
   Plan& plan(Scratch& scratch) const {
     using Sum = Apply<value_type, op::Add, Load<value_type>, Load<value_type>>;
     const Sum& sum = scratch.make<Sum>(Sum{Callable<op::Add>(op::Add()), {}});
     return scratch.make<OverlapAddPlan>(shape, slides, map_kernel<value_type>(sum),
-                                        child.plan(scratch));
+                                        child(*this).plan(scratch));
   }
 };
 
@@ -100,7 +105,8 @@ struct OverlapAdd {
 template <class E, int R, std::size_t Count>
 auto overlap_add(E&& e, const Shape<R>& image, const Slides<Count>& slides) {
   auto child = operand_as<Computed<ValueOf<E>>>(std::forward<E>(e));
-  return cast<ValueOf<E>>(Exp(OverlapAdd<decltype(child), Count>{image, slides, std::move(child)}));
+  return cast<ValueOf<E>>(
+      Exp(OverlapAdd<decltype(child), Count>{image, slides, {{std::move(child)}}}));
 }
 
 }  // namespace weft::detail

@@ -10,7 +10,7 @@ namespace weft::detail {
                                             const Inputs& inputs, void* const* planes,
                                             Scratch& scratch) {
   const Box all(inputs.shape());
-  FoldPlan plan({}, erased_position, reducer, kernels, cost, inputs, all_axes(all.rank));
+  ReducePlan plan({}, erased_position, reducer, kernels, cost, inputs, all_axes(all.rank));
   prepared(plan, scratch);
   const auto states = scratch.array<Strided>(reducer.planes.size());
   for (std::size_t i = 0; i < states.size(); ++i)

@@ -20,7 +20,7 @@ namespace detail {
   const auto cost = static_cast<int>(2 * members.size());
   assign_plans(
       records,
-      fold_plan(shape, record, joint.reducer, joint.kernels, cost, inputs, axes, {}, scratch),
+      reduce_plan(shape, record, joint.reducer, joint.kernels, cost, inputs, axes, {}, scratch),
       scratch);
   Strided field = records.memory;
   for (std::size_t i = 0; i < members.size(); ++i, field.data += field_bytes) {

@@ -27,6 +27,14 @@ class Tensor {
   Tensor(detail::Nested<T, R> values)  // NOLINT(google-explicit-constructor)
       : memory_(detail::from_braces<T, R>(values)) {}
 
+  /// Refuses `Tensor<float, 2> w({288, 768})`.
+  template <std::size_t N>
+  requires(R > 1) explicit Tensor(const detail::Braced<N>& /*shape*/) {
+    static_assert(N == 0,
+                  "weft: a tensor's braces hold its values; for a shape, use zeros<T>({...}) or "
+                  "empty<T>({...})");
+  }
+
   /// Evaluates an expression of the same rank.
   template <Expression E>
   Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
@@ -113,7 +121,14 @@ class Tensor {
     return {memory_.shape, memory_.strides, memory_.data, memory_.owner};
   }
 
-  friend void swap(Tensor& a, Tensor& b) noexcept { std::swap(a.memory_, b.memory_); }
+  /// Exchanges the storage, unless views of either tensor would then follow the other.
+  friend void swap(Tensor& a, Tensor& b) noexcept {
+    if (a.shape() == b.shape() && (a.memory_.owner.is_shared() || b.memory_.owner.is_shared())) {
+      std::swap_ranges(a.begin(), a.end(), b.begin());
+    } else {
+      std::swap(a.memory_, b.memory_);
+    }
+  }
 
  private:
   template <class E>
@@ -160,3 +175,13 @@ Tensor<typename E::value_type, E::rank> eval(const E& e) {
 }
 
 }  // namespace weft
+
+namespace std {
+
+/// The general one would move each tensor's storage, and its views with it, to the other.
+template <class T, int R>
+void swap(weft::Tensor<T, R>& a, weft::Tensor<T, R>& b) noexcept {
+  swap(a, b);
+}
+
+}  // namespace std

@@ -6,6 +6,11 @@
 namespace weft {
 namespace detail {
 
+template <class Out>
+constexpr void check_destination() {
+  if constexpr (Expression<Out>) check_writable<Out>();
+}
+
 /// Where one result of `together` is written.
 template <class Out>
 struct JointTarget {
@@ -99,6 +104,7 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
 /// pass, and acts as if all the right sides were evaluated first. They must not overlap each other.
 template <class... Outs>
 Together<Outs...> together(Outs&&... outs) {
+  (detail::check_destination<Outs>(), ...);
   return Together<Outs...>(std::forward<Outs>(outs)...);
 }
 

@@ -35,7 +35,7 @@ struct IndexedAxis {
 };
 
 /// A gather reads a table at some indices into a list; a scatter writes the list there.
-enum class Direction { gather, scatter };
+enum class Direction { take, put };
 
 /// The two innermost loops of a gather or scatter. The operands are the list, the table at index 0
 /// and the indices; `step` is the table's stride on the indexed axis.
@@ -89,7 +89,7 @@ class IndexedCopy {
   };
 
   [[gnu::always_inline]] static void move(std::byte* list, std::byte* table, Index bytes) {
-    std::memcpy(Way == Direction::gather ? list : table, Way == Direction::gather ? table : list,
+    std::memcpy(Way == Direction::take ? list : table, Way == Direction::take ? table : list,
                 bytes);
   }
 
@@ -112,7 +112,7 @@ class IndexedCopy {
     rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
       Stream to{list, 0, 0, rows.streams[0].column};
       Stream from{table + rows.offset(index), 0, 0, rows.streams[1].column};
-      if (Way == Direction::scatter) std::swap(to, from);
+      if (Way == Direction::put) std::swap(to, from);
       Packer<Size>::copy({to.data, from.data, 1, rows.columns, 0, to.column, 0, from.column});
     });
   }

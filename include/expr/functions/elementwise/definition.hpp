@@ -39,7 +39,7 @@ namespace weft::detail {
 template <class E, class Result>
 E&& update(E&& target, const Result& result) {
   if constexpr (Expression<E>) {
-    assign(target.node(), result.node());
+    assign_to<E>(static_cast<E&&>(target), result.node());
   } else if constexpr (check_assignable<ValueOf<E>, ValueOf<Result>>()) {
     target = simd::convert_to<std::remove_cvref_t<E>>(result);
   }

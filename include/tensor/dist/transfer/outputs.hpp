@@ -98,6 +98,7 @@ auto output_for(Out&& out) {
   static_assert(IsOutput<Out>,
                 "weft: an output is a tensor or number that is neither const nor temporary, or a "
                 "writable expression");
+  if constexpr (is_exp<std::remove_cvref_t<Out>>) check_writable<Out>();
   return output_of(out);
 }
 
