@@ -134,7 +134,7 @@ class TileScan {
       using Numbers = simd::Batch<Number, lanes>;
       auto second = (simd::lane_numbers<Number, lanes>() & Numbers(Half)) > Numbers{};
       // AVX-512 merges under a mask for free, but GCC turns a mask that it knows into a shuffle.
-      if (sizeof(second) == 64 && Inexact<Scalars>) second.lanes = simd::rounded(second.lanes);
+      if (sizeof(second) == 64 && Inexact<Scalars>) second.lanes = simd::opaque(second.lanes);
       const State merged = steps_.merge(shuffled<end_of_first_half<Half>>(state), state);
       return scan_lanes<2 * Half>(each_plane<State>([&]<class I>(I /*plane*/) {
         return simd::select(second, plane<I::value>(merged), plane<I::value>(state));
