@@ -81,7 +81,7 @@ struct SerialReduce {
       }
     }
     const auto inputs =
-        job.args.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
+        job.children.apply([&](const Args&... nodes) { return plans_of(scratch, nodes...); });
     for (Plan*& input : inputs) input = &broadcast_plan(*input, job.source, scratch);
     auto& plan =
         scratch.make<SerialReducePlan>(shape, erased<value_type>, fold, &job.op, inputs, job.axes);
