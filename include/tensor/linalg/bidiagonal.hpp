@@ -6,10 +6,11 @@
 
 namespace weft::detail {
 
-/// The singular value decomposition of a real upper bidiagonal matrix whose norm is near 1, by
-/// Golub and Kahan's shifted QR steps. Eigen has two of its own, but `JacobiSVD` is far slower on
-/// large matrices, and in 3.4 `BDCSVD` crashes on some as plain as a matrix of ones.
-template <class Real>
+/// The singular value decomposition of a real upper bidiagonal matrix whose squares are in range,
+/// by Golub and Kahan's shifted QR steps. Eigen has two of its own, but `JacobiSVD` is far slower
+/// on large matrices, and in 3.4 `BDCSVD` crashes on some as plain as a matrix of ones. It is a
+/// template only so that a program without an SVD does not compile it.
+template <std::same_as<double> Real>
 class BidiagonalSvd {
  public:
   /// Whether it converged. Without `vectors`, `u` and `v` have no rows.
@@ -23,7 +24,7 @@ class BidiagonalSvd {
       e_[i] = i + 1 < size ? bidiagonal(i, i + 1) : 0;
       negligible_ = std::max(negligible_, std::abs(d_[i]) + std::abs(e_[i]));
     }
-    negligible_ *= std::numeric_limits<Real>::epsilon() / 2;
+    negligible_ *= std::numeric_limits<double>::epsilon() / 2;
     u.setIdentity(vectors ? size : 0, size);
     v = u;
     if (!diagonalise()) return false;
@@ -31,7 +32,7 @@ class BidiagonalSvd {
     return true;
   }
 
-  Real value(Index i) const { return static_cast<Real>(d_[i]); }
+  double value(Index i) const { return d_[i]; }
 
   EigenMatrix<Real> u, v;
 
@@ -53,8 +54,7 @@ class BidiagonalSvd {
 
     void turn(EigenMatrix<Real>& basis, Index x, Index y) const {
       if (basis.rows() == 0) return;
-      basis.applyOnTheRight(
-          x, y, Eigen::JacobiRotation<Real>(static_cast<Real>(c), static_cast<Real>(-s)));
+      basis.applyOnTheRight(x, y, Eigen::JacobiRotation<Real>(c, -s));
     }
   };
 
@@ -94,7 +94,7 @@ class BidiagonalSvd {
     const double corner = d_[last] * d_[last] + e_[last - 1] * e_[last - 1];
     const double coupling = d_[last - 1] * e_[last - 1];
     const double gap = (d_[last - 1] * d_[last - 1] + above * above - corner) / 2;
-    return corner - coupling * coupling / (gap + std::copysign(std::hypot(gap, coupling), gap));
+    return corner - coupling * (coupling / (gap + std::copysign(std::hypot(gap, coupling), gap)));
   }
 
   /// One implicit QR step: rotations from the right and the left chase a bulge down the block.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/linalg/matrices.hpp>
+#include <tensor/linalg/scaling.hpp>
 
 namespace weft {
 
@@ -25,35 +25,36 @@ void cholesky_in_place(const Matrices<T>& a) {
   if (a.rows() == 0) return;
   for_matrices(a, [&](Index begin, Index end) {
     Eigen::LLT<EigenMatrix<T>, Eigen::Lower> llt;
+    std::vector<int> halves(a.rows());
     for (Index i = begin; i < end; ++i) {
+      // Rows and columns are scaled alike, which brings the diagonal near 1.
+      for (Index k = 0; k < a.rows(); ++k) halves[k] = exponent_of(std::real(a[i](k, k))) / 2;
+      scale(a[i], [&](Index row, Index column) { return -halves[row] - halves[column]; });
       // Eigen lets a NaN through.
       if (llt.compute(a[i]).info() != Eigen::Success || llt.matrixLLT().diagonal().hasNaN()) {
         a.refuse("cholesky", i, "is not positive definite");
       }
       a[i] = llt.matrixL();
+      scale(a[i], [&](Index row, Index /*column*/) { return halves[row]; });
     }
   });
-}
-
-/// A power of 2 near the largest magnitude. Dividing by it is exact, and keeps squares in range.
-template <class Matrix>
-auto scale_of(const Matrix& matrix) {
-  const auto largest = matrix.cwiseAbs().maxCoeff();
-  return std::isnormal(largest) ? std::ldexp(decltype(largest){1}, std::ilogb(largest)) : 1;
 }
 
 template <class T>
 void find_qr(const Matrices<T>& a, const Matrices<T>& q, const Matrices<T>& r) {
   for_matrices(a, [&](Index begin, Index end) {
     Eigen::HouseholderQR<EigenMatrix<T>> householder;
-    EigenMatrix<T> basis;
+    EigenMatrix<T> matrix, basis;
+    std::vector<int> undo(a.columns());
     for (Index i = begin; i < end; ++i) {
       basis.setIdentity(q.rows(), q.columns());
       if (a[i].size() > 0) {
-        const RealOf<T> scale = scale_of(a[i]);
-        basis.applyOnTheLeft(householder.compute(a[i] / scale).householderQ());
+        matrix = a[i];
+        for (Index j = 0; j < a.columns(); ++j)
+          undo[j] = scale_to(squarable_exponent, matrix.col(j));
+        basis.applyOnTheLeft(householder.compute(matrix).householderQ());
         r[i] = householder.matrixQR().topRows(r.rows()).template triangularView<Eigen::Upper>();
-        r[i] *= scale;
+        scale(r[i], [&](Index /*row*/, Index column) { return undo[column]; });
       }
       q[i] = basis;
     }
@@ -62,8 +63,8 @@ void find_qr(const Matrices<T>& a, const Matrices<T>& q, const Matrices<T>& r) {
 
 /// With `vectors`, each matrix is replaced by its eigenvectors.
 template <class T>
-void find_eigenvalues(const char* operation, const Matrices<T>& a,
-                      const Matrices<RealOf<T>>& values, bool vectors) {
+void find_eigenvalues(const char* operation, const Matrices<T>& a, const Matrices<double>& values,
+                      bool vectors) {
   if (a.rows() == 0) return;
   for_matrices(a, [&](Index begin, Index end) {
     Eigen::SelfAdjointEigenSolver<EigenMatrix<T>> solver;
@@ -71,9 +72,10 @@ void find_eigenvalues(const char* operation, const Matrices<T>& a,
     for (Index i = begin; i < end; ++i) {
       lower = a[i].template triangularView<Eigen::Lower>();
       if (!lower.allFinite()) a.refuse(operation, i, "is not finite");
+      const int undo = scale_to(0, lower);
       solver.compute(lower, vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
       if (solver.info() != Eigen::Success) a.refuse(operation, i, "did not converge");
-      values[i] = solver.eigenvalues();
+      for (Index k = 0; k < a.rows(); ++k) values[i](k) = scaled(solver.eigenvalues()(k), undo);
       if (vectors) a[i] = solver.eigenvectors();
     }
   });
@@ -81,11 +83,11 @@ void find_eigenvalues(const char* operation, const Matrices<T>& a,
 
 template <class A>
 auto eigen_system(const char* operation, const A& a, bool vectors) {
-  using T = Decomposed<ValueOf<A>>;
-  Eigh<T, A::rank> result{result_for<RealOf<T>>(a, a.shape().back()),
-                          square_stack_of<T>(operation, a)};
-  find_eigenvalues<T>(operation, {result.eigenvectors, 2}, {result.eigenvalues, 1}, vectors);
-  return result;
+  using T = Precise<ValueOf<A>>;
+  auto values = result_for<double>(a, a.shape().back());
+  auto matrices = square_stack_of<T>(operation, a);
+  find_eigenvalues<T>(operation, {matrices, 2}, {values, 1}, vectors);
+  return Eigh<Decomposed<ValueOf<A>>, A::rank>{std::move(values), std::move(matrices)};
 }
 
 }  // namespace detail
@@ -94,24 +96,24 @@ auto eigen_system(const char* operation, const A& a, bool vectors) {
 /// triangle of `a` is read. A matrix that is not positive definite is a `LinAlgError`.
 template <Expression A>
 auto cholesky(const A& a) {
-  using T = detail::Decomposed<detail::ValueOf<A>>;
+  using T = detail::Precise<detail::ValueOf<A>>;
   auto matrices = detail::square_stack_of<T>("cholesky", a);
   detail::cholesky_in_place<T>({matrices, 2});
-  return matrices;
+  return detail::narrowed<detail::ValueOf<A>>(std::move(matrices));
 }
 
 /// `q` with orthonormal columns and an upper triangular `r`, whose product is `a`.
 template <Expression A>
 auto qr(const A& a, factors size = factors::reduced) {
-  using T = detail::Decomposed<detail::ValueOf<A>>;
+  using T = detail::Precise<detail::ValueOf<A>>;
   auto matrices = detail::stack_of<T>(a);
   const Index rows = a.shape().end()[-2];
   const Index columns = a.shape().back();
   const Index inner = size == factors::complete ? rows : std::min(rows, columns);
-  Qr<T, A::rank> result{detail::result_for<T>(a, rows, inner),
-                        detail::result_for<T>(a, inner, columns)};
-  detail::find_qr<T>({matrices, 2}, {result.q, 2}, {result.r, 2});
-  return result;
+  auto q = detail::result_for<T>(a, rows, inner);
+  auto r = detail::result_for<T>(a, inner, columns);
+  detail::find_qr<T>({matrices, 2}, {q, 2}, {r, 2});
+  return Qr<detail::Decomposed<detail::ValueOf<A>>, A::rank>{std::move(q), std::move(r)};
 }
 
 /// The eigenvalues, ascending, and in columns the eigenvectors of a symmetric or Hermitian matrix.

@@ -6,15 +6,19 @@
 namespace weft {
 namespace detail {
 
-/// The type in which matrices of `T` are decomposed.
+/// The element type of the results for matrices of `T`.
 template <class T>
 using Decomposed = Computed<Quotient<T>>;
+
+/// The type in which they are found: double or its complex, as in NumPy.
+template <class T>
+using Precise = Promote<Decomposed<T>, double>;
 
 template <class T>
 using EigenMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
 
 /// A stack of matrices whose rows are contiguous. It has no rank in its type, so that each
-/// decomposition is compiled once for each element type.
+/// decomposition is compiled once for real matrices and once for complex ones.
 template <class T>
 class Matrices {
  public:
@@ -108,6 +112,12 @@ Tensor<T, E::rank> square_stack_of(const char* operation, const E& e) {
     fail<ShapeError>(operation, ": the matrices of shape ", e.shape(), " are not square");
   }
   return stack_of<T>(e);
+}
+
+/// A result that was found in `Precise<Given>`, in the type that the caller gets.
+template <class Given, class T, int R>
+Tensor<Decomposed<Given>, R> narrowed(Tensor<T, R>&& result) {
+  return std::move(result);
 }
 
 /// A tensor with the batch axes of `stack` and then these extents.

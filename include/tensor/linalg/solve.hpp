@@ -1,62 +1,87 @@
 #pragma once
 
-#include <tensor/linalg/matrices.hpp>
+#include <tensor/linalg/equilibration.hpp>
 #include <tensor/linalg/products.hpp>
 #include <tensor/linalg/singularity.hpp>
 
 namespace weft {
 namespace detail {
 
+/// The LU factors of a matrix whose rows and columns have been brought to one scale.
 template <class T>
-using Lu = Eigen::PartialPivLU<EigenMatrix<T>>;
+class ScaledLu {
+ public:
+  const EigenMatrix<T>& compute(const auto& a) {
+    matrix_ = a;
+    scales_.apply(matrix_);
+    return lu_.compute(matrix_).matrixLU();
+  }
+
+  /// Replaces `b` by the solution of `a * x = b`.
+  void solve(auto&& b) {
+    // The exponents of each column are centred on 0, as far as its largest element allows.
+    centres_.resize(b.cols());
+    for (Index j = 0; j < b.cols(); ++j) {
+      int low = -no_exponent, high = no_exponent;
+      for (Index i = 0; i < b.rows(); ++i) {
+        if (const int exponent = exponent_of(b(i, j)); exponent != no_exponent) {
+          low = std::min(low, exponent - scales_.rows[i]);
+          high = std::max(high, exponent - scales_.rows[i]);
+        }
+      }
+      centres_[j] = std::max((low + high) / 2, high - 1000);
+    }
+    scale(b, [&](Index i, Index j) { return -scales_.rows[i] - centres_[j]; });
+    solution_ = lu_.solve(b);
+    b = solution_;
+    scale(b, [&](Index i, Index j) { return centres_[j] - scales_.columns[i]; });
+  }
+
+  /// The product of the pivots, with the powers of 2 kept apart so that no partial product
+  /// overflows.
+  T determinant() const {
+    T mantissa(static_cast<double>(lu_.permutationP().determinant()));
+    int exponent = 0;
+    for (Index k = 0; k < lu_.rows(); ++k) {
+      mantissa *= lu_.matrixLU()(k, k);
+      const int own = exponent_of(mantissa);
+      if (own == no_exponent) continue;
+      mantissa = scaled(mantissa, -own);
+      exponent += own + scales_.rows[k] + scales_.columns[k];
+    }
+    return scaled(mantissa, exponent);
+  }
+
+ private:
+  Equilibration scales_;
+  Eigen::PartialPivLU<EigenMatrix<T>> lu_;
+  EigenMatrix<T> matrix_, solution_;
+  std::vector<int> centres_;
+};
 
 /// Replaces each matrix `b` of `x` by the solution of `a * x = b`.
 template <class T>
 void solve_in_place(const char* operation, const Matrices<T>& a, const Matrices<T>& x) {
   if (a.rows() == 0) return;
   for_matrices(a.count(), a.rows(), a.rows() + x.columns(), [&](Index begin, Index end) {
-    Lu<T> lu;
-    EigenMatrix<T> solution;
+    ScaledLu<T> lu;
     for (Index i = begin; i < end; ++i) {
       // A matrix that is broadcast is factored once.
       if (i == begin || a[i].data() != a[i - 1].data()) {
-        if (is_singular(lu.compute(a[i]).matrixLU())) a.refuse(operation, i, "is singular");
+        if (is_singular(lu.compute(a[i]))) a.refuse(operation, i, "is singular");
       }
-      if (x.columns() == 0) continue;
-      solution = lu.solve(x[i]);
-      x[i] = solution;
+      if (x.columns() > 0) lu.solve(x[i]);
     }
   });
-}
-
-/// The product of the pivots, with the powers of 2 kept apart so that no partial product overflows.
-template <class T>
-T determinant_of(const Lu<T>& lu) {
-  T mantissa(static_cast<RealOf<T>>(lu.permutationP().determinant()));
-  int exponent = 0;
-  const auto shifted = [](T x, int by) {
-    if constexpr (Complex<T>) {
-      return T(std::ldexp(x.real(), by), std::ldexp(x.imag(), by));
-    } else {
-      return std::ldexp(x, by);
-    }
-  };
-  for (Index k = 0; k < lu.rows(); ++k) {
-    int own = 0;
-    mantissa *= lu.matrixLU()(k, k);
-    std::frexp(std::abs(mantissa), &own);
-    mantissa = shifted(mantissa, -own);
-    exponent += own;
-  }
-  return shifted(mantissa, exponent);
 }
 
 template <class T>
 void find_determinants(const Matrices<T>& a, const Matrices<T>& out) {
   for_matrices(a, [&](Index begin, Index end) {
-    Lu<T> lu;
+    ScaledLu<T> lu;
     for (Index i = begin; i < end; ++i) {
-      out[i](0, 0) = a.rows() == 0 ? T(1) : determinant_of(lu.compute(a[i]));
+      if (a.rows() > 0) lu.compute(a[i]);
+      out[i](0, 0) = a.rows() > 0 ? lu.determinant() : T(1);
     }
   });
 }
@@ -73,7 +98,7 @@ inline void check_rows(const char* operation, std::span<const Index> a, std::spa
 /// broadcast. A singular matrix is a `LinAlgError`.
 template <Expression A, Expression B>
 auto solve(const A& a, const B& b) {
-  using T = detail::Decomposed<detail::Common<A, B>>;
+  using T = detail::Precise<detail::Common<A, B>>;
   static_assert(B::rank >= 1, "weft: the right side of solve is a vector or a matrix");
   constexpr int own = std::min(B::rank, 2);
   constexpr int batch = detail::largest(A::rank, B::rank) - 2;
@@ -88,30 +113,30 @@ auto solve(const A& a, const B& b) {
   const auto stretched = detail::restrided(matrices, detail::broadcasting(a.shape(), a_shape));
   Tensor<T, batch + own> x = broadcast_to(b, x_shape);
   detail::solve_in_place<T>("solve", {stretched, 2}, {x, own});
-  return x;
+  return detail::narrowed<detail::Common<A, B>>(std::move(x));
 }
 
 /// The inverse of each matrix. A singular one is a `LinAlgError`.
 template <Expression A>
 auto inv(const A& a) {
-  using T = detail::Decomposed<detail::ValueOf<A>>;
+  using T = detail::Precise<detail::ValueOf<A>>;
   auto matrices = detail::square_stack_of<T>("inv", a);
   auto inverses = empty_like(matrices);
   const detail::Matrices<T> stack(inverses, 2);
   for (Index i = 0; i < stack.count(); ++i) stack[i].setIdentity();
   detail::solve_in_place<T>("inv", {matrices, 2}, stack);
-  return inverses;
+  return detail::narrowed<detail::ValueOf<A>>(std::move(inverses));
 }
 
 /// The determinant of each matrix; for a single one, a tensor of rank 0, which converts to a
 /// scalar.
 template <Expression A>
 auto det(const A& a) {
-  using T = detail::Decomposed<detail::ValueOf<A>>;
+  using T = detail::Precise<detail::ValueOf<A>>;
   auto matrices = detail::square_stack_of<T>("det", a);
   auto determinants = detail::result_for<T>(a);
   detail::find_determinants<T>({matrices, 2}, {determinants, 0});
-  return determinants;
+  return detail::narrowed<detail::ValueOf<A>>(std::move(determinants));
 }
 
 }  // namespace weft

@@ -49,7 +49,7 @@ struct TallSvd {
 /// The shapes of `u` and `vh` say how much of them is wanted.
 template <class T>
 void find_svd(const char* operation, const Matrices<T>& a, const Matrices<T>& u,
-              const Matrices<RealOf<T>>& s, const Matrices<T>& vh) {
+              const Matrices<double>& s, const Matrices<T>& vh) {
   const bool wide = a.rows() < a.columns();
   const Index width = wide ? vh.rows() : u.columns();
   for_matrices(a, [&](Index begin, Index end) {
@@ -62,11 +62,11 @@ void find_svd(const char* operation, const Matrices<T>& a, const Matrices<T>& u,
         continue;
       }
       if (!a[i].allFinite()) a.refuse(operation, i, "is not finite");
-      const RealOf<T> scale = scale_of(a[i]);
-      matrix = a[i] / scale;
+      matrix = a[i];
+      const int undo = scale_to(squarable_exponent, matrix);
       if (wide) matrix.adjointInPlace();
       if (!tall.compute(matrix, width)) a.refuse(operation, i, "did not converge");
-      for (Index k = 0; k < s.rows(); ++k) s[i](k) = tall.core.value(k) * scale;
+      for (Index k = 0; k < s.rows(); ++k) s[i](k) = scaled(tall.core.value(k), undo);
       if (width == 0) continue;
       u[i] = wide ? tall.v : tall.u;
       vh[i] = (wide ? tall.u : tall.v).adjoint();
@@ -75,17 +75,19 @@ void find_svd(const char* operation, const Matrices<T>& a, const Matrices<T>& u,
 }
 
 /// With `left` columns of `u` and `right` rows of `vh`; -1 is as many as there are singular values.
-template <class T, class A>
-Svd<T, A::rank> singular_system(const char* operation, const A& a, Index left, Index right) {
+template <class A>
+Svd<Decomposed<ValueOf<A>>, A::rank> singular_system(const char* operation, const A& a, Index left,
+                                                     Index right) {
+  using T = Precise<ValueOf<A>>;
   auto matrices = stack_of<T>(a);
   const Index rows = a.shape().end()[-2];
   const Index columns = a.shape().back();
   const Index count = std::min(rows, columns);
-  Svd<T, A::rank> result{result_for<T>(a, rows, left < 0 ? count : left),
-                         result_for<RealOf<T>>(a, count),
-                         result_for<T>(a, right < 0 ? count : right, columns)};
-  find_svd<T>(operation, {matrices, 2}, {result.u, 2}, {result.s, 1}, {result.vh, 2});
-  return result;
+  auto u = result_for<T>(a, rows, left < 0 ? count : left);
+  auto s = result_for<double>(a, count);
+  auto vh = result_for<T>(a, right < 0 ? count : right, columns);
+  find_svd<T>(operation, {matrices, 2}, {u, 2}, {s, 1}, {vh, 2});
+  return {std::move(u), std::move(s), std::move(vh)};
 }
 
 template <class T>
@@ -103,15 +105,13 @@ void shorten(Tensor<T, 2>& a, Tensor<T, 2>& b) {
   [[maybe_unused]] const OneThread alone;
   const Matrices<T> tall(a, 2);
   if (!tall[0].allFinite()) tall.refuse("lstsq", 0, "is not finite");
-  const RealOf<T> scale = scale_of(tall[0]);
-  const Eigen::HouseholderQR<EigenMatrix<T>> householder(tall[0] / scale);
+  const Eigen::HouseholderQR<EigenMatrix<T>> householder(tall[0]);
   EigenMatrix<T> turned = Matrices<T>(b, 2)[0];
   turned.applyOnTheLeft(householder.householderQ().adjoint());
   a = zeros<T>({columns + 1, columns});
   b = empty<T>({columns + 1, b.shape()[1]});
   Matrices<T>(a, 2)[0].topRows(columns) =
       householder.matrixQR().topRows(columns).template triangularView<Eigen::Upper>();
-  a *= scale;
   const Matrices<T> sides(b, 2);
   sides[0].topRows(columns) = turned.topRows(columns);
   sides[0].row(columns) =
@@ -122,11 +122,15 @@ template <class T>
 LeastSquares<T, 2> least_squares(Tensor<T, 2> a, Tensor<T, 2> b, double rcond) {
   const auto [rows, columns] = a.shape();
   if (rcond < 0) {
-    rcond =
-        std::numeric_limits<RealOf<T>>::epsilon() * static_cast<double>(std::max(rows, columns));
+    rcond = std::numeric_limits<double>::epsilon() * static_cast<double>(std::max(rows, columns));
+  }
+  const int undo_a = scale_to(squarable_exponent, Matrices<T>(a, 2)[0]);
+  std::vector<int> undo_b(b.shape()[1]);
+  for (Index j = 0; j < std::ssize(undo_b) && rows > 0; ++j) {
+    undo_b[j] = scale_to(squarable_exponent, Matrices<T>(b, 2)[0].col(j));
   }
   if (rows > 2 * columns && columns > 0 && b.size() > 0) shorten(a, b);
-  const auto [u, s, vh] = singular_system<T>("lstsq", a, -1, -1);
+  const auto [u, s, vh] = singular_system("lstsq", a, -1, -1);
   Index rank = 0;
   while (rank < s.size() && s(rank) > rcond * s(0)) ++rank;
   const auto kept = range(0, rank);
@@ -135,6 +139,9 @@ LeastSquares<T, 2> least_squares(Tensor<T, 2> a, Tensor<T, 2> b, double rcond) {
   if (rank == columns && rows > columns) {
     result.residuals = sum(square(abs(b - matmul(a, result.solution))), 0);
   }
+  scale(Matrices<T>(result.solution, 2)[0], [&](Index, Index j) { return undo_b[j] - undo_a; });
+  scale(Matrices<double>(result.residuals, 1)[0], [&](Index j, Index) { return 2 * undo_b[j]; });
+  for (double& value : result.singular_values) value = scaled(value, undo_a);
   return result;
 }
 
@@ -145,29 +152,31 @@ LeastSquares<T, 2> least_squares(Tensor<T, 2> a, Tensor<T, 2> b, double rcond) {
 template <Expression A>
 auto svd(const A& a, factors size = factors::complete) {
   const bool square = size == factors::complete;
-  return detail::singular_system<detail::Decomposed<detail::ValueOf<A>>>(
-      "svd", a, square ? a.shape().end()[-2] : -1, square ? a.shape().back() : -1);
+  return detail::singular_system("svd", a, square ? a.shape().end()[-2] : -1,
+                                 square ? a.shape().back() : -1);
 }
 
 /// The singular values of `svd`, in less time.
 template <Expression A>
 auto svdvals(const A& a) {
-  return detail::singular_system<detail::Decomposed<detail::ValueOf<A>>>("svdvals", a, 0, 0).s;
+  return detail::singular_system("svdvals", a, 0, 0).s;
 }
 
 /// The smallest `x` that brings `matmul(a, x)` as near to the vector or matrix `b` as it can be.
-/// Singular values up to `rcond` times the largest count as 0; by default, up to rounding error.
+/// Singular values up to `rcond` times the largest count as 0; by default, a double's rounding.
 template <Expression A, Expression B>
 auto lstsq(const A& a, const B& b, double rcond = -1) {
   static_assert(A::rank == 2 && (B::rank == 1 || B::rank == 2),
                 "weft: lstsq takes a matrix, and a vector or a matrix");
-  using T = detail::Decomposed<detail::Common<A, B>>;
+  using T = detail::Precise<detail::Common<A, B>>;
+  using Result = LeastSquares<detail::Decomposed<detail::Common<A, B>>, B::rank>;
   detail::check_rows("lstsq", a.shape(), b.shape());
   if constexpr (B::rank == 2) {
-    return detail::least_squares<T>(a, b, rcond);
+    auto [x, residuals, rank, s] = detail::least_squares<T>(a, b, rcond);
+    return Result{std::move(x), std::move(residuals), rank, std::move(s)};
   } else {
     auto [x, residuals, rank, s] = detail::least_squares<T>(a, b(_, newaxis), rcond);
-    return LeastSquares<T, 1>{x(_, 0), std::move(residuals), rank, std::move(s)};
+    return Result{x(_, 0), std::move(residuals), rank, std::move(s)};
   }
 }
 

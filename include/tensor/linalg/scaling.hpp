@@ -1,0 +1,64 @@
+#pragma once
+
+#include <tensor/linalg/matrices.hpp>
+
+#include <bit>
+#include <vector>
+
+// Eigen squares numbers to find a length or to divide by a complex one, which fails beyond 1e±154.
+// So matrices are first scaled by powers of 2, which changes no digit.
+
+namespace weft::detail {
+
+/// The exponent of 0, of infinity and of NaN. It is below all others, however they are scaled.
+inline constexpr int no_exponent = -(1 << 28);
+
+/// As high as elements can be scaled while sums of their squares stay finite. That leaves the most
+/// room for small elements.
+inline constexpr int squarable_exponent = 480;
+
+/// `floor(log2(abs(x)))`, of the larger part if `x` is complex.
+template <class T>
+int exponent_of(T x) {
+  const double size = std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
+  if (std::isnormal(size)) return static_cast<int>(std::bit_cast<Index>(size) >> 52) - 1023;
+  return size > 0 && size < 1 ? std::ilogb(size) : no_exponent;
+}
+
+/// `x` times 2 to the power `by`.
+template <class T>
+T scaled(T x, int by) {
+  if constexpr (Complex<T>) {
+    return {scaled(x.real(), by), scaled(x.imag(), by)};
+  } else {
+    return std::abs(by) < 1023 ? x * std::bit_cast<double>(Index{by + 1023} << 52)
+                               : std::ldexp(x, by);
+  }
+}
+
+/// Calls `visit(row, column)` for each element, in the order of memory.
+template <class Matrix>
+void for_each_place(const Matrix& matrix, const auto& visit) {
+  const Index lines = Matrix::IsRowMajor ? matrix.rows() : matrix.cols();
+  const Index length = Matrix::IsRowMajor ? matrix.cols() : matrix.rows();
+  for (Index line = 0; line < lines; ++line) {
+    for (Index k = 0; k < length; ++k) Matrix::IsRowMajor ? visit(line, k) : visit(k, line);
+  }
+}
+
+/// Multiplies each element by 2 to the power `by(row, column)`.
+void scale(auto&& matrix, const auto& by) {
+  for_each_place(matrix, [&](Index i, Index j) { matrix(i, j) = scaled(matrix(i, j), by(i, j)); });
+}
+
+/// Scales `matrix` so that its largest exponent is `top`. Returns the power of 2 that undoes it.
+int scale_to(int top, auto&& matrix) {
+  int largest = no_exponent;
+  for_each_place(matrix,
+                 [&](Index i, Index j) { largest = std::max(largest, exponent_of(matrix(i, j))); });
+  if (largest == no_exponent) return 0;
+  scale(matrix, [&](Index, Index) { return top - largest; });
+  return largest - top;
+}
+
+}  // namespace weft::detail
