@@ -64,8 +64,11 @@ BOOST_AUTO_TEST_CASE(pooling_and_unpooling_agree_with_naive_loops) {
       at(largest, place) = std::max(at(largest, place), at(x, element));
       at(total, place) += at(x, element);
     });
+    Images unspent = gradient;
     c.for_each_element([&](Shape<4> place, Index /*k*/, Shape<4> element) {
-      if (at(x, element) == at(largest, place)) at(to_largest, element) += at(gradient, place);
+      if (at(x, element) == at(largest, place)) {
+        at(to_largest, element) += std::exchange(at(unspent, place), 0.0F);
+      }
       at(to_all, element) += at(gradient, place);
     });
     BOOST_TEST(equals(max_pool2d(x, c.window, c.how), largest));
@@ -102,6 +105,18 @@ BOOST_AUTO_TEST_CASE(a_pool_moves_by_its_own_extent_and_padding_never_wins) {
   BOOST_TEST(equals(max_pool2d(x, 2, {.padding = 1}), {{-1, -2, -4}, {-5, -6, -8}}));
 }
 
+BOOST_AUTO_TEST_CASE(the_first_winner_gets_the_gradient_and_padding_gets_none) {
+  const auto unpooled = [](const Images& x, const Sliding& how) {
+    const Images largest = max_pool2d(x, 2, how);
+    return Images(unpool2d(x, largest, Images(ones_like(largest)), op::max, 2, how));
+  };
+  BOOST_TEST(equals(unpooled(ones<float>({1, 1, 2, 2}), {}), {{{{1, 0}, {0, 0}}}}));
+  BOOST_TEST(equals(unpooled({{{{1, NAN}, {3, 2}}}}, {}), {{{{0, 1}, {0, 0}}}}));
+  for (const float value : {0.0F, -inf}) {
+    BOOST_TEST(equals(unpooled(full({1, 1, 2, 2}, value), {.padding = 1}), {{{{1, 1}, {1, 1}}}}));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(channels_pool_and_unpool) {
   const Images x = {{{{1, 8}}, {{4, 2}}, {{3, 5}}}};
   const Images gradient = {{{{1, 1}}, {{10, 10}}, {{100, 100}}}};
@@ -109,6 +124,9 @@ BOOST_AUTO_TEST_CASE(channels_pool_and_unpool) {
   BOOST_TEST(equals(channel_pool(x, op::sum, 2, 2, 0), {{{{5, 10}}}}));
   BOOST_TEST(equals(channel_unpool(x, channel_pool(x, op::max, 3), gradient, op::max, 3),
                     {{{{0, 11}}, {{111, 0}}, {{0, 100}}}}));
+  const Images flat = zeros_like(x);
+  BOOST_TEST(equals(channel_unpool(flat, flat, gradient, op::max, 3),
+                    {{{{11, 11}}, {{100, 100}}, {{0, 0}}}}));
 }
 
 BOOST_AUTO_TEST_CASE(images_are_upsampled_cropped_and_mirrored) {

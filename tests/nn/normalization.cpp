@@ -72,6 +72,61 @@ BOOST_AUTO_TEST_CASE(layer_norm_survives_a_large_offset) {
   BOOST_TEST(equals(layer_norm(x, -1, 0), {{-1, 1}}, 1e-6));
 }
 
+using Reals = std::tuple<float, double>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_constant_line_is_normalised_to_zeros, T, Reals) {
+  for (const T value : {T(12345.678), T(-1e20), T(1e-30), std::numeric_limits<T>::max()}) {
+    for (const Shape<2> shape : {Shape<2>{3, 7}, {1001, 37}, {2, 70001}}) {
+      const Tensor<T, 2> x = full(shape, value);
+      for (const int axis : {0, 1}) BOOST_TEST(equals(layer_norm(x, axis), zeros<T>(shape)));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(norms_depend_on_neither_scale_nor_offset, T, Reals) {
+  using Limits = std::numeric_limits<T>;
+  // Whole numbers up to 15 can be scaled and moved without rounding.
+  Tensor<T, 2> whole = sample<T>({67, 1003}, 1, -15, 3);
+  whole(0, _) = 15;
+  whole(_, 0) = 15;
+  whole(0, 0) = 0;
+  for (const int axis : {0, 1}) {
+    const auto count = static_cast<double>(whole.shape()[axis]);
+    std::vector<double> sums(whole.shape()[1 - axis]), squares(sums.size());
+    for_each_index(whole.shape(), [&](const Shape<2>& k) {
+      sums[k[1 - axis]] += at(whole, k);
+      squares[k[1 - axis]] += at(whole, k) * at(whole, k);
+    });
+    const auto check = [&](const Tensor<T, 2>& got, bool centred) {
+      bool close = true;
+      for_each_index(whole.shape(), [&](const Shape<2>& k) {
+        const double sum = centred ? sums[k[1 - axis]] : 0;
+        const double wanted =
+            (count * at(whole, k) - sum) / std::sqrt(count * squares[k[1 - axis]] - sum * sum);
+        close &= std::abs(at(got, k) - wanted) < 8 * Limits::epsilon() * (1 + std::abs(wanted));
+      });
+      return close;
+    };
+    for (const int exponent : {Limits::max_exponent - 4, Limits::max_exponent / 2, 0,
+                               Limits::min_exponent / 2, Limits::min_exponent + 50}) {
+      BOOST_TEST_INFO_SCOPE("axis " << axis << ", exponent " << exponent);
+      const T unit = std::ldexp(T(1), exponent);
+      const Tensor<T, 2> x = whole * unit;
+      BOOST_TEST(check(layer_norm(x, axis, 0), true));
+      BOOST_TEST(check(rms_norm(x, axis, 0), false));
+    }
+    const Tensor<T, 2> moved = whole + std::round(T(0.17) / Limits::epsilon());
+    BOOST_TEST(check(layer_norm(moved, axis, 0), true));
+  }
+  BOOST_TEST(equals(layer_norm(Tensor<T, 2>{{T(1e20), T(-1e20)}}, 1), {{1, -1}}, 1e-6));
+}
+
+BOOST_AUTO_TEST_CASE(scores_far_below_the_largest_still_count) {
+  const Matrix x = {{0, -50, -inf}, {-50, 0, -50}, {0, -50, 0}};
+  BOOST_TEST(equals(logsumexp(x, 1), {1.9287498e-22F, 3.8574997e-22F, 0.69314718F}, 1e-6));
+  BOOST_TEST(same_value(eval(log_softmax(x, 1))(0, 0), -1.9287498e-22F, 1e-6));
+}
+
 BOOST_AUTO_TEST_CASE(several_axes_are_one_group) {
   const Matrix x = {{2, 2}, {2, 2}};
   BOOST_TEST(equals(softmax(x, {0, 1}), {{0.25, 0.25}, {0.25, 0.25}}));

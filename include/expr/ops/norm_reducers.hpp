@@ -67,8 +67,9 @@ struct Vecdot : Sum {
   }
 };
 
-/// The Euclidean norm. Anything narrower than a double is squared as a double. Doubles are summed
-/// in three ranges, after Blue (1978), with the huge and the tiny scaled so that squares fit.
+/// The Euclidean norm. Anything narrower than a double is squared as a double. The squares of
+/// doubles are summed three times over: scaled down, as they are, and scaled up. One of the sums is
+/// in range.
 struct VectorNorm : Accumulating {
   static constexpr const char* name = "vector_norm";
   static constexpr int empty = 0;
@@ -83,17 +84,24 @@ struct VectorNorm : Accumulating {
     if constexpr (Complex<T>) {
       return merge(start(x.re), start(x.im));
     } else if constexpr (std::same_as<T, double>) {
-      const B size = simd::absolute(x), zero(0.0);
-      const auto huge = size > B(0x1p480), tiny = size < B(0x1p-511);
-      const B scaled =
-          size * simd::select(huge, B(1 / scale), simd::select(tiny, B(scale), B(1.0)));
-      const B square = scaled * scaled;
-      return std::tuple{simd::select(huge, square, zero), simd::select(huge | tiny, zero, square),
-                        simd::select(tiny, square, zero)};
+      // The first sum starts above 0, since underflow is slow. That is too little to show in it
+      // whenever it is used.
+      return step(std::tuple{B(0x1p-900), B{}, B{}}, x);
     } else {
       const B wide = simd::convert<double>(x);
       return wide * wide;
     }
+  }
+
+  template <class B, class T, int N>
+  auto step(std::tuple<B, B, B> squares, simd::Batch<T, N> x) const {
+    const auto [down, plain, up] = squares;
+    return std::tuple{step(down, x * B(1 / scale)), step(plain, x), step(up, x * B(scale))};
+  }
+  template <class T, int N>
+  auto step(simd::Batch<double, N> squares, simd::Batch<T, N> x) const {
+    const auto wide = simd::convert<double>(x);
+    return simd::mul_add(wide, wide, squares);
   }
 
   template <class State>
@@ -107,13 +115,10 @@ struct VectorNorm : Accumulating {
 
   template <class B>
   B finish(std::tuple<B, B, B> squares) const {
-    const auto [huge, middling, tiny] = squares;
-    const B zero(0.0), down(1 / scale);
-    const auto has_huge = huge > zero, has_middling = middling != zero;
-    const B upper = simd::select(has_huge, huge, simd::select(has_middling, middling, tiny));
-    const B lower = simd::select(has_huge, middling, simd::select(has_middling, tiny, zero));
-    return simd::square_root(upper + lower * down * down) *
-           simd::select(has_huge, B(scale), simd::select(has_middling, B(1.0), down));
+    const auto [down, plain, up] = squares;
+    const auto huge = plain > B(0x1p900), tiny = plain < B(0x1p-900);
+    return simd::square_root(simd::select(huge, down, simd::select(tiny, up, plain))) *
+           simd::select(huge, B(scale), simd::select(tiny, B(1 / scale), B(1.0)));
   }
 
  private:

@@ -4,7 +4,9 @@
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/elementwise/comparison.hpp>
 #include <expr/functions/elementwise/maths.hpp>
+#include <expr/functions/elementwise/parts.hpp>
 #include <expr/functions/reductions.hpp>
+#include <tensor/nn/normalization_reducers.hpp>
 #include <tensor/nn/reusable.hpp>
 
 // Each of these is an ordinary formula. The evaluator computes its reductions a block of rows at a
@@ -12,13 +14,6 @@
 
 namespace weft {
 namespace detail {
-
-/// A maximum that allows an empty axis. It may drop a NaN, which will reach the sum anyway.
-struct Peak : op::Max {
-  static constexpr double empty = -std::numeric_limits<double>::infinity();
-
-  auto merge(auto a, auto b) const { return simd::select(a > b, a, b); }
-};
 
 /// `e` in floating point, for a formula that reads it several times along `axes`.
 template <class E, class Axes>
@@ -30,12 +25,6 @@ auto normalization_input(const char* operation, E&& e, const Axes& axes) {
 
 template <class E>
 using Normalized = Floating<ValueOf<E>>;
-
-/// `x` over its root mean square.
-template <class X, class Axes>
-auto rescaled(const X& x, const Axes& axes, double epsilon) {
-  return x * rsqrt(mean(square(x), axes, keepdims) + epsilon);
-}
 
 }  // namespace detail
 
@@ -52,7 +41,8 @@ template <Expression E, detail::IndexList Axes = int>
 auto log_softmax(E&& e, const Axes& axes = -1) {
   const auto x = detail::normalization_input("log_softmax", std::forward<E>(e), axes);
   const auto shifted = x - reduce(x, detail::Peak(), axes, keepdims);
-  return cast<detail::Normalized<E>>(shifted - log(sum(exp(shifted), axes, keepdims)));
+  return cast<detail::Normalized<E>>(
+      shifted - log1p(reduce(exp(shifted), detail::SumLessOne(), axes, keepdims)));
 }
 
 /// `log(sum(exp(e), axes))`, without overflow. It takes `keepdims`; no elements give `-inf`.
@@ -62,7 +52,8 @@ auto logsumexp(E&& e, const Axes& axes, Kept... /*keepdims*/) {
   const auto peak = reduce(x, detail::Peak(), axes, keepdims);
   // Subtracting an infinite peak would give NaN.
   const auto shift = where(peak - peak == 0, peak, 0);
-  const auto result = cast<detail::Normalized<E>>(log(sum(exp(x - shift), axes, keepdims)) + shift);
+  const auto result = cast<detail::Normalized<E>>(
+      log1p(reduce(exp(x - shift), detail::SumLessOne(), axes, keepdims)) + shift);
   if constexpr (sizeof...(Kept) > 0) {
     return result;
   } else {
@@ -80,14 +71,34 @@ auto logsumexp(E&& e) {
 template <Expression E, detail::IndexList Axes = int>
 auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
   const auto x = detail::normalization_input("layer_norm", std::forward<E>(e), axes);
-  return cast<detail::Normalized<E>>(detail::rescaled(x - mean(x, axes, keepdims), axes, epsilon));
+  // A rounded mean is off by a last digit, which the division would magnify in a row that is almost
+  // constant, so it is taken off in two parts. Deviations are halved, since that of 3e38f from
+  // -1e38f would overflow.
+  if constexpr (std::same_as<detail::Normalized<E>, double>) {
+    const auto halves = x * 0.5 - mean(x * 0x1p-40, axes, keepdims) * 0x1p39;
+    const auto both = reduce(halves, detail::DoubleMoments{{{}, epsilon / 4}}, axes, keepdims);
+    return (halves - real(both)) * imag(both);
+  } else {
+    const auto both = reduce(x, detail::FloatMoments{{{}, epsilon}}, axes, keepdims);
+    const auto part = [&](auto of) {
+      return Exp(detail::make_map<float>("layer_norm", of, both.node()));
+    };
+    const auto high = part([](auto z) { return z.re * decltype(z.re)(0.5); });
+    const auto low = part([](auto z) {
+      const auto half = z.re * decltype(z.re)(0.5);
+      return half - simd::convert<double>(simd::convert<float>(half));
+    });
+    const auto factor = part([](auto z) { return z.im + z.im; });
+    return cast<detail::Normalized<E>>((x * 0.5 - high - low) * factor);
+  }
 }
 
 /// `e / sqrt(mean(square(e)) + epsilon)` along `axes`.
 template <Expression E, detail::IndexList Axes = int>
 auto rms_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
   const auto x = detail::normalization_input("rms_norm", std::forward<E>(e), axes);
-  return cast<detail::Normalized<E>>(detail::rescaled(x, axes, epsilon));
+  return cast<detail::Normalized<E>>(x *
+                                     reduce(x, detail::InverseRms{{}, epsilon}, axes, keepdims));
 }
 
 /// Lets `function` take its axes in braces, whose length only a template of its own can deduce.

@@ -2,7 +2,9 @@
 
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/ranges.hpp>
 #include <expr/functions/reductions.hpp>
+#include <expr/nodes/reshape.hpp>
 #include <tensor/nn/overlap_add.hpp>
 #include <tensor/nn/reusable.hpp>
 
@@ -54,9 +56,18 @@ auto unpool(const char* operation, E&& e, P&& pooled, G&& gradient, const Slides
   };
   const auto shape = windows_shape(operation, image, slides);
   if constexpr (Extreme<Op>) {
-    auto won = windows(operation, reusable(std::forward<E>(e)), slides) ==
-               per_window(std::forward<P>(pooled));
-    return overlap_add(where(std::move(won), per_window(std::forward<G>(gradient)), false), image,
+    // Elements are numbered along the pooled axes, and the winner with the lowest number is chosen.
+    auto plane = image;
+    plane.fill(1);
+    for (const Slide& slide : slides) plane[slide.axis] = image[slide.axis];
+    constexpr Index none = INT64_MAX;
+    const auto numbers =
+        windows(operation, cache(reshape(arange(product(plane)), plane)), slides, none);
+    const auto elements = windows(operation, reusable(std::forward<E>(e)), slides);
+    // NOLINTNEXTLINE(misc-redundant-expression): a NaN always wins
+    const auto won = elements == per_window(std::forward<P>(pooled)) || elements != elements;
+    const auto first = min(where(won, numbers, none), consecutive_axes<Count>(), keepdims);
+    return overlap_add(where(numbers == first, per_window(std::forward<G>(gradient)), false), image,
                        slides);
   } else if constexpr (std::same_as<Op, op::Mean>) {
     const Index count = product(std::span(shape).last(Count));
@@ -99,7 +110,7 @@ auto sum_pool2d(E&& e, PerAxis window, const Sliding& how = {}) {
 }
 
 /// The gradient for `e`, given `pooled = pool2d(e, op, window, how)` and the gradient for that.
-/// Each element that equals its window's extreme gets all of that window's gradient.
+/// Of the elements that equal a window's extreme, the first gets that window's gradient.
 template <Expression E, Expression P, Expression G, class Op>
 auto unpool2d(E&& e, P&& pooled, G&& gradient, Op /*op*/, PerAxis window, const Sliding& how = {}) {
   return detail::unpool<Op>("unpool2d", std::forward<E>(e), std::forward<P>(pooled),
