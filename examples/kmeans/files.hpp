@@ -23,23 +23,46 @@ auto joined_rows(const std::vector<std::string>& paths) {
   return weft::concat(0, files);
 }
 
+inline const std::vector<std::string>& input_paths(const Arguments& arguments) {
+  if (arguments.count("files") == 0) throw weft::Error("no input files; see --help");
+  return arguments["files"].as<std::vector<std::string>>();
+}
+
+/// Whether any of the files holds one of these types.
+template <class... Ts>
+bool any_holds(const std::vector<std::string>& paths) {
+  return std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
+    return (weft::npy_info(path).holds<Ts>() || ...);
+  });
+}
+
 /// Reads one of `blocks` even blocks of the rows, and returns how many rows there are in all. The
 /// files are mapped anew for each block, so that their pages do not pile up in memory.
-inline weft::Index load_block(const Arguments& arguments, int block, int blocks,
-                              weft::Tensor<float, 2>& out) {
-  if (arguments.count("files") == 0) throw weft::Error("no input files; see --help");
-  const auto& paths = arguments["files"].as<std::vector<std::string>>();
+///
+/// Doubles are read less the first row of all, which goes to `origin`. That keeps the last digits
+/// of 64-bit integers such as timestamps, and makes a constant column exactly 0.
+template <class T>
+weft::Index load_block(const std::vector<std::string>& paths, int block, int blocks,
+                       weft::Tensor<T, 2>& out, weft::Tensor<double, 1>& origin) {
+  using namespace weft;
   const auto load = [&](const auto& all) {
-    const auto [begin, end] = weft::block_of(all.shape()[0], blocks, block);
-    out = all(weft::range(begin, end), weft::_);
+    const auto [begin, end] = block_of(all.shape()[0], blocks, block);
+    const auto rows = all(range(begin, end), _);
+    if constexpr (std::same_as<T, float>) {
+      origin = zeros({all.shape()[1]});
+      out = rows;
+    } else if (all.shape()[0] > 0) {
+      const auto first = eval(all(0, _));
+      origin = first;
+      // The difference of two integers is exact, unless it wraps.
+      out = where(abs(rows - origin) < 0x1p62, rows - first, rows - origin);
+    }
     return all.shape()[0];
   };
-  // A double holds every value of the other types.
-  const auto is_long = [](const std::string& path) {
-    return weft::npy_info(path).holds<std::int64_t>();
-  };
-  return std::any_of(paths.begin(), paths.end(), is_long) ? load(joined_rows<std::int64_t>(paths))
-                                                          : load(joined_rows<double>(paths));
+  if constexpr (std::same_as<T, double>) {
+    if (any_holds<std::int64_t>(paths)) return load(joined_rows<std::int64_t>(paths));
+  }
+  return load(joined_rows<double>(paths));
 }
 
 inline std::filesystem::path output_folder(const Arguments& arguments) {

@@ -13,24 +13,42 @@ using Rows = Sharded<float, 2>;
 /// The data is cut the same way whatever the number of peers, and so the sums are too.
 constexpr int vertices = 64;
 
+/// How many rows there are, and what was taken off each column and what it was divided by.
 struct Scale {
+  Index rows = 0;
   Tensor<double, 1> mean;
   Tensor<double, 1> deviation;
 };
 
-/// Gives each column mean 0 and deviation 1; a constant column becomes 0.
-Scale standardise(const Cage& cage, Rows& x, Index rows) {
+/// Loads the rows as `T`, and puts them in `x` with mean 0 and deviation 1 in each column. A
+/// constant column becomes 0.
+template <class T>
+Scale load_standardised(Cal& cal, const Cage& cage, const std::vector<std::string>& paths, int k,
+                        Rows& x) {
   Scale scale;
-  auto& [mean, deviation] = scale;
-  all_reduce(cage, mean, op::sum) = per_vertex([&](Vertex v) { return sum<double>(x[v], 0); });
+  Sharded<T, 2> raw(cage);
+  Tensor<double, 1> origin;
+  collectively(cal, [&] {
+    for (const Vertex v : cage.hosted())
+      scale.rows = load_block(paths, v, vertices, raw[v], origin);
+    if (cage.hosts(0) && scale.rows < k)
+      throw Error("fewer rows than clusters: " + std::to_string(scale.rows));
+  });
+  auto& [rows, mean, deviation] = scale;
+  broadcast(cage, 0, rows) = rows;
+  all_reduce(cage, mean, op::sum) = per_vertex([&](Vertex v) { return sum<double>(raw[v], 0); });
   mean /= rows;
-  all_reduce(cage, deviation, op::sum) =
-      per_vertex([&](Vertex v) { return sum(square(x[v] - scale.mean), 0); });
-  deviation = sqrt(deviation / rows);
-  if (!std::isfinite(sum(deviation).item()))
-    throw Error("a value is NaN, infinite or too large for float32");
+  all_reduce(cage, deviation, op::vector_norm) =
+      per_vertex([&](Vertex v) { return vector_norm(raw[v] - scale.mean, 0); });
+  deviation /= std::sqrt(rows);
   const Tensor<double, 1> factor = where(deviation > 0, 1 / deviation, 0);
-  for (const Vertex v : cage.hosted()) x[v] = (x[v] - mean) * factor;
+  if (!std::isfinite(sum(deviation * factor).item()))
+    throw Error("a value is NaN, infinite or at the end of float64's range");
+  for (const Vertex v : cage.hosted()) {
+    raw[v] = (raw[v] - mean) * factor;
+    x[v] = std::exchange(raw[v], Tensor<T, 2>());
+  }
+  if (cage.hosts(0)) mean += origin;
   return scale;
 }
 
@@ -41,14 +59,16 @@ void cluster(Cal& cal, const Arguments& arguments) {
   const bool reports = cage.hosts(0);
 
   Rows x(cage);
-  Index rows = 0;
+  const auto& paths = input_paths(arguments);
+  bool fits_float = true;
   collectively(cal, [&] {
-    for (const Vertex v : cage.hosted()) rows = load_block(arguments, v, vertices, x[v]);
-    if (reports && rows < k) throw Error("fewer rows than clusters: " + std::to_string(rows));
+    fits_float = !any_holds<double, std::int64_t, std::int32_t, std::uint32_t>(paths);
     if (reports) std::filesystem::create_directories(output_folder(arguments));
   });
-  broadcast(cage, 0, rows) = rows;
-  const Scale scale = standardise(cage, x, rows);
+  // Rounding to float must wait until the mean is off: 1.7e9 and 1.7e9 + 40 are the same float.
+  const Scale scale = fits_float ? load_standardised<float>(cal, cage, paths, k, x)
+                                 : load_standardised<double>(cal, cage, paths, k, x);
+  const Index rows = scale.rows;
 
   Tensor<float, 2> centroids;
   all_gather<0>(cage, centroids) = per_vertex([&](Vertex v) {

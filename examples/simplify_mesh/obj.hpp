@@ -4,24 +4,46 @@
 
 #include <tiny_obj_loader.h>
 
+#include <charconv>
 #include <fstream>
-#include <limits>
 #include <sstream>
 #include <string>
 
 namespace clustering {
 
-/// The reader takes whatever is no number for 0, so vertex lines are checked first.
-inline void check_vertex_lines(const std::string& path, const std::string& text) {
-  std::istringstream lines(text);
-  std::string line, keyword;
-  for (Index number = 1; std::getline(lines, line); ++number) {
-    std::istringstream words(line);
-    float x = 0;
-    if (!(words >> keyword) || keyword != "v" || words >> x >> x >> x) continue;
-    throw IoError(path + ": line " + std::to_string(number) +
-                  " is a vertex without three finite numbers");
+/// Takes the next statement off `text`, and counts its lines. Comments are dropped, and a line that
+/// ends in a backslash goes on in the next.
+inline std::string next_statement(std::string_view& text, Index& lines) {
+  std::string statement;
+  for (bool goes_on = true; goes_on; ++lines) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+    const std::string_view words = line.substr(0, line.find('#'));
+    statement += words;
+    goes_on = words.ends_with('\\');
+    if (goes_on) statement.back() = ' ';
   }
+  return statement;
+}
+
+/// Returns `text` with one bare statement on each line, and collects its `coordinates`. The library
+/// would take whatever is no number for 0, and misses the last digits of the others.
+inline std::string read_vertices(const std::string& path, std::string_view text,
+                                 std::vector<double>& coordinates) {
+  std::string statements, keyword;
+  for (Index line = 0; !text.empty();) {
+    std::istringstream words(next_statement(text, line));
+    statements += words.str() + '\n';
+    if (!(words >> keyword) || keyword != "v") continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (words >> coordinates.emplace_back() && (words.eof() || std::isspace(words.peek()) != 0))
+        continue;
+      throw IoError(path + ": line " + std::to_string(line) +
+                    " is a vertex without three finite numbers");
+    }
+  }
+  return statements;
 }
 
 /// Reads the positions and faces of a Wavefront OBJ file. Polygons become triangles.
@@ -31,12 +53,17 @@ inline Mesh read_obj(const std::string& path) {
     throw IoError(path + ": cannot be read, or is empty");
   std::string text = bytes.str();
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  check_vertex_lines(path, text);
+  std::vector<double> coordinates;
+  text = read_vertices(path, text, coordinates);
 
   tinyobj::ObjReader reader;
   if (!reader.ParseFromString(text, "")) throw IoError(path + ": " + reader.Error());
   if (reader.Warning().find("Vertex indices out of bounds") != std::string::npos) {
     throw IndexError(path + ": a face names a vertex past the last");
+  }
+  // Such a face would be left out.
+  if (reader.Warning().find("invalid vertex index") != std::string::npos) {
+    throw IndexError(path + ": a face names a vertex before the first, or one not yet given");
   }
   std::vector<Index> corners;
   for (const tinyobj::shape_t& shape : reader.GetShapes()) {
@@ -47,15 +74,22 @@ inline Mesh read_obj(const std::string& path) {
     }
   }
   if (corners.empty()) throw IoError(path + ": no faces; is it an OBJ file in ASCII or UTF-8?");
-  return {reshape(view(reader.GetAttrib().vertices), {-1, 3}), reshape(view(corners), {-1, 3})};
+  return {reshape(view(coordinates), {-1, 3}), reshape(view(corners), {-1, 3})};
 }
 
 inline void write_obj(const std::string& path, const Mesh& mesh) {
   std::ofstream file(path);
-  file.precision(std::numeric_limits<tinyobj::real_t>::max_digits10);
   const auto& [v, f] = mesh;
-  for (Index i = 0; i < v.shape()[0]; ++i)
-    file << "v " << v(i, 0) << ' ' << v(i, 1) << ' ' << v(i, 2) << '\n';
+  for (Index i = 0; i < v.shape()[0]; ++i) {
+    file << 'v';
+    for (int axis = 0; axis < 3; ++axis) {
+      // The fewest digits that read back as the same number.
+      char digits[32];
+      file << ' '
+           << std::string_view(digits, std::to_chars(digits, std::end(digits), v(i, axis)).ptr);
+    }
+    file << '\n';
+  }
   for (Index i = 0; i < f.shape()[0]; ++i)
     file << "f " << f(i, 0) + 1 << ' ' << f(i, 1) + 1 << ' ' << f(i, 2) + 1 << '\n';
   if (!file.flush()) throw IoError(path + ": cannot be written");

@@ -40,6 +40,16 @@ for number, command in enumerate([[program, "-p", "1", "all.npy"],
                       for name in ("labels.npy", "centroids.npy", "centroids.png")))
 assert len(results) == 1
 
+groups = np.arange(600) % 3
+for column in (1.7e9 + 20 * groups, 1_700_000_000_000_000_000 + 20 * groups,
+               (2**30 + groups).astype(np.int32), 2**63 // 5 * 4 * (groups - 1),
+               1e200 * groups, 1e-200 * groups):
+    np.save("far.npy", column[:, None])
+    subprocess.run([program, "-p", "2", "-k", "3", "-i", "2", "far.npy"], capture_output=True,
+                   timeout=60, check=True)
+    assert np.array_equal(np.load("labels.npy"), groups), column[:3]
+    assert np.allclose(np.load("centroids.npy").T, [-1.5**0.5, 0, 1.5**0.5], atol=1e-5), column[:3]
+
 Path("cut.npy").write_bytes(Path("a.npy").read_bytes()[:-1])
 np.save("narrow.npy", np.zeros((5, 3)))
 np.save("few.npy", np.zeros((5, 3)))

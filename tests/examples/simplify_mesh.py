@@ -38,21 +38,41 @@ def run(text, *options, output="out.obj"):
 def check(text, level, points, faces):
     assert run(text, f"--level={level}").returncode == 0
     rows = np.loadtxt("out.obj", str)
-    np.testing.assert_allclose(rows[rows[:, 0] == "v", 1:].astype(float), points, atol=1e-7)
+    np.testing.assert_array_equal(rows[rows[:, 0] == "v", 1:].astype(float), points)
     np.testing.assert_array_equal(rows[rows[:, 0] == "f", 1:].astype(int) - 1, faces)
 
 
+def as_obj(points, faces):
+    return "".join([f"v {x} {y} {z}\n" for x, y, z in points]
+                   + [f"f {a} {b} {c}\n" for a, b, c in faces + 1])
+
+
 points, faces = torus(24)
-obj = "".join([f"v {x} {y} {z}\n" for x, y, z in points]
-              + [f"f {a} {b} {c}\n" for a, b, c in faces + 1])
+obj = as_obj(points, faces)
 for level in 0.15, 0.4:
     check(obj, level, *clustered(points, faces, level))
 check(obj, -1, points, faces)
 check("\ufeff" + obj.replace("\n", "\r\n"), 0, points, faces)
+check(obj.replace("\n", " # a comment\r"), 0, points, faces)
+check(obj.replace(" ", " \\\n"), 0, points, faces)
+
+# Map coordinates, in metres.
+far = points + [500_000.1, 5_400_000.2, 300.3]
+check(as_obj(far, faces), 0, far, faces)
+check(as_obj(far, faces), 0.15, *clustered(far, faces, 0.15))
+for corners in 4, 7:
+    angles = np.arange(corners) * 2 * np.pi / corners
+    for size, centre in (0.01, far[0]), (1e-12, 0), (1e60, 0):
+        ring = centre + size * np.stack([np.cos(angles), 0 * angles, np.sin(angles)], 1)
+        polygon = f"f {' '.join(str(i + 1) for i in range(corners))} # comment\n"
+        result = run(as_obj(ring, faces[:0]) + polygon, "-l", "0")
+        assert f"triangles {corners - 2} -> {corners - 2}" in result.stdout, (size, result)
 
 for text, output, cause in [(obj + "f 1 2 577\n", "out.obj", "past the last"),
                             (obj + "f 1 2 3 577\n", "out.obj", "past the last"),
+                            (obj + "f 1 2 3 -577\n", "out.obj", "before the first"),
                             ("v 1,5 2 3\n" + obj, "out.obj", "line 1 "),
+                            ("\r\nv 1 2 3,5\n" + obj, "out.obj", "line 2 "),
                             ("v 1 2 3\n", "out.obj", "no faces"),
                             (obj, "./in.obj", "overwrite")]:
     result = run(text, output=output)
