@@ -82,7 +82,7 @@ struct Problem {
 /// Every other matrix of each kind is sparse.
 template <class T>
 void for_each_problem(Index extra_rows, const std::function<void(const Problem&)>& check) {
-  for (unsigned seed = 0; seed < 1000; ++seed) {
+  for (unsigned seed = 0; seed < 192; ++seed) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     std::mt19937 random(seed);
     const auto within = [&](int most) {

@@ -9,14 +9,14 @@ namespace weft::detail {
 
 /// The state of `count` elements. With none, the state means nothing.
 template <class Steps>
-struct Partial {
+struct CountedState {
   using Stepper = Steps;
 
   typename Steps::State state{};
   Index count = 0;
 
   /// Adds the elements of `later`.
-  void append(const Steps& steps, Partial later) {
+  void append(const Steps& steps, CountedState later) {
     if (later.count == 0) return;
     state = count == 0 ? std::move(later.state) : steps.merge(std::move(state), later.state);
     count += later.count;
@@ -25,14 +25,14 @@ struct Partial {
 
 /// Merges `part(0)` to `part(count - 1)` in order.
 template <class Steps>
-Partial<Steps> merge_parts(const Steps& steps, Index count, const auto& part) {
+CountedState<Steps> merge_parts(const Steps& steps, Index count, const auto& part) {
   if (count == 0) return {};
-  const auto merge = [&](Partial<Steps> left, Partial<Steps> right) {
+  const auto merge = [&](CountedState<Steps> left, CountedState<Steps> right) {
     left.append(steps, std::move(right));
     return left;
   };
   return merge_tree(
-      Subtree{0, count}, [&](Index i) { return Partial<Steps>(part(i)); }, merge);
+      Subtree{0, count}, [&](Index i) { return CountedState<Steps>(part(i)); }, merge);
 }
 
 /// Folds elements as they come. Short runs of them meet in a binary tree, so that sums stay
@@ -64,7 +64,7 @@ class Accumulator {
   }
 
   /// Gives all that was added, and starts afresh.
-  Partial<Steps> take(const Steps& steps) {
+  CountedState<Steps> take(const Steps& steps) {
     for (bool open = count_ % run != 0; !closed_.empty(); closed_.pop_back(), open = true) {
       open_ = open ? steps.merge(std::move(closed_.back()), open_) : std::move(closed_.back());
     }

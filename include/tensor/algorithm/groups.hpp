@@ -156,7 +156,7 @@ class RowFolder {
     }
   }
 
-  void finish(const Partial<Steps>& all, Index number, Index batch, Result* results) const {
+  void finish(const CountedState<Steps>& all, Index number, Index batch, Result* results) const {
     Result* to = results + number * columns_ + batch * Steps::lanes;
     if (all.count == 0) {
       if (!has_empty_) {

@@ -11,6 +11,8 @@ class Equilibration {
  public:
   /// Element (i, j) was divided by 2 to the power `rows[i] + columns[j]`.
   std::vector<int> rows, columns;
+  /// Whether both rows and columns differ in their units. The scales are then only roughly right.
+  bool is_two_sided = false;
 
   void apply(auto&& a) {
     exponents_.resize(a.rows(), a.cols());
@@ -22,7 +24,8 @@ class Equilibration {
       across_.assign(a.rows(), 0);
       try_from(rows_first);
     }
-    if (is_wide(rows) && is_wide(columns)) {
+    is_two_sided = is_wide(rows) && is_wide(columns);
+    if (is_two_sided) {
       follow_nonzeros();
       try_from(true);
     }

@@ -32,8 +32,13 @@ class ScaledLu {
       centres_[j] = std::max((low + high) / 2, high - 1000);
     }
     scale(b, [&](Index i, Index j) { return -scales_.rows[i] - centres_[j]; });
-    solution_ = lu_.solve(b);
-    b = solution_;
+    rest_ = b;
+    b = solution_ = lu_.solve(rest_);
+    if (scales_.is_two_sided) {
+      // Solving for what is left over wins back the digits that poor pivots lost.
+      rest_.noalias() -= matrix_ * solution_;
+      b += solution_ = lu_.solve(rest_);
+    }
     scale(b, [&](Index i, Index j) { return centres_[j] - scales_.columns[i]; });
   }
 
@@ -55,7 +60,7 @@ class ScaledLu {
  private:
   Equilibration scales_;
   Eigen::PartialPivLU<EigenMatrix<T>> lu_;
-  EigenMatrix<T> matrix_, solution_;
+  EigenMatrix<T> matrix_, rest_, solution_;
   std::vector<int> centres_;
 };
 

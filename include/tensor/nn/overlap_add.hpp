@@ -7,8 +7,9 @@ namespace weft::detail {
 
 /// The adjoint of `windows`: each element is the sum of the windows' elements that lie on it.
 ///
-/// It adds one layer at a time. A layer is one element of every window, or on an axis with few
-/// large windows every element of one, and its elements land evenly spaced and apart.
+/// It adds one layer at a time: a set of elements that land evenly spaced, no two in one place.
+/// With 3 x 3 windows there are nine, each holding the same element of every window. On an axis
+/// with fewer windows than a window has elements, a layer is every element of one window instead.
 class OverlapAddPlan final : public Plan {
  public:
   OverlapAddPlan(std::span<const Index> shape, std::span<const Slide> slides, const Kernel& add,
@@ -28,7 +29,7 @@ class OverlapAddPlan final : public Plan {
 
   const char* name() const override { return "overlap_add"; }
 
-  /// Parts of an image would share windows.
+  /// Asks for whole images, since two parts of one would both read the windows on their border.
   void prefer(Dims& grain) const override {
     std::fill(grain.begin() + slides_.front().axis, grain.begin() + rank(), whole_axis);
   }

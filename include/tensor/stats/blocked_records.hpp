@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tensor/stats/blocked_matrix.hpp>
-#include <tensor/stats/partial.hpp>
+#include <tensor/stats/counted_state.hpp>
 #include <tensor/stats/records.hpp>
 #include <tensor/stats/source.hpp>
 
@@ -49,23 +49,24 @@ class BlockedCombined {
                              partial(op));
   }
 
-  /// The state of all the records. A gap of equal records is merged from doublings of one.
+  /// The state of all the records. Those between stored blocks are all alike, so the states of 1,
+  /// 2, 4, ... of them are found once, and a gap of 13 is merged from those of 8, 4 and 1.
   template <class Op>
   auto partial(const Op& op) const {
     static_assert(!detail::Positional<Op>,
                   "weft: the records of a blocked matrix have no positions");
     using Steps = detail::SingleStepper<Op, V, O, W>;
-    using Partial = detail::Partial<Steps>;
+    using State = detail::CountedState<Steps>;
     const Steps steps{detail::Callable<Op>(op)};
-    std::vector<Partial> doublings{
-        detail::partial_of(op, cell(value_), cell(other_), cell(weight_))};
+    std::vector<State> doublings{
+        detail::counted_state(op, cell(value_), cell(other_), cell(weight_))};
     while (doublings.back().count <= size() / 2) {
       doublings.push_back(doublings.back());
       doublings.back().append(steps, doublings.back());
     }
     // Part `i` is the gap before stored block `i`, and that block.
     const Index blocks = std::ssize(stored_);
-    std::vector<Partial> parts(blocks + 1);
+    std::vector<State> parts(blocks + 1);
     detail::Scratch scratch;
     const double work =
         8.0 * static_cast<double>(blocks) * static_cast<double>(blocks > 0 ? cells_in(0) : 0);
@@ -78,8 +79,8 @@ class BlockedCombined {
             parts[i].append(steps, doublings[__builtin_ctzll(gap)]);
           if (i == blocks) return;
           const Index number = stored_[i];
-          parts[i].append(steps,
-                          detail::partial_of(op, value_[number], other_[number], weight_[number]));
+          parts[i].append(
+              steps, detail::counted_state(op, value_[number], other_[number], weight_[number]));
         });
     return detail::merge_parts(steps, blocks + 1, [&](Index i) { return parts[i]; });
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/stats/selection.hpp>
+#include <tensor/stats/quantile_finder.hpp>
 
 namespace weft {
 namespace detail {
@@ -57,14 +57,14 @@ inline Tensor<double, 1> weighted_quantiles(std::vector<WeightedValue> values,
                                             const Tensor<double, 1>& levels,
                                             QuantileMethod method) {
   auto results = full(levels.shape(), std::nan(""));
-  const auto total = static_cast<double>(Selection::weight_of(values));
+  const auto total = static_cast<double>(QuantileFinder::weight_of(values));
   const auto has_nan = [](WeightedValue each) { return is_nan(each.value); };
   if (total == 0 || std::isinf(total) || std::any_of(values.begin(), values.end(), has_nan))
     return results;
   Scratch scratch;
-  const Selection selection(levels, total, method, scratch);
-  selection.pick_from(std::span(values));
-  for (Index i = 0; i < results.size(); ++i) results(i) = selection.quantile(i);
+  const QuantileFinder finder(levels, total, method, scratch);
+  finder.pick_from(std::span(values));
+  for (Index i = 0; i < results.size(); ++i) results(i) = finder.quantile(i);
   return results;
 }
 
@@ -92,10 +92,10 @@ auto quantile(const E& e, const Q& q, Index axis, QuantileMethod method = Quanti
   const Index count = detail::product(std::span(shape).subspan(1));
   lines.for_each([&](Index number, std::span<T> line, detail::Scratch& scratch) {
     if (std::any_of(line.begin(), line.end(), detail::is_nan<T>)) return;
-    const detail::Selection selection(levels, static_cast<double>(line.size()), method, scratch);
-    selection.pick_from(line);
+    const detail::QuantileFinder finder(levels, static_cast<double>(line.size()), method, scratch);
+    finder.pick_from(line);
     for (Index i = 0; i < levels.size(); ++i)
-      results.data()[i * count + number] = static_cast<Result>(selection.quantile(i));
+      results.data()[i * count + number] = static_cast<Result>(finder.quantile(i));
   });
   return detail::for_levels<Q>(std::move(results));
 }

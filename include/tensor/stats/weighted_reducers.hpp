@@ -16,7 +16,7 @@ struct Weighing {
 
   /// The batch in which a run of such inputs is folded.
   template <class X, class... Rest>
-  using Real =
+  using RunBatch =
       simd::Batch<detail::Computed<detail::Quotient<
                       detail::Promote<typename X::value_type, typename Rest::value_type...>>>,
                   X::size>;
@@ -26,7 +26,8 @@ struct Weighing {
   template <class B>
   static B present(auto x, B weight, B absent = B{}) {
     static_assert(!Complex<typename B::value_type>, "weft: weighted statistics take real numbers");
-    // Hidden, or the choice becomes a masked load, which some processors do not prefetch for.
+    // `opaque` keeps the compiler from merging the load and the choice into a masked load, which
+    // some processors do not prefetch for.
     const B value(simd::opaque(simd::convert_to<B>(x).lanes));
     return simd::select(weight > B{}, value, absent);
   }
@@ -60,14 +61,15 @@ struct Weighing {
     return simd::select(a < b, a, b);
   }
 
-  /// How the means of two sets of records move when the sets are pooled.
+  /// How the means of two sets of records move when the sets are joined.
   template <class B>
-  struct Pooling {
+  struct Joining {
     typename B::Mask b_is_heavier;
-    /// `between` times the product of two gaps is what they add to the sum of products.
+    /// `between` is `a * b / (a + b)`. If the means differ by `gap`, joining the sets adds
+    /// `between * gap * gap` to the sum of squared deviations.
     B weight, lighter_share, between;
 
-    Pooling(B a, B b) : b_is_heavier(a < b), weight(a + b) {
+    Joining(B a, B b) : b_is_heavier(a < b), weight(a + b) {
       lighter_share = lesser(a, b) / simd::select(weight > B{}, weight, B(1));
       between = simd::select(b_is_heavier, b, a) * lighter_share;
     }
@@ -96,7 +98,7 @@ struct WeightedSum : Weighing {
   static constexpr const char* name = "sum";
   static constexpr double empty = 0;
 
-  template <class X, class W, class B = Real<X, W>>
+  template <class X, class W, class B = RunBatch<X, W>>
   auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w);
     return std::tuple{weight, weight, weight * present(x, weight)};
@@ -129,7 +131,7 @@ template <bool Largest>
 struct WeightedExtreme : Weighing {
   static constexpr const char* name = Largest ? "max" : "min";
 
-  template <class X, class W, class B = Real<X, W>>
+  template <class X, class W, class B = RunBatch<X, W>>
   auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w);
     return std::tuple{weight, weight, present(x, weight, B(Largest ? -INFINITY : INFINITY))};
@@ -156,7 +158,7 @@ struct WeightedMoment : Weighing {
 
   int order = Most;
 
-  template <class X, class W, class B = Real<X, W>>
+  template <class X, class W, class B = RunBatch<X, W>>
   auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w), value = present(x, weight);
     return [&]<int... Power>(std::integer_sequence<int, Power...>) {
@@ -166,16 +168,16 @@ struct WeightedMoment : Weighing {
   }
   template <class X>
   auto start(X x) const {
-    return start(x, x, Real<X>(1));
+    return start(x, x, RunBatch<X>(1));
   }
 
   template <class State>
   State step(const State& state, auto... inputs) const {
-    return pooled<true>(state, detail::state_as<State>(start(inputs...)));
+    return joined<true>(state, detail::state_as<State>(start(inputs...)));
   }
   template <class State>
   State merge(const State& a, const State& b) const {
-    return pooled<false>(a, b);
+    return joined<false>(a, b);
   }
 
   template <class B, class... Rest>
@@ -209,25 +211,25 @@ struct WeightedMoment : Weighing {
   }
 
   template <bool IsOneRecord, class State>
-  static State pooled(const State& a, const State& b) {
-    const Pooling pool(std::get<0>(a), std::get<0>(b));
-    const auto pooled_mean =
-        pool.mean(std::get<2>(a), std::get<3>(a), std::get<2>(b), std::get<3>(b));
+  static State joined(const State& a, const State& b) {
+    const Joining join(std::get<0>(a), std::get<0>(b));
+    const auto joint_mean =
+        join.mean(std::get<2>(a), std::get<3>(a), std::get<2>(b), std::get<3>(b));
     using B = detail::PlaneOf<0, State>;
-    const B gap = pooled_mean.gap;
+    const B gap = joint_mean.gap;
     return detail::each_plane<State>([&]<class I>(I /*plane*/) {
       if constexpr (I::value == 0) {
-        return pool.weight;
+        return join.weight;
       } else if constexpr (I::value == 1) {
         return lesser(std::get<1>(a), std::get<1>(b));
       } else if constexpr (I::value < 4) {
-        return I::value == 2 ? pooled_mean.centre : pooled_mean.offset;
+        return I::value == 2 ? joint_mean.centre : joint_mean.offset;
       } else if constexpr (I::value == 4) {
         const B squares = IsOneRecord ? std::get<4>(a) : std::get<4>(a) + std::get<4>(b);
-        return simd::mul_add(pool.between * gap, gap, squares);
+        return simd::mul_add(join.between * gap, gap, squares);
       } else {
-        return shifted<I::value - 2, false>(a, -(pool.share_b() * gap)) +
-               shifted<I::value - 2, IsOneRecord>(b, pool.share_a() * gap);
+        return shifted<I::value - 2, false>(a, -(join.share_b() * gap)) +
+               shifted<I::value - 2, IsOneRecord>(b, join.share_a() * gap);
       }
     });
   }
@@ -259,7 +261,7 @@ struct WeightedCov : Weighing {
 
   double ddof = 1;
 
-  template <class X, class Y, class W, class B = Real<X, Y, W>>
+  template <class X, class Y, class W, class B = RunBatch<X, Y, W>>
   auto start(X value, Y other, W w) const {
     const B weight = simd::convert_to<B>(w);
     const B x = present(value, weight), y = present(other, weight);
@@ -269,10 +271,10 @@ struct WeightedCov : Weighing {
 
   template <class State>
   State step(const State& state, auto... inputs) const {
-    return pooled(state, detail::state_as<State>(start(inputs...)), std::get<6>(state));
+    return joined(state, detail::state_as<State>(start(inputs...)), std::get<6>(state));
   }
   auto merge(const auto& a, const auto& b) const {
-    return pooled(a, b, std::get<6>(a) + std::get<6>(b));
+    return joined(a, b, std::get<6>(a) + std::get<6>(b));
   }
 
   auto finish(auto state) const {
@@ -282,18 +284,18 @@ struct WeightedCov : Weighing {
 
  private:
   template <class State, class B>
-  static State pooled(const State& a, const State& b, B products) {
+  static State joined(const State& a, const State& b, B products) {
     using std::get;
-    const Pooling pool(get<0>(a), get<0>(b));
-    const auto x = pool.mean(get<2>(a), get<3>(a), get<2>(b), get<3>(b));
-    const auto y = pool.mean(get<4>(a), get<5>(a), get<4>(b), get<5>(b));
-    return {pool.weight,
+    const Joining join(get<0>(a), get<0>(b));
+    const auto x = join.mean(get<2>(a), get<3>(a), get<2>(b), get<3>(b));
+    const auto y = join.mean(get<4>(a), get<5>(a), get<4>(b), get<5>(b));
+    return {join.weight,
             lesser(get<1>(a), get<1>(b)),
             x.centre,
             x.offset,
             y.centre,
             y.offset,
-            simd::mul_add(pool.between * x.gap, y.gap, products)};
+            simd::mul_add(join.between * x.gap, y.gap, products)};
   }
 };
 

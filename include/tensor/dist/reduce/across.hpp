@@ -2,7 +2,7 @@
 
 #include <tensor/dist/move/sharded.hpp>
 #include <tensor/dist/transfer/sink.hpp>
-#include <tensor/stats/partial.hpp>
+#include <tensor/stats/counted_state.hpp>
 #include <tensor/stats/source.hpp>
 #include <tensor/storage/view.hpp>
 
@@ -20,7 +20,7 @@ auto state_of(const Op& op, const Part& part) {
   } else if constexpr (Aggregable<Part>) {
     return state_of(op, part.inputs());
   } else {
-    return with_nodes(part, [&](const auto&... nodes) { return partial_of(op, nodes...); });
+    return with_nodes(part, [&](const auto&... nodes) { return counted_state(op, nodes...); });
   }
 }
 
@@ -57,7 +57,7 @@ auto reduce_pieces(Cal& cal, Word name, const Op& op, const auto& list) {
   }
   const Steps steps{Callable<Op>(op)};
   return result_of(steps, merge_parts(steps, std::ssize(records), [&](Index i) {
-                     return Partial<Steps>{Steps::spread(records[i].state), records[i].count};
+                     return CountedState<Steps>{Steps::spread(records[i].state), records[i].count};
                    }));
 }
 

@@ -21,9 +21,10 @@ struct WeightedValue {
 
 /// Finds quantiles by partitioning, in time proportional to the data times the logarithm of their
 /// number. Each lies between two picks: the least values at which the weight reaches a target.
-class Selection {
+class QuantileFinder {
  public:
-  Selection(std::span<const double> levels, double total, QuantileMethod method, Scratch& scratch)
+  QuantileFinder(std::span<const double> levels, double total, QuantileMethod method,
+                 Scratch& scratch)
       : picks_(scratch.array<Pick>(2 * levels.size())),
         found_(scratch.array<double>(2 * levels.size())),
         fractions_(scratch.array<double>(levels.size())) {

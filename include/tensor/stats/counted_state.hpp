@@ -20,7 +20,8 @@ namespace weft::detail {
 
 /// The state of all the elements of some broadcast nodes, not yet finished.
 template <class Op, class... Nodes>
-Partial<SingleStepper<Op, ValueOf<Nodes>...>> partial_of(const Op& op, const Nodes&... nodes) {
+CountedState<SingleStepper<Op, ValueOf<Nodes>...>> counted_state(const Op& op,
+                                                                 const Nodes&... nodes) {
   using Steps = SingleStepper<Op, ValueOf<Nodes>...>;
   using Stored = typename Steps::Traits::Stored;
   const auto shape = common_shape(name_of<Op>(), nodes...);
@@ -45,7 +46,7 @@ Partial<SingleStepper<Op, ValueOf<Nodes>...>> partial_of(const Op& op, const Nod
 }
 
 template <class Steps>
-typename Steps::Result result_of(const Steps& steps, const Partial<Steps>& all) {
+typename Steps::Result result_of(const Steps& steps, const CountedState<Steps>& all) {
   using Op = std::remove_cvref_t<decltype(*steps.op)>;
   if (all.count > 0) return Steps::first_lane(steps.finish(all.state, all.count));
   if constexpr (HasEmptyResult<Op>) {
