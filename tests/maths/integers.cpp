@@ -115,6 +115,11 @@ void check_casts() {
   (check_cast<To, From>(), ...);
 }
 
+BOOST_AUTO_TEST_CASE(a_cast_to_float_and_back_rounds) {
+  const Tensor<double, 1> x = full({37}, 0.1);
+  for (const double y : eval(cast<double>(cast<float>(x)))) BOOST_TEST(y == double{0.1F});
+}
+
 BOOST_AUTO_TEST_CASE(casts_between_widths_are_static_casts) {
   using namespace std;
   check_casts<bool, int16_t, float, double>();

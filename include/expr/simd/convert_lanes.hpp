@@ -163,6 +163,9 @@ Vector<U, lanes_in<V>> convert_lanes(V v) {
                        lanes_in<V> == 4) {
     return reinterpret_cast<Result>(double_to_long(compilers_conversion<double>(v)));
 #endif
+  } else if constexpr (std::same_as<T, double> && std::same_as<U, float>) {
+    // GCC 12 would drop this conversion together with one back to double.
+    return opaque(compilers_conversion<U>(v));
   } else {
     return compilers_conversion<U>(v);
   }
