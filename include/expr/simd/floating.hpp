@@ -122,19 +122,21 @@ Batch<T, N> number_within(Batch<T, N> x, T limit) {
 #endif
 }
 
+/// In the order of x86's rounding modes.
 enum class Towards { nearest, down, up, zero };
 
 /// `x` rounded to a whole number; ties go to the even one.
 template <Towards Way, std::floating_point T, int N>
 Batch<T, N> to_whole(Batch<T, N> x) {
-#ifdef __SSE4_1__
-  if constexpr (Way == Towards::nearest)
-    return through_xsimd([](auto v) { return xsimd::nearbyint(v); }, x);
-  if constexpr (Way == Towards::down)
-    return through_xsimd([](auto v) { return xsimd::floor(v); }, x);
-  if constexpr (Way == Towards::up) return through_xsimd([](auto v) { return xsimd::ceil(v); }, x);
-  if constexpr (Way == Towards::zero)
-    return through_xsimd([](auto v) { return xsimd::trunc(v); }, x);
+  // xsimd's rounding has an undefined operand on AVX-512, of which GCC 12 warns at -O3.
+  [[maybe_unused]] constexpr int quietly = static_cast<int>(Way) | 8;
+#if defined(__AVX512F__)
+  return through_registers([](auto v) { return _mm512_mask_roundscale_ps(v, 0xffff, v, quietly); },
+                           [](auto v) { return _mm512_mask_roundscale_pd(v, 0xff, v, quietly); },
+                           x);
+#elif defined(__AVX__)
+  return through_registers([](auto v) { return _mm256_round_ps(v, quietly); },
+                           [](auto v) { return _mm256_round_pd(v, quietly); }, x);
 #else
   using B = Batch<T, N>;
   if constexpr (Way == Towards::zero) {
