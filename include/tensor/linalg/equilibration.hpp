@@ -15,6 +15,10 @@ class Equilibration {
   bool is_two_sided = false;
 
   void apply(auto&& a) {
+    rows.assign(a.rows(), 0);
+    columns.assign(a.rows(), 0);
+    is_two_sided = false;
+    if (is_balanced(a)) return;
     exponents_.resize(a.rows(), a.cols());
     for_each_place(a, [&](Index i, Index j) { exponents_(i, j) = exponent_of(a(i, j)); });
     best_ = INT64_MIN;
@@ -33,6 +37,20 @@ class Equilibration {
   }
 
  private:
+  /// Whether the largest elements of all rows and columns are alike and of ordinary size.
+  /// It compares squares: 4096 allows a factor of 64.
+  bool is_balanced(const auto& a) {
+    const auto sizes = a.cwiseAbs2();
+    largest_ = sizes.col(0);
+    double least = HUGE_VAL;
+    for (Index j = 0; j < a.cols(); ++j) {
+      largest_ = largest_.cwiseMax(sizes.col(j));
+      least = std::min(least, sizes.col(j).maxCoeff());
+    }
+    const double most = largest_.maxCoeff();
+    return std::min(least, largest_.minCoeff()) > most / 4096 && most > 1e-12 && most < 1e12;
+  }
+
   static bool is_wide(const std::vector<int>& scales) {
     const auto [least, most] = std::minmax_element(scales.begin(), scales.end());
     return *most - *least > 20;
@@ -86,6 +104,7 @@ class Equilibration {
     }
   }
 
+  Eigen::VectorXd largest_;
   EigenMatrix<int> exponents_;
   /// The scales that are being tried, and the highest sum of exponents that any have left.
   std::vector<int> down_, across_;
