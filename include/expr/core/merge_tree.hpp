@@ -19,6 +19,12 @@ struct Subtree {
   }
   Subtree right() const { return {first + left().count, count - left().count}; }
 
+  /// Whether this and `next` are the children of one node of the tree over `leaves`.
+  bool is_left_sibling_of(Subtree next, Index leaves) const {
+    return next.first == first + count && (first & count) == 0 &&
+           next.count == std::min(count, leaves - next.first);
+  }
+
   /// How many merges leaf number `leaf` completes when leaves arrive in order: 2 for leaf 3, which
   /// completes (2 3) and then ((0 1)(2 3)).
   static int merges_after(std::uint64_t leaf) { return std::countr_one(leaf); }

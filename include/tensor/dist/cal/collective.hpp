@@ -16,8 +16,9 @@
 namespace weft {
 namespace detail::dist {
 
-/// One peer's side of a collective. Every kind begins with `exchange`, whose messages follow the
-/// same route whatever they hold, so peers that disagree find out instead of hanging.
+/// One peer's side of a collective. Every kind begins with `exchange`, in which each peer casts a
+/// ballot and all learn the combination. Ballots follow the same route whatever they hold, so peers
+/// that disagree find out instead of hanging.
 class Collective {
  public:
   Collective(Cal& cal, Word name) : cal_(cal), name_(name), mistakes_(cal.state().tally.update()) {}
@@ -90,6 +91,7 @@ class Collective {
   Cal& cal_;
 
  private:
+  /// The hash in a ballot once some peer has failed or disagreed. That of real terms is odd.
   static constexpr std::uint64_t trouble = 0;
 
   /// A non-blocking collective, which runs while it is the first of those pending.
@@ -157,8 +159,9 @@ class Collective {
     return both;
   }
 
-  /// Recursive doubling. Beyond a power of two, the first peers pair up and one of each pair
-  /// speaks for both, which keeps the ballots in rank order.
+  /// Recursive doubling among a power of two of seats. With 6 peers there are 4: peers 0 and 1
+  /// share one, as do 2 and 3, and the even peer speaks for both. That keeps the ballots in rank
+  /// order. If the hashes differ, it runs again with everyone's report in words.
   Routine spread_ballot(Message& ballot, bool reporting) {
     const int rank = cal_.rank();
     const int seats = static_cast<int>(std::bit_floor(static_cast<unsigned>(cal_.size())));

@@ -7,7 +7,8 @@
 
 namespace weft::detail::dist {
 
-/// A message in `block` if only its pool holds it, or else a default message.
+/// A pool keeps one hold on each of its blocks, so a block with no other holder is free. Returns a
+/// message in `block` if it is, or else a default message.
 inline Message take_if_free(MessageBlock* block, std::size_t size) {
   if (block->holders.load(std::memory_order_acquire) != 1) return {};
   block->holders.store(2, std::memory_order_relaxed);

@@ -141,9 +141,9 @@ class MpiMessages {
     return size >= shelf_.capacity / 8 && size <= shelf_.capacity;
   }
 
-  /// The shelf offers the block of the last receive to the next send, and this takes another.
-  /// Stores to a block that another core has just read are several times slower than MPI's copy
-  /// into it.
+  /// Skips the first free block, and moves the one that it takes to the front, where the next send
+  /// finds it. So we always write to a block that MPI filled last, never to one that another core
+  /// has just read, which would be several times slower.
   Message allocate_for_receive(std::size_t size) {
     if (!suits_shelf(size)) return allocate(size);
     const Message kept_for_sending = allocate(size);

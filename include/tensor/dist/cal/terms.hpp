@@ -55,7 +55,7 @@ class Terms {
   [[gnu::cold, gnu::noinline]] static void spell(std::string& text, const char* label, auto value) {
     text += message(label, value);
   }
-  /// A sum of terms salted by position, so that no step waits for the one before.
+  /// Each value is hashed with its position and added, so the processor can hash several at once.
   void mix(std::uint64_t value) {
     salt_ += 0xd1b54a32d192ed03;
     hash += hash_step(hash_step(salt_, value), 0);

@@ -24,8 +24,11 @@ class HaloExchange final : public Reception {
   void add(Plan& tile) {
     const Vertex v = cage_.hosted()[tiles_++];
     cage_.graph().grid()->for_each_neighbour(v, [&](Vertex other, int down, int right) {
-      Parcel::post(cage_, lane(other, -down, -right), other, border(v, tile, down, right));
-      expect({v, lane(v, down, right)}, other);
+      const auto border = [&] {
+        return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, down, right, 1), workspace);
+      };
+      Parcel::post(cage_, lane(other, -down, -right), Parcel::or_failure(border, error_));
+      expect(lane(v, down, right), other);
       sides_.push_back({v, &tile, down, right});
     });
   }
@@ -38,10 +41,8 @@ class HaloExchange final : public Reception {
     int right;
   };
 
-  /// Lanes from 0 up are the edges', which the program may be using too.
-  static Index lane(Vertex to, int down, int right) {
-    return -(Index{9} * to + 3 * down + right + 5);
-  }
+  /// The nine sides of a tile have the ids -1 to -9, since those from 0 up are the edges'.
+  static Lane lane(Vertex to, int down, int right) { return {to, -(3 * down + right + 5)}; }
 
   /// The cells on one side of a tile: its halo if `depth` is 0, what lies just inside if 1.
   Box band(Vertex v, const Plan& tile, int down, int right, Index depth) const {
@@ -60,16 +61,8 @@ class HaloExchange final : public Reception {
     return box;
   }
 
-  Message border(Vertex v, const Plan& tile, int down, int right) {
-    try {
-      const Excuse excuse;
-      return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, down, right, 1), workspace);
-    } catch (...) {
-      return Parcel::pack(Failure::current());
-    }
-  }
-
   void deliver(std::span<Plan*> parcels) override {
+    if (error_) std::rethrow_exception(error_);
     std::vector<Box> halos;
     for (std::size_t i = 0; i < sides_.size(); ++i) {
       const Side& side = sides_[i];
@@ -86,6 +79,7 @@ class HaloExchange final : public Reception {
   }
 
   Index width_;
+  std::exception_ptr error_;
   std::size_t tiles_ = 0;
   std::vector<Side> sides_;
 };

@@ -26,21 +26,29 @@ class Parcel {
     return message;
   }
 
-  static Message pack(const Failure& failure) {
-    Message message(values_offset + failure.text.size() + 1);
-    new (message.data()) Header{.failure = failure.kind};
-    std::memcpy(message.data() + values_offset, failure.text.c_str(), failure.text.size() + 1);
-    return message;
+  /// What `make` packs or, if that throws, a parcel of the failure, which is also put in `error`.
+  static Message or_failure(FunctionRef<Message()> make, std::exception_ptr& error) {
+    try {
+      const Excuse excuse;
+      return make();
+    } catch (...) {
+      error = std::current_exception();
+      const auto [kind, text] = Failure::current();
+      Message message(values_offset + text.size() + 1);
+      new (message.data()) Header{.failure = kind};
+      std::memcpy(message.data() + values_offset, text.c_str(), text.size() + 1);
+      return message;
+    }
   }
 
-  /// Sends a packed message, which has not been sent before, to a lane of the cage on the host of
-  /// `target`.
-  static void post(const Cage& cage, Index lane, Vertex target, Message message) {
-    MessageWriter{message.data()}.put(Address{cage.state().id, {target, lane}});
+  /// Sends a message that has not been sent before, since its address is written into it.
+  static void post(const Cage& cage, Lane lane, Message message) {
+    MessageWriter{message.data()}.put(Address{cage.state().id, lane});
     ++cage.state().unreceived;
     Cal& cal = cage.cal();
-    if (cage.hosts(target)) return cal.state().post->deliver(std::move(message));
-    use_transport(cal, [&] { cal.send(cage.host(target), Channel::edges, message); });
+    const int host = cage.host(static_cast<Vertex>(lane.target));
+    if (host == cal.rank()) return cal.state().post->deliver(std::move(message));
+    use_transport(cal, [&] { cal.send(host, Channel::edges, message); });
   }
 
   /// The values as a plan. Throws the sender's failure, or if they are not of this type.

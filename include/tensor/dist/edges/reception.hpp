@@ -12,39 +12,32 @@
 
 namespace weft::detail::dist {
 
-/// Returns the slot of the edge's `end`, after checking that the edge is the cage's and that end
-/// ours.
-inline int check_edge(const char* operation, const Cage& cage, const Edge& edge,
-                      Vertex Edge::*end) {
+/// Checks that the edge is the cage's, and that this peer hosts its `end`.
+inline void check_edge(const char* operation, const Cage& cage, const Edge& edge,
+                       Vertex Edge::*end) {
   const std::span<const Edge> edges = cage.graph().edges();
   if (edge.id < 0 || edge.id >= std::ssize(edges) || edges[edge.id] != edge) {
     fail<IndexError>(operation, ": the cage has no edge ", edge.id, " from vertex ", edge.source,
                      " to vertex ", edge.target);
   }
-  return cage.slot(operation, edge.*end);
+  cage.slot(operation, edge.*end);
 }
 
 /// Sends the plan that `make_plan` returns along `edges`. If that throws, so do their receives.
 inline void send_along(const Cage& cage, std::span<const Edge> edges, const TensorType& type,
                        FunctionRef<Plan&(Workspace&)> make_plan) {
-  const auto post = [&](const Message& message) {
-    for (const Edge& edge : edges) {
-      const bool last = &edge == &edges.back();
-      Parcel::post(cage, edge.id, edge.target,
-                   last ? message : Parcel::copy_of(cage.cal(), message));
-    }
-  };
-  Message message;
-  try {
-    const Excuse excuse;
-    Workspace workspace;
-    const Plan& plan = prepared(make_plan(workspace), workspace);
-    message = Parcel::pack(cage.cal(), type, plan, plan.whole(), workspace);
-  } catch (...) {
-    post(Parcel::pack(Failure::current()));
-    throw;
-  }
-  post(message);
+  std::exception_ptr error;
+  const Message message = Parcel::or_failure(
+      [&] {
+        Workspace workspace;
+        const Plan& plan = prepared(make_plan(workspace), workspace);
+        return Parcel::pack(cage.cal(), type, plan, plan.whole(), workspace);
+      },
+      error);
+  for (const Edge& edge : edges)
+    Parcel::post(cage, {edge.target, edge.id},
+                 &edge == &edges.back() ? message : Parcel::copy_of(cage.cal(), message));
+  if (error) std::rethrow_exception(error);
 }
 
 /// The other peers that host the sources of the edges into `v`.

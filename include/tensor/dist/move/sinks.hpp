@@ -17,10 +17,9 @@ void bind_mover(Mover& mover, const Out& out, const Source& source, bool is_nonb
   Workspace& workspace = mover.workspace;
   const std::span<Plan*> plans = workspace.array<Plan*>(group.hosted().size());
   for (std::size_t slot = 0; slot < plans.size(); ++slot) {
-    const int part = group.hosted()[slot];
     plans[slot] = nullptr;
-    if (!mover.uses(part)) continue;
-    Plan& plan = plan_as<ValueOf<Out>, Out::rank>(part_of(source, mover, part), workspace);
+    if (!mover.uses(group.hosted()[slot])) continue;
+    Plan& plan = plan_as<ValueOf<Out>, Out::rank>(part_of(source, mover, slot), workspace);
     plans[slot] = made_ready(plan, workspace, is_nonblocking);
   }
   mover.bind({tensor_type<ValueOf<Out>, Out::rank>, plans}, hold_output(out, mover));

@@ -46,12 +46,13 @@ class Combiner {
     const Index size = round_up(bytes(count), cache_line);
     std::byte* top = scratch.take(std::bit_width(2ULL * tree.count - 1) * size);
     using Merged = std::pair<Index, const std::byte*>;  // the first leaf, and the states
-    const auto push = [&](Index first) {
+    const auto push = [&top, size, part](Index first) {
       return Merged(first, part(first, std::exchange(top, top + size)));
     };
-    const auto pop = [&](Merged left, Merged right) {
+    const auto pop = [&top, this, size, count, into, middle = tree.right().first](Merged left,
+                                                                                  Merged right) {
       top -= size;
-      std::byte* both = right.first == tree.right().first ? into : top - size;
+      std::byte* both = right.first == middle ? into : top - size;
       merge(both, left.second, right.second, count);
       return Merged(left.first, both);
     };
@@ -63,15 +64,10 @@ class Combiner {
   /// parts meet on one peer.
   const std::byte* merge_slots(std::span<Plan*> plans, std::span<const int> ids, Subtree slots,
                                const Stretch& stretch, std::byte* into, Scratch& scratch) const {
-    const auto states_of = [&](Index slot, std::byte* room) -> const std::byte* {
-      const std::span<Plan*> inputs = plans.subspan(slot * traits.inputs, traits.inputs);
-      if (traits.starts_as_is) return stretch.read(inputs.data(), room, scratch);
-      const Scratch::Scope scope(scratch);
-      const auto values = scratch.array<const std::byte*>(inputs.size());
-      for (std::size_t i = 0; i < inputs.size(); ++i)
-        values[i] = stretch.read(&inputs[i],
-                                 scratch.take(stretch.count * inputs[i]->element().size), scratch);
-      start(room, values.data(), stretch.count, ids[slot]);
+    const auto states_of = [&, plans](Index slot, std::byte* room) -> const std::byte* {
+      if (traits.starts_as_is) return stretch.read(&plans[slot], room, scratch);
+      start_from(plans.subspan(slot * traits.inputs, traits.inputs), stretch, ids[slot], room,
+                 scratch);
       return room;
     };
     return merge_parts(slots, stretch.count, into, scratch, states_of, IsLeaf());
@@ -82,6 +78,17 @@ class Combiner {
  protected:
   explicit Combiner(const Traits& given) : traits(given) {}
   ~Combiner() = default;
+
+ private:
+  void start_from(std::span<Plan*> inputs, const Stretch& stretch, Index id, std::byte* states,
+                  Scratch& scratch) const {
+    const Scratch::Scope scope(scratch);
+    const auto values = scratch.array<const std::byte*>(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      values[i] = stretch.read(&inputs[i], scratch.take(stretch.count * inputs[i]->element().size),
+                               scratch);
+    start(states, values.data(), stretch.count, id);
+  }
 };
 
 /// The shape that all of `plans` share. `member` and `ids` name their parts in the error.

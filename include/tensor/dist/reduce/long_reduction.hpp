@@ -18,6 +18,7 @@ struct ReductionJob {
   Index size = 0;
   /// Where its states lie among those that ride in the opening exchange, or -1 if they do not.
   Index place = -1;
+  const std::byte* results = nullptr;
 
   bool rides() const { return place >= 0; }
 };
@@ -54,8 +55,6 @@ class LongReduction : public TensorCollective {
       if (round_ > 0 && round_ % rounds_between_checks == 0) co_await check();
       for (int step = 1; step < peers; ++step) send_states(job, (rank + step) % peers);
       if (stretch_of(rank).count > 0) {
-        const Scratch::Scope scope(workspace);
-        merge_own_slots(job);
         for (int peer = 0; peer < peers; ++peer) {
           if (peer == rank || forest_.trees_of_peer[peer] == 0) continue;
           inbox_[peer] = std::move(co_await NextMessage(cal_, peer));
@@ -87,7 +86,8 @@ class LongReduction : public TensorCollective {
     }
     const Index chunk = cal_.chunk_bytes();
     const Index spread = std::max<Index>(cal_.size(), chunks_per_round) * forest_.most_on_a_peer;
-    // With very many subtrees, stretchs stop shrinking before calls outweigh the work.
+    // A peer with 64 subtrees sends 64 states for each element, so its stretches are shorter. Below
+    // 4 KiB the calls would outweigh the work.
     const Index bytes = std::max(chunk * chunks_per_round / spread, chunk / 32);
     const Combiner::Traits& traits = job.combiner->traits;
     step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result->size));
@@ -129,26 +129,17 @@ class LongReduction : public TensorCollective {
               make_chunk(std::ssize(forest_.own) * bytes, !returns, fill));
   }
 
-  void merge_own_slots(const ReductionJob& job) {
-    attempt([&] {
-      const Stretch stretch = stretch_of(cal_.rank());
-      own_states_ = workspace.array<const std::byte*>(forest_.own.size());
-      for (std::size_t i = 0; i < forest_.own.size(); ++i) {
-        std::byte* room = workspace.take(job.combiner->bytes(stretch.count));
-        own_states_[i] = merge_slots(job, forest_.own[i].slots, stretch, room);
-      }
-    });
-  }
-
-  /// Merges the states that have come. If anyone has failed, what is handed on is empty.
+  /// Merges the states that have come with our own. If anyone has failed, what is handed on is
+  /// empty.
   void finish_own_stretch(const ReductionJob& job) {
     const Combiner::Traits& traits = job.combiner->traits;
     const Stretch stretch = stretch_of(cal_.rank());
     const Index bytes = stretch.count * traits.result->size;
     const auto fill = [&](std::byte* results) {
-      const std::byte* states = merge_trees(
-          *job.combiner, stretch.count,
-          traits.finishes_as_is ? results : workspace.take(job.combiner->bytes(stretch.count)));
+      const Scratch::Scope scope(workspace);
+      std::byte* room =
+          traits.finishes_as_is ? results : workspace.take(job.combiner->bytes(stretch.count));
+      const std::byte* states = merge_trees(job, stretch, room);
       place_at(results, job.combiner->finish(results, states, stretch.count, placement_.parts()),
                bytes);
     };
@@ -172,14 +163,16 @@ class LongReduction : public TensorCollective {
   }
 
   /// The states of all parts, from those of the trees: our own, and those in the inbox.
-  const std::byte* merge_trees(const Combiner& combiner, Index count, std::byte* into) {
+  const std::byte* merge_trees(const ReductionJob& job, const Stretch& stretch, std::byte* into) {
+    const Combiner& combiner = *job.combiner;
     const Forest::Tree* next = forest_.trees.data();
-    const auto states_of = [&](Index /*first*/, std::byte* /*room*/) -> const std::byte* {
+    const auto states_of = [&](Index /*first*/, std::byte* room) -> const std::byte* {
       const Forest::Tree& tree = *next++;
-      if (tree.host == cal_.rank()) return own_states_[tree.position];
-      return inbox_[tree.host].data() + tree.position * combiner.bytes(count);
+      if (tree.host == cal_.rank())
+        return merge_slots(job, forest_.own[tree.position].slots, stretch, room);
+      return inbox_[tree.host].data() + tree.position * combiner.bytes(stretch.count);
     };
-    return combiner.merge_parts({0, forest_.leaves}, count, into, workspace, states_of,
+    return combiner.merge_parts({0, forest_.leaves}, stretch.count, into, workspace, states_of,
                                 [&](Subtree node) { return next->leaves.count == node.count; });
   }
 
@@ -203,7 +196,6 @@ class LongReduction : public TensorCollective {
   Index step_ = 0;
   Index round_ = 0;
   std::vector<Message> inbox_;
-  std::span<const std::byte*> own_states_;
 };
 
 }  // namespace weft::detail::dist

@@ -45,7 +45,11 @@ class Reduction final : public LongReduction {
     } else {
       finish_riders();
     }
-    write_riders();
+    for (const ReductionJob& job : jobs_) {
+      if (job.results != nullptr)
+        job.writer.write({0, job.size}, *job.combiner->traits.result, job.results);
+      job.writer.commit();
+    }
   }
 
  private:
@@ -132,69 +136,53 @@ class Reduction final : public LongReduction {
     }
   }
 
-  /// Passes on the entries of both ballots in order, and merges those that are siblings. The value
-  /// of a node is its entry in the new ballot, or null if these peers do not have all its leaves.
+  /// The entries of both ballots go on a stack in order, and the top is merged into the one below
+  /// while they are siblings: {0}, {2}, {4} and {1}, {3} leave {0 to 3} and {4}.
   Message combine(const Message& lower, const Message& upper) override {
     if (!merging_) return Collective::combine(lower, upper);
     Message both = new_ballot(lower.size() + upper.size() - 2 * body_offset);
-    MessageWriter out{both.data() + body_offset};
-    MessageReader next(lower, body_offset);
-    MessageReader other(upper, body_offset);
-    const auto head = [&](MessageReader in) {
-      return in.more() ? in.get<Subtree>() : Subtree{forest_.leaves};
-    };
-    const auto is_part = [&](Subtree node) {
-      if (head(other).first < head(next).first) std::swap(next, other);
-      return head(next).first >= node.first + node.count || head(next).count == node.count;
-    };
-    const auto pass_on = [&](Index first) -> std::byte* {
-      if (head(next).first != first) return nullptr;
-      out.put(next.skip(entry_bytes()), entry_bytes());
-      return out.at - entry_bytes();
-    };
-    const auto merge = [&](std::byte* left, std::byte* right) -> std::byte* {
-      if (left == nullptr || right == nullptr) return nullptr;
-      attempt([&] {
-        for (const ReductionJob& job : jobs_) {
-          const Index at = Index{sizeof(Subtree)} + job.place;
-          if (job.rides()) job.combiner->merge(left + at, left + at, right + at, job.size);
-        }
-      });
-      const auto first = load_element<Subtree>(left);
-      MessageWriter{left}.put(
-          Subtree{first.first, first.count + load_element<Subtree>(right).count});
-      out.at = right;
-      return left;
-    };
-    merge_tree({0, forest_.leaves}, pass_on, merge, is_part);
-    both.shorten(out.at - both.data());
+    std::byte* const bottom = both.data() + body_offset;
+    std::byte* end = bottom;
+    MessageReader a(lower, body_offset);
+    MessageReader b(upper, body_offset);
+    while (a.more() || b.more()) {
+      const bool a_first = !b.more() || (a.more() && load_element<Subtree>(a.at).first <
+                                                         load_element<Subtree>(b.at).first);
+      const std::byte* top = (a_first ? a : b).skip(entry_bytes());
+      while (end != bottom && merge_if_siblings(end - entry_bytes(), top))
+        top = end -= entry_bytes();
+      place_at(std::exchange(end, end + entry_bytes()), top, entry_bytes());
+    }
+    both.shorten(end - both.data());
     return both;
   }
 
-  void finish_riders() {
-    results_ = workspace.array<const std::byte*>(jobs_.size());
-    for (std::size_t i = 0; i < jobs_.size() && gets_result(cal_.rank()); ++i) {
-      const ReductionJob& job = jobs_[i];
-      if (!job.rides() || job.size == 0) continue;
-      const std::byte* states = ballot_.data() + body_offset + sizeof(Subtree) + job.place;
-      results_[i] =
-          job.combiner->finish(workspace.take(job.size * job.combiner->traits.result->size), states,
-                               job.size, placement_.parts());
-    }
+  bool merge_if_siblings(std::byte* left, const std::byte* right) {
+    const auto first = load_element<Subtree>(left);
+    const auto second = load_element<Subtree>(right);
+    if (!first.is_left_sibling_of(second, forest_.leaves)) return false;
+    store_element(left, Subtree{first.first, first.count + second.count});
+    attempt([&] {
+      for (const ReductionJob& job : jobs_) {
+        const Index at = Index{sizeof(Subtree)} + job.place;
+        if (job.rides()) job.combiner->merge(left + at, left + at, right + at, job.size);
+      }
+    });
+    return true;
   }
 
-  void write_riders() const {
-    for (std::size_t i = 0; i < jobs_.size() && gets_result(cal_.rank()); ++i) {
-      const ReductionJob& job = jobs_[i];
-      if (job.rides()) job.writer.write({0, job.size}, *job.combiner->traits.result, results_[i]);
-      job.writer.commit();
+  void finish_riders() {
+    for (ReductionJob& job : jobs_) {
+      if (!job.rides() || job.size == 0 || !gets_result(cal_.rank())) continue;
+      const std::byte* states = ballot_.data() + body_offset + sizeof(Subtree) + job.place;
+      std::byte* room = workspace.take(job.size * job.combiner->traits.result->size);
+      job.results = job.combiner->finish(room, states, job.size, placement_.parts());
     }
   }
 
   std::span<ReductionJob> jobs_;
   Message ballot_;
   Index riding_bytes_ = 0;
-  std::span<const std::byte*> results_;
   bool shapes_known_ = false;
   bool merging_ = false;
 };

@@ -83,9 +83,8 @@ void bind_reduction(Reduction& reduction, const Outs& outs, const Ops& ops, cons
   };
   auto& jobs =
       reduction.workspace.hold(std::array{job(std::integral_constant<std::size_t, I>())...});
-  const std::vector<int>& hosted = reduction.group().hosted();
-  for (std::size_t slot = 0; slot < hosted.size(); ++slot) {
-    Part part = part_of(source, reduction, hosted[slot]);
+  for (std::size_t slot = 0; slot < reduction.group().hosted().size(); ++slot) {
+    Part part = part_of(source, reduction, slot);
     (plan_inputs<rank_of<decltype(nth<I>(outs))>, IsNonblocking>(
          reduction, jobs[I], slot, inputs_of<I, Outs>(std::forward<Part>(part))),
      ...);

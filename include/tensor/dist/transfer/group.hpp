@@ -87,8 +87,8 @@ class TensorCollective : public Collective {
   /// A chunk of `size` bytes that `fill` has written. After a failure it is empty instead, so that
   /// the other peers keep in step until the next check.
   ///
-  /// A `staged` chunk is written in scratch and then copied. Where another core has read the
-  /// chunk's memory before, a kernel's stores take two to three times as long as that.
+  /// A `staged` chunk is computed in scratch and then copied. If another core was the last to read
+  /// the chunk's memory, computing straight into it takes two to three times as long.
   Message make_chunk(Index size, bool staged, FunctionRef<void(std::byte*)> fill) {
     Message chunk;
     attempt([&] {

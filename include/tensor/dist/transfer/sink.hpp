@@ -108,20 +108,20 @@ constexpr bool check_source() {
   return !lacks_cage && !lacks_parts;
 }
 
-/// What `source` gives for one part.
+/// What `source` gives for the part in one slot of this peer.
 template <class Source>
-decltype(auto) part_of(const Source& source, const TensorCollective& job, int part) {
+decltype(auto) part_of(const Source& source, const TensorCollective& job, std::size_t slot) {
   if constexpr (is_sharded<Source>) {
     check_same_cage(job.name(), source.cage(), job.group().cage());
-    return source[part];
+    return source.parts()[slot];
   } else if constexpr (is_tuple<Source>) {
     return std::apply(
         [&](const auto&... each) {
-          return std::tuple<decltype(part_of(each, job, part))...>(part_of(each, job, part)...);
+          return std::tuple<decltype(part_of(each, job, slot))...>(part_of(each, job, slot)...);
         },
         source);
   } else if constexpr (is_by_vertex<Source>) {
-    return source.f(part);
+    return source.f(job.group().hosted()[slot]);
   } else if constexpr (requires { source.f(); }) {
     return source.f();
   } else {
@@ -200,7 +200,8 @@ constexpr int checked_axis() {
   return Axis < 0 ? Axis + Rank : Axis;
 }
 
-/// An output with a slot for each hosted vertex, which looks them up when it is needed.
+/// The tensors of a `Sharded` as an output. A remap may come between making a sink and assigning to
+/// it, so they are looked up only then.
 template <class T, int R>
 struct ShardedOutput {
   using value_type = T;
