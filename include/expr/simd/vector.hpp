@@ -88,18 +88,25 @@ V opaque(V v) {
   }
 }
 
-/// `a / b`. Under `-ffast-math` x86 compilers would multiply floats by an estimate of `1 / b`,
-/// which gives NaN for `3 / 0` and 0 for `1e38 / 1e38`; this keeps the division instruction.
+/// `a / b`, by the division instruction. Under fast-math flags x86 compilers would multiply by an
+/// estimate of `1 / b`, or share one among several quotients. That gives NaN for `3 / 0`, and 0 for
+/// `1e38f / 1e38f`.
 template <class V>
 V quotient(V a, V b) {
-#if defined(__x86_64__) && __FINITE_MATH_ONLY__
-  if constexpr (sizeof(LaneOf<V>) == 4 && sizeof(V) < 16) {
-    return extract<lanes_in<V>>(quotient(extract<4>(a), extract<4>(b)));
-  } else if constexpr (sizeof(LaneOf<V>) == 4 && sizeof(V) <= register_bytes) {
+#ifdef __x86_64__
+  if constexpr (detail::may_reassociate && sizeof(V) < 16) {
+    return extract<lanes_in<V>>(
+        quotient(extract<16 / sizeof(a[0])>(a), extract<16 / sizeof(a[0])>(b)));
+  } else if constexpr (detail::may_reassociate && sizeof(V) <= register_bytes) {
+    // The compiler may still turn `x / 2` into a product, and move `1 / y` out of a loop.
+    if (!__FINITE_MATH_ONLY__ && (__builtin_constant_p(a[0]) || __builtin_constant_p(b[0])))
+      return a / b;
 #ifdef __AVX__
-    asm("vdivps %1, %0, %0" : "+v"(a) : "v"(b));
+    if constexpr (sizeof(a[0]) == 4) asm("vdivps %1, %0, %0" : "+v"(a) : "v"(b));
+    if constexpr (sizeof(a[0]) == 8) asm("vdivpd %1, %0, %0" : "+v"(a) : "v"(b));
 #else
-    asm("divps %1, %0" : "+x"(a) : "x"(b));
+    if constexpr (sizeof(a[0]) == 4) asm("divps %1, %0" : "+x"(a) : "x"(b));
+    if constexpr (sizeof(a[0]) == 8) asm("divpd %1, %0" : "+x"(a) : "x"(b));
 #endif
     return a;
   }
