@@ -64,4 +64,18 @@ inline constexpr Index inline_scratch_bytes = 32 << 10;
 /// The scratch that a thread keeps between assignments, since fresh pages cost more than the work.
 inline constexpr Index kept_scratch_bytes = 1 << 20;
 
+// Collectives.
+
+/// A formula this short is evaluated on the spot, since that takes less time than planning it.
+inline constexpr Index unplanned_bytes = 1024;
+/// Up to this, sending all of a reduction's states log P times costs less than rounds of chunks.
+inline constexpr Index riding_states_bytes = 16 << 10;
+/// The same for the values of a gather or a scatter: in all, and for each of very many givers.
+inline constexpr Index riding_values_bytes = 8 << 10, least_riding_share = 256;
+/// The chunks of states that a peer holds in a round of a long reduction, which bounds its memory.
+inline constexpr Index chunks_per_round = 8;
+/// Peers agree again after this many rounds of a long collective. That stops it soon after a
+/// failure, and keeps senders from running far ahead of receivers.
+inline constexpr Index rounds_between_checks = 6;
+
 }  // namespace weft::detail::tuning

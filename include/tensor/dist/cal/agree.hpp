@@ -13,24 +13,24 @@ template <class Record>
 std::vector<Record> agree(Cal& cal, Word name, FunctionRef<void(Terms&)> describe,
                           const auto& work) {
   struct Agreement final : Collective {
-    using Collective::body_offset, Collective::Collective, Collective::new_ballot;
-    Routine run() override { return exchange(ballot); }
+    using Collective::ballot_, Collective::body_offset, Collective::Collective,
+        Collective::new_ballot;
+    Routine run() override { return exchange(ballot_); }
     void describe(Terms& terms) const override { (*description)(terms); }
 
     FunctionRef<void(Terms&)>* description = nullptr;
-    Message ballot;
   } agreement(cal, name);
   agreement.description = &describe;
   std::vector<Record> records;
   agreement.attempt([&] {
     work(records);
-    agreement.ballot = agreement.new_ballot(records.size() * sizeof(Record));
-    MessageWriter{agreement.ballot.data() + Agreement::body_offset}.put(
+    agreement.ballot_ = agreement.new_ballot(records.size() * sizeof(Record));
+    MessageWriter{agreement.ballot_.data() + Agreement::body_offset}.put(
         records.data(), records.size() * sizeof(Record));
   });
   agreement.run_to_end();
   records.clear();
-  for (MessageReader in(agreement.ballot, Agreement::body_offset); in.more();)
+  for (MessageReader in(agreement.ballot_, Agreement::body_offset); in.more();)
     records.push_back(in.get<Record>());
   return records;
 }

@@ -89,6 +89,8 @@ class Collective {
   bool failed() const { return static_cast<bool>(failure_); }
 
   Cal& cal_;
+  /// What this peer says in the opening exchange, and then what all have said.
+  Message ballot_;
 
  private:
   /// The hash in a ballot once some peer has failed or disagreed. That of real terms is odd.

@@ -94,7 +94,9 @@ class SharedWindow {
     Link& link = links_[peer];
     const Note& note = link.in->notes[link.received % Ring::length];
     if (note.number.load(std::memory_order_acquire) != link.received + 1) return {};
-    return open(link, note, peer);
+    Message message = read(note, peer);
+    if (message) link.in->taken.store(++link.received, std::memory_order_release);
+    return message;
   }
 
  private:
@@ -128,12 +130,6 @@ class SharedWindow {
     return reinterpret_cast<std::uintptr_t>(message.data()) -
                reinterpret_cast<std::uintptr_t>(base_) <
            bytes_;
-  }
-
-  Message open(Link& link, const Note& note, int peer) {
-    Message message = read(note, peer);
-    if (message) link.in->taken.store(++link.received, std::memory_order_release);
-    return message;
   }
 
   Message read(const Note& note, int peer) {

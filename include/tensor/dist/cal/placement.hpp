@@ -64,9 +64,8 @@ struct Placement {
   std::vector<int> hosts;
   std::vector<int> slots;
   std::vector<std::vector<int>> parts_of_peer;
-  bool has_idle_peer = false;
   Forest by_part;
-  Forest by_peer;
+  Forest by_peer;  // a leaf for each peer that hosts anything
 
   Placement(std::vector<int> part_hosts, int peers, int rank)
       : hosts(std::move(part_hosts)), parts_of_peer(peers), by_part(hosts, peers, rank) {
@@ -79,7 +78,6 @@ struct Placement {
     for (int peer = 0; peer < peers; ++peer) {
       if (!parts_of_peer[peer].empty()) busy.push_back(peer);
     }
-    has_idle_peer = std::ssize(busy) < peers;
     by_peer = Forest(busy, peers, rank);
     for (auto& tree : by_peer.own) tree.slots.count = std::ssize(parts_of_peer[rank]);
   }

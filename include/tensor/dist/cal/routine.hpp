@@ -42,10 +42,6 @@ class [[nodiscard]] Routine {
   };
 
   Routine(Routine&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
-  Routine& operator=(Routine&& other) noexcept {
-    std::swap(handle_, other.handle_);
-    return *this;
-  }
   ~Routine() {
     if (handle_) handle_.destroy();
   }

@@ -41,8 +41,10 @@ class Parcel {
     }
   }
 
-  /// Sends a message that has not been sent before, since its address is written into it.
-  static void post(const Cage& cage, Lane lane, Message message) {
+  /// Writes the address into the message, or into a copy if it `goes_on` to other lanes.
+  static void post(const Cage& cage, Lane lane, const Message& given, bool goes_on = false) {
+    Message message = goes_on ? cage.cal().allocate(given.size()) : given;
+    if (goes_on) std::memcpy(message.data(), given.data(), given.size());
     MessageWriter{message.data()}.put(Address{cage.state().id, lane});
     ++cage.state().unreceived;
     Cal& cal = cage.cal();
@@ -67,12 +69,6 @@ class Parcel {
     const std::span shape(header.shape.data(), header.rank);
     return scratch.make<MemoryPlan>(shape,
                                     Strided::dense(bytes_at(values), *type.element, Box(shape)));
-  }
-
-  static Message copy_of(Cal& cal, const Message& message) {
-    Message copy = cal.allocate(message.size());
-    std::memcpy(copy.data(), message.data(), message.size());
-    return copy;
   }
 
  private:

@@ -35,8 +35,7 @@ inline void send_along(const Cage& cage, std::span<const Edge> edges, const Tens
       },
       error);
   for (const Edge& edge : edges)
-    Parcel::post(cage, {edge.target, edge.id},
-                 &edge == &edges.back() ? message : Parcel::copy_of(cage.cal(), message));
+    Parcel::post(cage, {edge.target, edge.id}, message, &edge != &edges.back());
   if (error) std::rethrow_exception(error);
 }
 
@@ -171,8 +170,7 @@ class EdgeReception final : public Reception {
   void join(std::span<Plan*> parcels) {
     const Box whole = joined_shape(name_, axis_, static_cast<int>(parcels.size()),
                                    [&](int i) { return parcels[i]->shape(); });
-    const Plan& all =
-        parcels.size() == 1 ? *parcels[0] : concat_plan(whole.shape(), axis_, parcels, workspace);
+    const Plan& all = concat_plan(whole.shape(), axis_, parcels, workspace);
     const Plan& target = output_->open(name_, 0, whole.shape(), workspace);
     if (whole.size() > 0) transfer(all, target, whole, workspace);
   }

@@ -12,13 +12,13 @@
 namespace weft {
 namespace detail::dist {
 
-/// `edges(cage)` lists where the operand goes.
-template <bool IsNonblocking, class Edges>
-auto sending_sink(const Cage& cage, Edges edges) {
+/// `edges` lie in the cage's graph.
+template <bool IsNonblocking>
+auto sending_sink(const Cage& cage, std::span<const Edge> edges) {
   return Sink([cage, edges]<class Source>(const Source& source) {
     using T = ValueOf<decltype(operand_node(source))>;
     constexpr int rank = part_rank<Source>;
-    send_along(cage, edges(cage), tensor_type<T, rank>,
+    send_along(cage, edges, tensor_type<T, rank>,
                [&](Workspace& workspace) -> Plan& { return plan_as<T, rank>(source, workspace); });
     if constexpr (IsNonblocking) return Event();
   });
@@ -48,15 +48,14 @@ template <std::same_as<Nonblocking>... Options>
 auto send(const Cage& cage, const Edge& edge, Options... /*options*/) {
   detail::dist::check_edge("send", cage, edge, &Edge::source);
   return detail::dist::sending_sink<(sizeof...(Options) > 0)>(
-      cage, [edge](const Cage&) { return std::span(&edge, 1); });
+      cage, cage.graph().edges().subspan(edge.id, 1));
 }
 
 /// Like `send`, along every out-edge of `v`. The operand is evaluated once.
 template <std::same_as<Nonblocking>... Options>
 auto spread(const Cage& cage, Vertex v, Options... /*options*/) {
   cage.slot("spread", v);
-  return detail::dist::sending_sink<(sizeof...(Options) > 0)>(
-      cage, [v](const Cage& on) { return on.out_edges(v); });
+  return detail::dist::sending_sink<(sizeof...(Options) > 0)>(cage, cage.out_edges(v));
 }
 
 /// Takes the oldest message of `edge`, whose target this peer hosts. It must have the element type

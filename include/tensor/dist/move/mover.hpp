@@ -48,7 +48,7 @@ class Mover final : public TensorCollective {
     if (longest_ > 0) attempt([&] { deliver_what_came(); });
     for (Index round = 0; round * chunk_elements() < longest_; ++round) {
       const Index first = round * chunk_elements();
-      if (round > 0 && round % rounds_between_checks == 0) co_await check();
+      if (round > 0 && round % tuning::rounds_between_checks == 0) co_await check();
       send_chunks(first);
       for (const auto& [peer, route] : incoming_) {
         if (first < route.strip.size())
@@ -144,7 +144,9 @@ class Mover final : public TensorCollective {
       values = add_extents(name(), values, padded_bytes(part->size()));
     }
     const Index givers = call_.is_from_root ? 1 : cal_.size();
-    const bool rides = values <= std::min(cal_.chunk_bytes(), std::max<Index>(256, 8192 / givers));
+    const bool rides =
+        values <= std::min(cal_.chunk_bytes(), std::max(tuning::least_riding_share,
+                                                        tuning::riding_values_bytes / givers));
     Message ballot = new_ballot(numbers * sizeof(Index) + (rides ? values : 0));
     MessageWriter out{ballot.data() + body_offset};
     out.put(Index{rides && writer_->is_resizable() ? 0 : 1});
@@ -232,7 +234,6 @@ class Mover final : public TensorCollective {
   std::vector<Index> extents_;
   Contribution operand_{{"", nullptr, 0}, {}};
   std::optional<Writer> writer_;
-  Message ballot_;
   std::span<Offer> offers_;
   std::vector<std::pair<int, Shipment>> arrived_;
   std::map<int, Route> outgoing_;

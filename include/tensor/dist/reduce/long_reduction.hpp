@@ -28,17 +28,22 @@ struct ReductionJob {
 /// result. A call with an axis is a `reduce_scatter`, whose shares are the blocks that each peer
 /// hosts.
 class LongReduction : public TensorCollective {
- protected:
-  LongReduction(const Group& group, const Call& call)
-      : TensorCollective(group, call),
-        forest_(call.unordered ? placement_.by_peer : placement_.by_part) {}
+ public:
+  using TensorCollective::TensorCollective;
 
+ protected:
   bool gets_result(int peer) const { return !call_.root || peer == placement_.hosts[*call_.root]; }
 
   const std::byte* merge_slots(const ReductionJob& job, Subtree slots, const Stretch& stretch,
                                std::byte* into) {
     return job.combiner->merge_slots(job.operand.plans, group_.hosted(), slots, stretch, into,
                                      workspace);
+  }
+
+  /// The same, but always in `to`.
+  void put_states(const ReductionJob& job, Subtree slots, const Stretch& stretch, std::byte* to) {
+    place_at(to, merge_slots(job, slots, stretch, to),
+             stretch.count * job.combiner->traits.state_bytes);
   }
 
   Box block(const ReductionJob& job, int part) const {
@@ -52,7 +57,7 @@ class LongReduction : public TensorCollective {
     const Index rounds = divide(job);
     inbox_.resize(peers);
     for (round_ = 0; round_ < rounds; ++round_) {
-      if (round_ > 0 && round_ % rounds_between_checks == 0) co_await check();
+      if (round_ > 0 && round_ % tuning::rounds_between_checks == 0) co_await check();
       for (int step = 1; step < peers; ++step) send_states(job, (rank + step) % peers);
       if (stretch_of(rank).count > 0) {
         for (int peer = 0; peer < peers; ++peer) {
@@ -69,12 +74,9 @@ class LongReduction : public TensorCollective {
     co_await check();
   }
 
-  const Forest& forest_;
+  const Forest& forest_ = call_.unordered ? placement_.by_peer : placement_.by_part;
 
  private:
-  /// The states of one round take about this many chunks on a peer.
-  static constexpr Index chunks_per_round = 8;
-
   /// Sets the shares and the length of a stretch, and returns the number of rounds.
   Index divide(const ReductionJob& job) {
     strip_ = {};
@@ -85,10 +87,11 @@ class LongReduction : public TensorCollective {
       longest = std::max(longest, shares_.back().size());
     }
     const Index chunk = cal_.chunk_bytes();
-    const Index spread = std::max<Index>(cal_.size(), chunks_per_round) * forest_.most_on_a_peer;
+    const Index spread =
+        std::max<Index>(cal_.size(), tuning::chunks_per_round) * forest_.most_on_a_peer;
     // A peer with 64 subtrees sends 64 states for each element, so its stretches are shorter. Below
     // 4 KiB the calls would outweigh the work.
-    const Index bytes = std::max(chunk * chunks_per_round / spread, chunk / 32);
+    const Index bytes = std::max(chunk * tuning::chunks_per_round / spread, chunk / 32);
     const Combiner::Traits& traits = job.combiner->traits;
     step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result->size));
     if (step_ > 64) step_ -= step_ % 64;
@@ -115,11 +118,8 @@ class LongReduction : public TensorCollective {
     if (stretch.count == 0 || forest_.own.empty()) return;
     const Index bytes = job.combiner->bytes(stretch.count);
     const auto fill = [&](std::byte* states) {
-      for (const Forest::OwnTree& tree : forest_.own) {
-        place_at(states, merge_slots(job, tree.slots, stretch, states),
-                 stretch.count * job.combiner->traits.state_bytes);
-        states += bytes;
-      }
+      for (const Forest::OwnTree& tree : forest_.own)
+        put_states(job, tree.slots, stretch, std::exchange(states, states + bytes));
     };
     // Between two peers this message comes back holding the results, so this core is the last to
     // read its memory, and can write it next time without staging.

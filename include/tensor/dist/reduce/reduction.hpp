@@ -12,13 +12,17 @@ namespace weft::detail::dist {
 /// jobs, and siblings are merged where they meet.
 class Reduction final : public LongReduction {
  public:
-  Reduction(const Group& group, const Call& call) : LongReduction(group, call) {}
+  using LongReduction::LongReduction;
 
-  void bind(std::span<ReductionJob> jobs) { jobs_ = jobs; }
+  void bind(std::span<ReductionJob> jobs) {
+    jobs_ = jobs;
+    if (group_.hosted().empty()) return;
+    for (ReductionJob& job : jobs_)
+      job.shape = equal_shape(name(), job.operand.plans, group_.member(), group_.hosted());
+  }
 
   Routine run() override {
-    attempt([&] { learn_own_shapes(); });
-    if (placement_.has_idle_peer) {
+    if (placement_.by_peer.leaves < cal_.size()) {
       attempt([&] { ballot_ = shapes_ballot(); });
       co_await exchange(ballot_);
       MessageReader in(ballot_, body_offset);
@@ -53,9 +57,6 @@ class Reduction final : public LongReduction {
   }
 
  private:
-  /// Below this, sending everything log P times costs less than the rounds of a long reduction.
-  static constexpr Index most_riding_bytes = 16 << 10;
-
   void describe(Terms& terms) const override {
     TensorCollective::describe(terms);
     for (const ReductionJob& job : jobs_) {
@@ -79,13 +80,6 @@ class Reduction final : public LongReduction {
     }
   }
 
-  void learn_own_shapes() {
-    if (group_.hosted().empty()) return;
-    for (ReductionJob& job : jobs_) {
-      job.shape = equal_shape(name(), job.operand.plans, group_.member(), group_.hosted());
-    }
-  }
-
   /// The host of part 0 tells the shapes to those who host nothing.
   Message shapes_ballot() {
     if (placement_.hosts[0] != cal_.rank()) return new_ballot(0);
@@ -96,7 +90,7 @@ class Reduction final : public LongReduction {
   }
 
   void open_outputs() {
-    const Index room = std::min(most_riding_bytes, cal_.chunk_bytes());
+    const Index room = std::min(tuning::riding_states_bytes, cal_.chunk_bytes());
     for (ReductionJob& job : jobs_) {
       check_shape(name(), job.shape, 8 * job.combiner->traits.state_bytes);
       job.size = product(job.shape);
@@ -106,8 +100,8 @@ class Reduction final : public LongReduction {
         job.place = std::exchange(riding_bytes_, riding_bytes_ + bytes);
       }
       for (int slot = 0; slot < job.writer.slots() && gets_result(cal_.rank()); ++slot) {
-        if (!call_.axis) job.writer.open(name(), slot, job.shape);
-        if (call_.axis) job.writer.open(name(), slot, block(job, group_.hosted()[slot]).shape());
+        job.writer.open(name(), slot,
+                        call_.axis ? block(job, group_.hosted()[slot]).shape() : job.shape);
       }
     }
     for (ReductionJob& job : jobs_) {
@@ -128,10 +122,8 @@ class Reduction final : public LongReduction {
       out.put(tree.leaves);
       std::byte* states = out.skip(riding_bytes_);
       for (const ReductionJob& job : jobs_) {
-        if (!job.rides() || job.size == 0) continue;
-        place_at(states + job.place,
-                 merge_slots(job, tree.slots, {0, job.size}, states + job.place),
-                 job.size * job.combiner->traits.state_bytes);
+        if (job.rides() && job.size > 0)
+          put_states(job, tree.slots, {0, job.size}, states + job.place);
       }
     }
   }
@@ -181,7 +173,6 @@ class Reduction final : public LongReduction {
   }
 
   std::span<ReductionJob> jobs_;
-  Message ballot_;
   Index riding_bytes_ = 0;
   bool shapes_known_ = false;
   bool merging_ = false;

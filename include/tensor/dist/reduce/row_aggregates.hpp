@@ -4,6 +4,8 @@
 #include <tensor/dist/move/sinks.hpp>
 #include <tensor/dist/reduce/across.hpp>
 
+#include <map>
+
 namespace weft {
 namespace detail::dist {
 
@@ -33,11 +35,12 @@ class RowRequest {
   Vertex holder(std::size_t i, Index band) const { return matrix_.holder(rows_[i], band); }
   Index local_row(std::size_t i) const { return rows_[i] - matrix_.rows_of(holder(i, 0)).begin; }
 
-  /// Collective. For each band of columns, the named rows where the first lives, and elsewhere
-  /// none.
-  std::vector<Rows> bring_together() const {
-    std::vector<Rows> met;
-    for (Index band = 0; band < bands(); ++band) met.push_back(bring_together(band));
+  /// Collective. The named rows within each band of columns in which this peer holds the first.
+  std::map<Index, Rows> bring_together() const {
+    std::map<Index, Rows> met;
+    for (Index band = 0; band < bands(); ++band) {
+      if (Rows rows = bring_together(band); !rows.empty()) met[band] = std::move(rows);
+    }
     return met;
   }
 
@@ -82,18 +85,16 @@ class RowRequest {
   std::vector<Index> rows_;
 };
 
-/// Folds what `inputs_of(rows)` gives for each band of columns.
+/// Reduces what `inputs_of(rows)` gives for each band of columns.
 template <class T, class F, class Op>
-auto fold_bands(const PartitionedMatrix<T>& matrix, std::span<const Index> rows, const F& inputs_of,
-                const Op& op) {
+auto reduce_bands(const PartitionedMatrix<T>& matrix, std::span<const Index> rows,
+                  const F& inputs_of, const Op& op) {
   using Rows = typename RowRequest<T>::Rows;
   const RowRequest<T> request("reduce_rows", matrix, rows);
-  const std::vector<Rows> met = request.bring_together();
+  const auto met = request.bring_together();
   return reduce_pieces<std::invoke_result_t<const F&, const Rows&>>(
       request.cal(), "reduce_rows", op, [&](const auto& add) {
-        for (Index band = 0; band < request.bands(); ++band) {
-          if (!met[band].empty()) add(band, inputs_of(met[band]));
-        }
+        for (const auto& [band, here] : met) add(band, inputs_of(here));
       });
 }
 
@@ -119,7 +120,7 @@ template <class T, class F, class Op>
 auto reduce_rows(const PartitionedMatrix<T>& matrix, const std::vector<Index>& rows, const F& f,
                  const Op& op) {
   const auto inputs_of = [&](const auto& met) { return f(stack(0, met)); };
-  return detail::dist::fold_bands(matrix, rows, inputs_of, op);
+  return detail::dist::reduce_bands(matrix, rows, inputs_of, op);
 }
 
 /// Collective. Folds the columns with each named row as one input of the reducer:
@@ -131,7 +132,7 @@ auto reduce_zipped_rows(const PartitionedMatrix<T>& matrix, const detail::Braced
     return [](const auto& met) { return zip(met[I]...); };
   }
   (std::make_index_sequence<N>());
-  return detail::dist::fold_bands(matrix, detail::to_shape(rows), inputs_of, op);
+  return detail::dist::reduce_bands(matrix, detail::to_shape(rows), inputs_of, op);
 }
 
 /// Collective. Calls `update` with views of the named rows, within each band of columns. It may
@@ -141,14 +142,11 @@ void update_rows(PartitionedMatrix<T>& matrix, const detail::Braced<N>& rows,
                  const Update& update) {
   const detail::dist::RowRequest<T> request("update_rows", matrix, detail::to_shape(rows));
   const auto met = request.bring_together();
-  const auto update_band = [&]<std::size_t... I>(Index band, std::index_sequence<I...>) {
-    update(matrix[request.holder(0, band)](request.local_row(0), _), met[band][1 + I]...);
+  const auto update_all = [&]<std::size_t... I>(std::index_sequence<I...>) {
+    for (const auto& [band, here] : met)
+      update(matrix[request.holder(0, band)](request.local_row(0), _), here[1 + I]...);
   };
-  collectively(request.cal(), [&] {
-    for (Index band = 0; band < request.bands(); ++band) {
-      if (!met[band].empty()) update_band(band, std::make_index_sequence<N - 1>());
-    }
-  });
+  collectively(request.cal(), [&] { update_all(std::make_index_sequence<N - 1>()); });
 }
 
 }  // namespace weft

@@ -9,18 +9,17 @@ namespace weft::detail::dist {
 template <class Op, class... Ops>
 inline constexpr bool is_any_of = (std::same_as<Op, Ops> || ...);
 
-template <class Op, class X>
-concept HasStart = HasInit<Op> || requires(Op op, X x) {
+// These are concepts, so that `Op` is tried on `X` only if the conditions before it hold.
+
+/// Whether a reducer takes an element `X` as its own state.
+template <class Op, class X, bool IsState>
+concept LacksStart = IsState && !HasInit<Op> && !requires(Op op, X x) {
   op.start(x);
 };
 
-/// Whether a reducer does nothing but merge. `finish` may only be tried on `X` if that is its
-/// state.
+/// Whether it does nothing but merge.
 template <class Op, class X, bool IsState>
-concept IsPlainMerge = IsState && !requires(Op op, X x) {
-  op.finish(x);
-}
-&&!requires(Op op, X x) { op.finish(x, Index{}); };
+concept IsPlainMerge = IsState && !HasFinish<Op, X>;
 
 /// The reducer `Op` on elements of `T`, with results of type `Out`. An array of states is one array
 /// for each of their planes. `More` are the types of any further inputs.
@@ -50,28 +49,23 @@ class CombinerOf final : public Combiner {
                                            width_of<Op>, Positional<Op> ? 8 : 1);
   using Steps = ReducerLanes<Op, State, lanes, Engine::vectorised>;
 
+  /// The bytes of one state that come before plane `end`.
   template <int... I>
-  static constexpr Index bytes_before(int plane, std::integer_sequence<int, I...> /*planes*/) {
-    return (0 + ... + (I < plane ? Index{sizeof(PlaneOf<I, State>)} : 0));
-  }
-  static constexpr Index bytes_before(int plane) {
-    return bytes_before(plane, PlaneNumbers<State>());
+  static constexpr Index bytes_before(int end, Ints<I...> /*planes*/) {
+    return sum_of_first(end, sizeof(PlaneOf<I, State>)...);
   }
 
   using Probe = std::conditional_t<Engine::vectorised, simd::BatchOf<T, simd::probe_lanes>, T>;
-  static constexpr bool is_own_state() {
-    if constexpr (sizeof...(More) == 0)
-      return std::same_as<State, T> && (is_basic || !HasStart<Op, Probe>);
-    return false;
-  }
-  static constexpr bool starts_as_is = is_own_state();
+  static constexpr bool is_state = sizeof...(More) == 0 && std::same_as<State, T>;
+  static constexpr bool starts_as_is = is_basic ? is_state : LacksStart<Op, Probe, is_state>;
   static constexpr bool finishes_as_is =
       std::same_as<State, Out> && (is_basic || IsPlainMerge<Op, Probe, starts_as_is>);
 
  public:
   explicit CombinerOf(Op op)
-      : Combiner({name_of<Op>(), type_name<Out>(), &erased<Out>, bytes_before(plane_count<State>),
-                  1 + sizeof...(More), starts_as_is, finishes_as_is, !is_built_in}),
+      : Combiner({name_of<Op>(), type_name<Out>(), &erased<Out>,
+                  bytes_before(plane_count<State>, PlaneNumbers<State>()), 1 + sizeof...(More),
+                  starts_as_is, finishes_as_is, !is_built_in}),
         op_(std::move(op)) {}
 
   void start(std::byte* states, const std::byte* const* values, Index count,
@@ -136,7 +130,8 @@ class CombinerOf final : public Combiner {
   /// Where plane `I` of state `at` lies in an array of `count` states.
   template <int I>
   static Index offset(Index count, Index at) {
-    return padded(count) * bytes_before(I) + at * Index{sizeof(PlaneOf<I, State>)};
+    return padded(count) * bytes_before(I, PlaneNumbers<State>()) +
+           at * Index{sizeof(PlaneOf<I, State>)};
   }
 
   static auto load_state(const std::byte* states, Index count, Index at, auto some) {

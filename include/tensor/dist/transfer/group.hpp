@@ -6,7 +6,6 @@
 #include <tensor/dist/transfer/writer.hpp>
 
 #include <cstring>
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -24,11 +23,8 @@ class Group {
     return cage_ ? *cage_->state().placement : *cal_->state().one_part_per_peer;
   }
   const std::vector<int>& hosted() const { return placement().parts_of_peer[cal_->rank()]; }
+  bool is_cage() const { return cage_.has_value(); }
   const char* member() const { return cage_ ? "vertex " : "peer "; }
-
-  void describe(Terms& terms) const {
-    if (cage_) terms.add(" on cage ", cage_->state().id);
-  }
 
  private:
   Cal* cal_;
@@ -66,12 +62,8 @@ class TensorCollective : public Collective {
   Workspace workspace;
 
  protected:
-  /// Peers agree again after this many rounds of a long collective. That stops it soon after a
-  /// failure, and keeps senders from running far ahead of receivers.
-  static constexpr Index rounds_between_checks = 6;
-
   void describe(Terms& terms) const override {
-    group_.describe(terms);
+    if (group_.is_cage()) terms.add(" on cage ", group_.cage().state().id);
     if (call_.root) terms.add(" with root ", *call_.root);
     if (call_.axis) terms.add(" along axis ", *call_.axis);
     if (call_.unordered) terms.add(" ", Word("unordered"));

@@ -56,8 +56,8 @@ PerPeer<F> per_peer(F f) {
   return {std::move(f)};
 }
 
-/// Lets each peer fold all its vertices first, which sends less under a scattered mapping. The bits
-/// then depend on the mapping, and the reducer must be commutative.
+/// Lets each peer merge all its vertices first, which sends less under a scattered mapping. The
+/// bits then depend on the mapping, and the reducer must be commutative.
 inline constexpr struct Unordered {
 } unordered;
 
@@ -140,9 +140,9 @@ template <class N>
 Plan& plan_node(N&& node, Workspace& workspace) {
   using Plain = std::remove_cvref_t<N>;
   if constexpr (requires { requires Plain::reads_only_memory; }) {
-    constexpr Index most_bytes = 1024;
     using T = ValueOf<N>;
-    if (const Index size = product(node.shape); size <= most_bytes / Index{sizeof(T)}) {
+    if (const Index size = product(node.shape);
+        size <= tuning::unplanned_bytes / Index{sizeof(T)}) {
       auto* room = reinterpret_cast<T*>(workspace.take(size * sizeof(T)));
       const Memory<T, Plain::rank> values{node.shape, dense_strides(node.shape), room, {}};
       assign(values, node);

@@ -3,7 +3,6 @@
 #include <expr/nodes/assign.hpp>
 #include <tensor/dist/cal/terms.hpp>
 
-#include <cstring>
 #include <span>
 #include <type_traits>
 #include <utility>
