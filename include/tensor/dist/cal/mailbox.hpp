@@ -10,21 +10,22 @@
 
 namespace weft::detail::dist {
 
-/// A queue of messages to one vertex: that of an edge if `id` is 0 or more, else that of a halo.
-struct Lane {
+/// Names a queue of messages to one vertex: that of an edge if `id` is 0 or more, else that of a
+/// halo.
+struct Queue {
   Index target;
   Index id;
 
-  auto operator<=>(const Lane&) const = default;
+  auto operator<=>(const Queue&) const = default;
 };
 
 /// The first bytes of a message between vertices. MPI's tags would not do: it promises only 32,767.
 struct Address {
   Index cage;
-  Lane lane;
+  Queue queue;
 };
 
-/// Pairs the messages of one cage with its receives: on each lane, the oldest with the oldest.
+/// Pairs the messages of one cage with its receives: on each queue, the oldest with the oldest.
 class Mailbox {
  public:
   /// A receive's place in line. The message is empty until it has come.
@@ -34,15 +35,15 @@ class Mailbox {
   };
   using Claim = std::list<Place>::iterator;
 
-  void deliver(Lane lane, Message message) {
-    if (!fill_oldest_claim(lane, message)) unclaimed_.emplace(lane, std::move(message));
+  void deliver(Queue queue, Message message) {
+    if (!fill_oldest_claim(queue, message)) unclaimed_.emplace(queue, std::move(message));
   }
 
-  Claim claim(Lane lane) {
-    Line& line = lines_[lane];
+  Claim claim(Queue queue) {
+    Line& line = lines_[queue];
     const auto claim = line.claims.emplace(line.claims.end());
-    if (const auto oldest = unclaimed_.lower_bound(lane);
-        oldest != unclaimed_.end() && oldest->first == lane) {
+    if (const auto oldest = unclaimed_.lower_bound(queue);
+        oldest != unclaimed_.end() && oldest->first == queue) {
       claim->message = std::move(unclaimed_.extract(oldest).mapped());
     } else if (line.first_empty == line.claims.end()) {
       line.first_empty = claim;
@@ -54,18 +55,18 @@ class Mailbox {
   /// Ends a claim. If it was `used`, its message is dropped, now or when it comes. If not, that
   /// goes to the next in line, whose own goes to the one after, as if the claim had never been
   /// made.
-  void release(Lane lane, Claim claim, bool used) {
+  void release(Queue queue, Claim claim, bool used) {
     --open_claims_;
     claim->is_wanted = false;
     if (used && !claim->message) return;
-    Line& line = lines_[lane];
+    Line& line = lines_[queue];
     Message message = std::move(claim->message);
     if (line.first_empty == claim) ++line.first_empty;
     claim = line.claims.erase(claim);
     if (used || !message) return;
     for (; claim != line.first_empty; ++claim) std::swap(claim->message, message);
-    if (fill_oldest_claim(lane, message)) return;
-    unclaimed_.emplace_hint(unclaimed_.lower_bound(lane), lane, std::move(message));
+    if (fill_oldest_claim(queue, message)) return;
+    unclaimed_.emplace_hint(unclaimed_.lower_bound(queue), queue, std::move(message));
   }
 
   /// The lowest edge into `target` that has an unclaimed message.
@@ -83,8 +84,8 @@ class Mailbox {
     Claim first_empty = claims.end();
   };
 
-  bool fill_oldest_claim(Lane lane, Message& message) {
-    const auto line = lines_.find(lane);
+  bool fill_oldest_claim(Queue queue, Message& message) {
+    const auto line = lines_.find(queue);
     if (line == lines_.end() || line->second.first_empty == line->second.claims.end()) return false;
     const auto claim = line->second.first_empty++;
     claim->message = std::move(message);
@@ -92,8 +93,8 @@ class Mailbox {
     return true;
   }
 
-  std::multimap<Lane, Message> unclaimed_;
-  std::map<Lane, Line> lines_;
+  std::multimap<Queue, Message> unclaimed_;
+  std::map<Queue, Line> lines_;
   Index open_claims_ = 0;
 };
 
@@ -107,7 +108,7 @@ struct PostOffice {
   void deliver(Message message) {
     const auto address = MessageReader(message).get<Address>();
     const auto found = mailboxes.find(address.cage);
-    if (found != mailboxes.end()) found->second.deliver(address.lane, std::move(message));
+    if (found != mailboxes.end()) found->second.deliver(address.queue, std::move(message));
   }
 };
 

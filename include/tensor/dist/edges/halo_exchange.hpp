@@ -27,8 +27,8 @@ class HaloExchange final : public Reception {
       const auto border = [&] {
         return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, down, right, 1), workspace);
       };
-      Parcel::post(cage_, lane(other, -down, -right), Parcel::or_failure(border, error_));
-      expect(lane(v, down, right), other);
+      Parcel::post(cage_, queue(other, -down, -right), Parcel::or_failure(border, error_));
+      expect(queue(v, down, right), other);
       sides_.push_back({v, &tile, down, right});
     });
   }
@@ -42,7 +42,7 @@ class HaloExchange final : public Reception {
   };
 
   /// The nine sides of a tile have the ids -1 to -9, since those from 0 up are the edges'.
-  static Lane lane(Vertex to, int down, int right) { return {to, -(3 * down + right + 5)}; }
+  static Queue queue(Vertex to, int down, int right) { return {to, -(3 * down + right + 5)}; }
 
   /// The cells on one side of a tile: its halo if `depth` is 0, what lies just inside if 1.
   Box band(Vertex v, const Plan& tile, int down, int right, Index depth) const {

@@ -41,14 +41,14 @@ class Parcel {
     }
   }
 
-  /// Writes the address into the message, or into a copy if it `goes_on` to other lanes.
-  static void post(const Cage& cage, Lane lane, const Message& given, bool goes_on = false) {
+  /// Writes the address into the message, or into a copy if it `goes_on` to other queues.
+  static void post(const Cage& cage, Queue queue, const Message& given, bool goes_on = false) {
     Message message = goes_on ? cage.cal().allocate(given.size()) : given;
     if (goes_on) std::memcpy(message.data(), given.data(), given.size());
-    MessageWriter{message.data()}.put(Address{cage.state().id, lane});
+    MessageWriter{message.data()}.put(Address{cage.state().id, queue});
     ++cage.state().unreceived;
     Cal& cal = cage.cal();
-    const int host = cage.host(static_cast<Vertex>(lane.target));
+    const int host = cage.host(static_cast<Vertex>(queue.target));
     if (host == cal.rank()) return cal.state().post->deliver(std::move(message));
     use_transport(cal, [&] { cal.send(host, Channel::edges, message); });
   }

@@ -72,15 +72,15 @@ inline Edge await_any_edge(const Cage& cage, Vertex v) {
   return cage.graph().edges()[*cage.state().mailbox.ready_edge(v)];
 }
 
-/// Takes one parcel from each of some lanes, and then makes something of them all. Its turn on each
-/// lane is fixed at the start, so it has nothing to do until it is tested or waited for.
+/// Takes one parcel from each of some queues, and then makes something of them all. Its turn on
+/// each queue is fixed at the start, so it has nothing to do until it is tested or waited for.
 class Reception : public Operation {
  public:
   Reception(const char* name, const Cage& cage, const TensorType& type)
       : name_(name), cage_(cage), type_(type) {}
   ~Reception() override {
     for (auto each = expected_.rbegin(); each != expected_.rend(); ++each)
-      cage_.state().mailbox.release(each->lane, each->claim, is_used_);
+      cage_.state().mailbox.release(each->queue, each->claim, is_used_);
     if (is_used_) cage_.state().unreceived -= std::ssize(expected_);
     if (is_used_ && !done()) cage_.state().post->has_dead_letters = true;
   }
@@ -97,9 +97,9 @@ class Reception : public Operation {
  protected:
   virtual void deliver(std::span<Plan*> parcels) = 0;
 
-  void expect(Lane lane, Vertex source) {
+  void expect(Queue queue, Vertex source) {
     sources_.push_back(source);
-    expected_.push_back({lane, cage_.state().mailbox.claim(lane)});
+    expected_.push_back({queue, cage_.state().mailbox.claim(queue)});
   }
 
   const char* name_;
@@ -111,7 +111,7 @@ class Reception : public Operation {
 
  private:
   struct Expected {
-    Lane lane;
+    Queue queue;
     Mailbox::Claim claim;
   };
 
@@ -119,7 +119,7 @@ class Reception : public Operation {
     for (std::size_t i = 0; i < expected_.size(); ++i) {
       if (expected_[i].claim->message || !cage_.hosts(sources_[i])) continue;
       fail<CommError>(name_, ": vertex ", sources_[i],
-                      " is on this peer and has not sent to vertex ", expected_[i].lane.target,
+                      " is on this peer and has not sent to vertex ", expected_[i].queue.target,
                       ", so the wait could never end");
     }
   }
