@@ -11,9 +11,13 @@ using namespace peers;
 /// the heap and dies with its event, so that a sanitizer sees any late write.
 class Program {
  public:
-  Program(const Cage& ring, unsigned seed) : ring_(ring), dice_(seed) {}
+  Program(const Cage& ring, unsigned seed)
+      : ring_(ring), side_(ring.cal(), ring.graph()), dice_(seed) {}
 
-  void step(int number) {
+  /// `pause` is called where a program might throw: before the step, and in the midst of some.
+  void step(
+      int number, const std::function<void()>& pause = [] {}) {
+    pause();
     Cal& cal = ring_.cal();
     const int peers = cal.size();
     const Index columns = dice_() % 2 == 0 ? 3 : 3000;
@@ -33,8 +37,14 @@ class Program {
       open.wanted = tree_fold(peers, parts, std::plus<>());
       open.event = all_reduce(cal, open.out, add, nonblocking) = own;
     } else {
+      // Around a sum, an even peer sends to the next, which starts its sum only once that has come.
+      const bool is_even = cal.rank() % 2 == 0;
+      const bool talks = kind > 3 && (!is_even || cal.rank() + 1 < peers);
+      if (talks && !is_even) receive(side_, side_.in_edges(cal.rank())[0], open.out);
       open.wanted = tree_fold(peers, parts, std::plus<>());
       open.event = all_reduce(cal, open.out, op::sum, nonblocking) = own;
+      pause();
+      if (talks && is_even) spread(side_, cal.rank()) = own;
     }
     // Peers wait at different points: each for its newest event, or for none.
     if ((dice_() >> cal.rank()) % 3 == 0) finish_newest();
@@ -59,21 +69,21 @@ class Program {
   }
 
   Cage ring_;
+  Cage side_;
   std::mt19937 dice_;
   std::list<Open> open_;
 };
 
 BOOST_AUTO_TEST_CASE(a_peer_may_leave_by_an_exception_at_any_point_with_events_open) {
-  constexpr int steps = 6;
-  for (unsigned seed = 0; seed < (is_on_mpi() ? 14 : 140); ++seed) {
+  for (unsigned seed = 0; seed < (is_on_mpi() ? 32 : 160); ++seed) {
     in_failing_jobs("IoError: gone", [&](Cal& cal) {
-      const Cage ring(cal, pattern::ring(cal.size()));
-      const bool throws_it = cal.rank() == static_cast<int>(seed / (steps + 1) % cal.size());
-      Program program(ring, seed);
-      for (unsigned step = 0; step <= steps; ++step) {
-        if (throws_it && step == seed % (steps + 1)) throw IoError("gone");
-        if (step < steps) program.step(static_cast<int>(step));
-      }
+      const bool throws_it = cal.rank() == static_cast<int>(seed / 8 % cal.size());
+      unsigned pauses_left = seed % 8;
+      const auto pause = [&] {
+        if (throws_it && pauses_left-- == 0) throw IoError("gone");
+      };
+      Program program(Cage(cal, pattern::ring(cal.size())), seed);
+      for (int step = 0; step < 8; ++step) program.step(step, pause);
       program.finish();
       barrier(cal);
       EXPECT(!"the barrier waits for a peer that has left");

@@ -16,7 +16,7 @@ struct Queue {
   Index target;
   Index id;
 
-  auto operator<=>(const Queue&) const = default;
+  auto operator<=>(const Queue&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// The first bytes of a message between vertices. MPI's tags would not do: it promises only 32,767.
