@@ -17,7 +17,7 @@ LAYERS = [
     ["expr/kernels"],
     ["expr/engine"],
     ["expr/plans"],
-    ["expr/readers"],
+    ["expr/direct"],
     ["expr/nodes"],
     ["expr/functions"],
     ["tensor/storage"],

@@ -95,9 +95,10 @@ inline thread_local constinit Mistakes mistakes{};
   mistakes.latest[text.copy(mistakes.latest, sizeof mistakes.latest - 1)] = '\0';
 }
 
-/// Throws `E` with the joined parts. Out of line, so that a check costs its caller one branch.
+/// Throws `E` with the joined parts. Out of line, so that a check costs its caller one branch, and
+/// by value, so that what it checks can stay in registers.
 template <class E, class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
   const std::string text = message(parts...);
   if (std::same_as<E, ShapeError> || std::same_as<E, IndexError> || std::same_as<E, Error>)
     note_mistake(text);

@@ -4,6 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+/// For the functions that a small statement is built and run with. Only when all of them are
+/// inlined do its nodes live in registers, and its checks meet the constants that make most of them
+/// vanish.
+#define WEFT_INLINE [[gnu::always_inline]] inline
+#define WEFT_INLINE_LAMBDA __attribute__((always_inline))
+
 namespace weft {
 
 /// Extents, indices and strides: signed and 64 bits wide.
@@ -22,6 +28,13 @@ constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple)
 /// Where part `i` starts if `length` indices are cut into `parts` runs, the longer ones first.
 constexpr Index part_start(Index length, Index parts, Index i) {
   return i * (length / parts) + (i < length % parts ? i : length % parts);
+}
+
+/// `counter += step`, hidden from the compiler, which then neither unrolls nor vectorises the loop.
+template <class I>
+[[gnu::always_inline]] inline void opaque_add(I& counter, std::type_identity_t<I> step) {
+  counter += step;
+  if (!__builtin_constant_p(counter)) asm("" : "+r"(counter));
 }
 
 /// The numbers from 0 up to a count that is nearly always small, such as a rank. They are hidden
@@ -51,7 +64,7 @@ class Below {
 /// Calls `visit(axis)` for each axis, without a loop if inlining has made the rank a constant.
 [[gnu::always_inline]] inline void for_each_axis(int rank, const auto& visit) {
   if (__builtin_constant_p(rank)) {
-#pragma GCC unroll 4
+#pragma GCC unroll 16
     for (int axis = 0; axis < rank; ++axis) visit(axis);
   } else {
     for (const int axis : Below(rank)) visit(axis);

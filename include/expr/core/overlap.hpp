@@ -25,7 +25,7 @@ struct Region {
   int rank() const { return static_cast<int>(shape.size()); }
   Index stride(int axis) const { return strides[axis] * unit; }
 
-  [[gnu::always_inline]] AddressRange range() const {
+  WEFT_INLINE AddressRange range() const {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     AddressRange all{first, first + size};
     for_each_axis(rank(), [&](int axis) {
@@ -37,7 +37,7 @@ struct Region {
   }
 
   /// Whether every index names the same bytes in both.
-  [[gnu::always_inline]] bool same_as(const Region& other) const {
+  WEFT_INLINE bool same_as(const Region& other) const {
     if (data != other.data || size != other.size || rank() != other.rank()) return false;
     bool same = true;
     for_each_axis(rank(), [&](int axis) {
@@ -48,7 +48,7 @@ struct Region {
   }
 
   /// Whether two indices may name one element, as with a stride of 0.
-  [[gnu::always_inline]] bool may_repeat() const {
+  WEFT_INLINE bool may_repeat() const {
     bool repeats = false;
     for_each_axis(rank(), [&](int axis) {
       // A step on this axis must clear all that the axes with smaller steps cover.

@@ -22,12 +22,16 @@ struct Storage {
   /// Its neighbours in the ring of `Orphans`, if it is one.
   Storage *next = nullptr, *previous = nullptr;
 
-  [[gnu::always_inline]] static const void* this_thread() {
+  WEFT_INLINE static const void* this_thread() {
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+    return __builtin_thread_pointer();
+#else
     static thread_local constinit char mark = 0;
     return &mark;
+#endif
   }
 
-  [[gnu::always_inline]] bool is_home() const {
+  WEFT_INLINE bool is_home() const {
     return __atomic_load_n(&home, __ATOMIC_RELAXED) == this_thread();
   }
 
@@ -99,26 +103,24 @@ class Owner {
   Owner() = default;
   explicit Owner(Storage* adopted) : storage_(adopted) { Orphans::release_one_if_unowned(); }
 
-  [[gnu::always_inline]] Owner(const Owner& other) noexcept : storage_(other.storage_) {
-    if (storage_ == nullptr) return;
-    if (storage_->is_home()) [[likely]] {
+  WEFT_INLINE Owner(const Owner& other) noexcept : storage_(other.storage_) {
+    if (__builtin_expect(storage_ == nullptr, false)) return;
+    if (__builtin_expect(storage_->is_home(), true)) {
       __atomic_store_n(&storage_->local, storage_->local + 1, __ATOMIC_RELAXED);
     } else {
       __atomic_add_fetch(&storage_->taken, 1, __ATOMIC_RELAXED);
     }
   }
 
-  [[gnu::always_inline]] Owner(Owner&& other) noexcept : storage_(other.storage_) {
-    other.storage_ = nullptr;
-  }
+  WEFT_INLINE Owner(Owner&& other) noexcept : storage_(other.storage_) { other.storage_ = nullptr; }
 
-  Owner& operator=(Owner other) noexcept {
+  WEFT_INLINE Owner& operator=(Owner other) noexcept {
     std::swap(storage_, other.storage_);
     return *this;
   }
 
-  [[gnu::always_inline]] ~Owner() {
-    if (storage_ != nullptr) drop(storage_);
+  WEFT_INLINE ~Owner() {
+    if (__builtin_expect(storage_ != nullptr, true)) drop(storage_);
   }
 
   bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
@@ -145,15 +147,15 @@ class Owner {
     static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
   };
 
-  static void drop(Storage* storage) noexcept {
-    if (storage->is_home() && storage->local > 1) [[likely]] {
+  WEFT_INLINE static void drop(Storage* storage) noexcept {
+    if (__builtin_expect(storage->is_home() && storage->local > 1, true)) {
       return __atomic_store_n(&storage->local, storage->local - 1, __ATOMIC_RELEASE);
     }
     drop_atomically(storage);
   }
 
   /// It looks before it counts, since after that another thread may release the storage.
-  [[gnu::noinline]] static void drop_atomically(Storage* storage) noexcept {
+  [[gnu::noinline, gnu::cold]] static void drop_atomically(Storage* storage) noexcept {
     long long dropped = __atomic_load_n(&storage->dropped, __ATOMIC_ACQUIRE);
     do {
       if (storage->owners() == 1) {

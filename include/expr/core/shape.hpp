@@ -14,8 +14,9 @@ struct Shape : std::array<Index, R> {
   static_assert(R <= max_rank, "weft: an expression can have at most 12 axes");
 
   // The array's own comparison calls memcmp, which takes longer than a small assignment.
-  friend constexpr bool operator==(const Shape& a, const Shape& b) {
+  WEFT_INLINE friend constexpr bool operator==(const Shape& a, const Shape& b) {
     bool same = true;
+#pragma GCC unroll 16
     for (int axis = 0; axis < R; ++axis) same &= a[axis] == b[axis];
     return same;
   }
@@ -47,13 +48,17 @@ constexpr Shape<N> to_shape(const Braced<N>& list) {
 }
 
 /// The element count of a shape that `check_shape` has passed.
-constexpr Index product(std::span<const Index> extents) {
+inline Index product(std::span<const Index> extents) {
   Index size = 1;
-  if (std::is_constant_evaluated() || __builtin_constant_p(extents.size())) {
-    for (const Index extent : extents) size *= extent;
-  } else {
-    for (const int axis : Below(extents.size())) size *= extents[axis];
-  }
+  for (const int axis : Below(extents.size())) size *= extents[axis];
+  return size;
+}
+
+template <int R>
+WEFT_INLINE constexpr Index product(const Shape<R>& shape) {
+  Index size = 1;
+#pragma GCC unroll 16
+  for (int axis = 0; axis < R; ++axis) size *= shape[axis];
   return size;
 }
 
@@ -79,7 +84,7 @@ inline Index add_extents(const char* operation, Index a, Index b) {
 
 /// Row-major strides, in elements.
 template <int R>
-constexpr Shape<R> dense_strides(const Shape<R>& shape) {
+WEFT_INLINE constexpr Shape<R> dense_strides(const Shape<R>& shape) {
   Shape<R> strides{};
   Index stride = 1;
   for (int axis = R - 1; axis >= 0; --axis) {
@@ -99,6 +104,12 @@ inline void broadcast_with(std::span<Index> shape, std::span<const Index> other)
       tail[axis] = -1;
     }
   }
+}
+
+template <int R, int Other>
+WEFT_INLINE bool same_shape(const Shape<R>& a, const Shape<Other>& b) {
+  if constexpr (R == Other) return a == b;
+  return false;
 }
 
 /// Whether `from` can be stretched to `to`. Extra leading axes of extent 1 are allowed.
@@ -161,8 +172,11 @@ inline AxisSet axis_set(const char* operation, std::span<const Index> axes, int 
 
 /// An index counted from the front, given one that may count from the back.
 template <std::integral I>
-Index wrap_index(const char* operation, I given, int axis, Index extent) {
+WEFT_INLINE Index wrap_index(const char* operation, I given, int axis, Index extent) {
   const auto index = static_cast<Index>(given);
+  if (__builtin_expect(static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent),
+                       true))
+    return index;
   const Index wrapped = std::is_signed_v<I> && index < 0 ? index + extent : index;
   if (wrapped < 0 || wrapped >= extent) fail_index(operation, index, axis, extent);
   return wrapped;

@@ -9,6 +9,14 @@ inline std::byte* bytes_at(const void* data) {
   return static_cast<std::byte*>(const_cast<void*>(data));
 }
 
+/// `data + elements`, which may lie outside the memory: the first element of an empty slice, or
+/// index 0 of an array of which only some rows exist.
+template <class T>
+WEFT_INLINE T* moved_by(T* data, Index elements) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<T*>(reinterpret_cast<std::uintptr_t>(data) + elements * sizeof(T));
+}
+
 /// Two axes of a copy, with strides in bytes.
 struct CopyBlock {
   std::byte* to;
@@ -60,6 +68,9 @@ struct Strided {
     return memory;
   }
 };
+
+/// An operand that is never read, and that is not positions either.
+inline constexpr ErasedElement erased_table{1, nullptr};
 
 /// Positions travel as memory that is never read: an element's "address" is its value plus a bias.
 /// Boxes, slices and merged axes then work on them as they do on any strides.

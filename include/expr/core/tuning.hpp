@@ -39,6 +39,30 @@ inline constexpr Index block_elements = 32 << 10;
 /// A row with more work than this would not stay in cache, and would starve the other threads.
 inline constexpr double most_work_per_row = 4 << 20;
 
+// Statements that run directly, without plans.
+
+/// The most that one may keep in its frame, or copy on the way. It fits the scratch on the stack
+/// and the first-level cache, and copying it takes about as long as making plans would.
+inline constexpr Index direct_bytes = 20 << 10;
+/// The elements in a block of rows, when a large statement runs directly. A block, its values and
+/// its results fit the first-level cache together.
+inline constexpr Index row_block = 4 << 10;
+/// The most work for one element in a formula whose loop is compiled into its statement. A longer
+/// one hardly notices the call of its kernel, and would take long to compile twice.
+inline constexpr int inline_cost = 12;
+/// From this many batches on, a kernel's aligned and unrolled loop repays its call.
+inline constexpr Index inline_batches = 64;
+/// A vector of up to this length goes an element at a time. The next statement usually reads it,
+/// and would have to wait for a masked store to reach the cache.
+inline constexpr Index one_lane_vector = 4;
+/// Up to this length, so does a strided line. A longer one is packed into batches, ...
+inline constexpr Index one_lane_elements = 128;
+/// ... unless its elements are this many bytes apart, when packing moves them one by one too.
+inline constexpr Index far_stride = 32;
+/// A fold of single elements adds runs of this many, and at most that many in all. No chain of
+/// additions is then longer than 80, which keeps a sum of doubles within 1e-14.
+inline constexpr Index one_lane_run = 16, one_lane_fold = 1024;
+
 // Main memory.
 
 /// Writing an element to main memory and reading it back takes about as long as this much work.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/index.hpp>
+
 #include <utility>
 
 namespace weft::detail {
@@ -21,25 +23,13 @@ template <int... I, class... Ts>
 struct IndexedTuple<std::integer_sequence<int, I...>, Ts...> : Slot<I, Ts>... {
   /// Calls `f` with all the members.
   template <class F>
-  decltype(auto) apply(F&& f) const {
+  WEFT_INLINE decltype(auto) apply(F&& f) const {
     return f(this->Slot<I, Ts>::value...);
-  }
-
-  template <class F>
-  [[gnu::always_inline]] void for_each(F&& f) const {
-    (f(this->Slot<I, Ts>::value), ...);
-  }
-
-  /// The tuple of `f` of each member.
-  template <class F>
-  auto mapped(const F& f) const {
-    return IndexedTuple<Ints<I...>, decltype(f(std::declval<const Ts&>()))...>{
-        {f(this->Slot<I, Ts>::value)}...};
   }
 };
 
-/// An aggregate of the given members, written `Tuple<A, B>{{a}, {b}}`. Expression trees nest one
-/// in every node, and `std::tuple` would take several times as long to compile.
+/// An aggregate of the given members, written `Tuple<A, B>{{a}, {b}}`. Formulas nest one
+/// in every term, and `std::tuple` would take several times as long to compile.
 template <class... Ts>
 using Tuple = IndexedTuple<std::make_integer_sequence<int, sizeof...(Ts)>, Ts...>;
 

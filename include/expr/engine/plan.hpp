@@ -146,6 +146,10 @@ inline void prefer_contiguous(const Strided& memory, std::span<const Index> shap
   }
 }
 
+inline bool is_streamed(Index count, const ErasedElement& element) {
+  return std::min(count, tuning::streamed_bytes) * element.size >= tuning::streamed_bytes;
+}
+
 /// Elements that are in memory already.
 class MemoryPlan final : public Plan {
  public:
@@ -155,8 +159,7 @@ class MemoryPlan final : public Plan {
       : Plan(shape, element, 1, Role::memory), memory{bytes_at(data), &element} {
     const Index unit = std::max<Index>(element.size, 1);
     for (const int axis : Below(rank())) memory.stride[axis] = strides[axis] * unit;
-    memory.streamed =
-        std::min(size(), tuning::streamed_bytes) * element.size >= tuning::streamed_bytes;
+    memory.streamed = is_streamed(size(), element);
   }
 
   MemoryPlan(std::span<const Index> shape, const Strided& all)
@@ -185,6 +188,25 @@ class MemoryPlan final : public Plan {
   }
 
   Strided memory;
+  /// Whether a kernel holds its address, so that a copy cannot take its place.
+  bool is_pinned = false;
+};
+
+/// Stands among a kernel's inputs for memory that the kernel reads by itself, at any index, so that
+/// overlap with it is seen.
+class TablePlan final : public Plan {
+ public:
+  explicit TablePlan(MemoryPlan& table) : Plan({}, erased_table) {
+    table.is_pinned = true;
+    adopt(table, 0);
+    add_work(-table.work());
+  }
+
+  Loan lends(const Box& /*box*/) const override { return Loan::whole(); }
+  Strided read(const Box& /*box*/, Scratch& /*scratch*/) const override {
+    return {bytes_at(this), &erased_table};
+  }
+  const char* name() const override { return "gather"; }
 };
 
 }  // namespace weft::detail

@@ -31,12 +31,12 @@ Shape<Count> consecutive_axes(Index first = -Count) {
 }
 
 template <class E, int R>
-auto restrided(E&& e, const Restriding<R, rank_of<E>>& how) {
+WEFT_INLINE auto restrided(E&& e, const Restriding<R, rank_of<E>>& how) {
   return Exp(restride(node_of(std::forward<E>(e)), how));
 }
 
 template <class E>
-auto flipped(E&& e, AxisSet axes) {
+WEFT_INLINE auto flipped(E&& e, AxisSet axes) {
   auto how = changing_axes<rank_of<E>>(e.shape(), 0, 0);
   for (int axis = 0; axis < rank_of<E>; ++axis) {
     if (!contains(axes, axis) || how.shape[axis] == 0) continue;
@@ -167,7 +167,7 @@ auto flip(E&& e, const detail::Braced<N>& axes) {
 
 /// `e` backwards on every axis.
 template <Expression E>
-auto flip(E&& e) {
+WEFT_INLINE auto flip(E&& e) {
   return detail::flipped(std::forward<E>(e), detail::all_axes(detail::rank_of<E>));
 }
 

@@ -14,7 +14,7 @@ auto diff(E&& e, detail::Integral order = 1, detail::Integral axis = -1) {
   auto shape = e.shape();
   shape[along] -= std::min(order.value, shape[along]);
   auto child = detail::operand_node(std::forward<E>(e));
-  return Exp(detail::Diff<decltype(child)>{shape, along, {{std::move(child)}}});
+  return Exp(detail::Diff<decltype(child)>{shape, along, {std::move(child)}});
 }
 
 }  // namespace weft

@@ -32,7 +32,7 @@ namespace detail {
 
 /// Calls `f` with the node of each input.
 template <ReducerInput Inputs, class F>
-auto with_nodes(Inputs&& inputs, const F& f) {
+WEFT_INLINE auto with_nodes(Inputs&& inputs, const F& f) {
   if constexpr (Expression<Inputs>) {
     return f(operand_node(std::forward<Inputs>(inputs)));
   } else {
@@ -75,8 +75,8 @@ concept OptionOf = requires(ReduceOptions<Op> parsed, const Option& option) {
 /// Binds a reducer to its options: an axis or an array of axes, `keepdims`, `ddof`. With no axis,
 /// all are reduced. Call the result with the nodes to reduce.
 template <class Op, class... Options>
-auto reduction(Op op, const Options&... options) {
-  return [&, bound = std::move(op)]<class... Args>(Args... args) {
+WEFT_INLINE auto reduction(Op op, const Options&... options) {
+  return [&, bound = std::move(op)]<class... Args>(Args... args) WEFT_INLINE_LAMBDA {
     constexpr int rank = largest(Args::rank...);
     constexpr int lists = (0 + ... + (axes_in<Options> >= 0));
     constexpr bool known = (... && OptionOf<Options, Op>);
@@ -93,7 +93,7 @@ auto reduction(Op op, const Options&... options) {
 
 /// With `T` void, the reducer's own result type. Else the elements are converted to `T` first.
 template <class T, class Op, class E, class... Options>
-auto reduce_as(Op op, E&& e, const Options&... options) {
+WEFT_INLINE auto reduce_as(Op op, E&& e, const Options&... options) {
   if constexpr (std::is_void_v<T>) {
     return with_nodes(std::forward<E>(e), reduction(std::move(op), options...));
   } else if constexpr (Positional<Op> || !Expression<E>) {
@@ -122,7 +122,7 @@ auto reduce(E&& e, Op op, const detail::Braced<N>& axes, const Options&... optio
 /// template takes `<T>`, deduces `{axes}` and is found through its arguments, hence the macro.
 #define WEFT_REDUCTION(function)                                                          \
   template <class T = void, Expression E, class... Options>                               \
-  auto function(E&& e, const Options&... options) {                                       \
+  WEFT_INLINE auto function(E&& e, const Options&... options) {                           \
     return detail::reduce_as<T>(op::function, std::forward<E>(e), options...);            \
   }                                                                                       \
   template <class T = void, Expression E, std::size_t N, class... Options>                \

@@ -52,7 +52,7 @@ auto roll(E&& e, const Shifts& shifts, const Axes& axes) {
   static_assert(count == 1 || count == detail::length_of<Axes>,
                 "weft: roll needs one shift, or one for each axis that it names");
   detail::Pad<detail::NodeOf<E>> node{
-      e.shape(), {}, pad_mode::wrap, {}, {{detail::node_of(std::forward<E>(e))}}};
+      e.shape(), {}, pad_mode::wrap, {}, {detail::node_of(std::forward<E>(e))}};
   for (int i = 0; i < detail::length_of<Axes>; ++i) {
     const int axis = detail::wrap_axis("roll", detail::as_list(axes)[i], node.rank);
     const Index extent = std::max<Index>(node.shape[axis], 1);
@@ -94,7 +94,7 @@ auto tile(E&& e, const Counts& counts) {
   }
   detail::check_shape("tile", shape, 2);
   auto child = detail::restride(detail::operand_node(std::forward<E>(e)), how);
-  return Exp(detail::Pad<decltype(child)>{shape, {}, pad_mode::wrap, {}, {{std::move(child)}}});
+  return Exp(detail::Pad<decltype(child)>{shape, {}, pad_mode::wrap, {}, {std::move(child)}});
 }
 
 template <Expression E, std::size_t N>

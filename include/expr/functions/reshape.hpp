@@ -48,7 +48,7 @@ auto reshape(E&& e, const std::array<Index, R>& extents) {
     return View<std::remove_pointer_t<decltype(node.data)>, R>(
         {shape, strides, node.data, std::move(node.owner)});
   } else {
-    return Exp(detail::Reshape<decltype(node), R>{shape, {{std::move(node)}}});
+    return Exp(detail::Reshape<decltype(node), R>{shape, {std::move(node)}});
   }
 }
 

@@ -47,8 +47,7 @@ auto make_scan(const char* operation, Op op, Index axis, bool reverse, bool grow
   auto shape = source;
   shape[order.axis] = add_extents(operation, shape[order.axis], grows ? 1 : 0);
   check_shape(operation, shape, 1);
-  return Exp(
-      Scan<Shifted, Op, Args...>{shape, source, order, std::move(op), {{std::move(args)}...}});
+  return Exp(Scan<Shifted, Op, Args...>{shape, source, order, std::move(op), {std::move(args)...}});
 }
 
 /// Binds a reducer to the options of a scan. Call the result with the nodes to scan.

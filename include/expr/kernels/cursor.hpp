@@ -91,6 +91,11 @@ struct Along {
 /// One batch, or its first lanes.
 using Part = Along<1, simd::Partial>;
 
+/// The one element at the cursor, in every lane.
+struct OneElement : Along<1> {
+  OneElement() : Along{0} {}
+};
+
 /// Batches under one another.
 template <int Count, int Operands>
 struct Down {

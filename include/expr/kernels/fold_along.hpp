@@ -75,18 +75,13 @@ template <class Folding>
     return fold_run(folding, in, 0, columns, prefetches);
   } else {
     constexpr int lanes = Folding::lanes;
-    constexpr int wide = Folding::wide_lanes;
     constexpr Index run = Index{Folding::run} * lanes;
     const auto reducing = folding.reducing();
     decltype(folding.template widened<0>(std::declval<StateOf<Folding>>())) total{};
     Index column = 0;
     do {
       const Index end = columns - column < run + lanes ? columns : column + run;
-      const auto state = fold_run(folding, in, column, end, prefetches);
-      auto merged = folding.template widened<0>(state);
-      unrolled<lanes / wide - 1>([&]<class I>(I /*part*/) {
-        merged = reducing.merge(merged, folding.template widened<(I::value + 1) * wide>(state));
-      });
+      const auto merged = folding.all_widened(fold_run(folding, in, column, end, prefetches));
       total = column == 0 ? merged : reducing.merge(total, merged);
       column = end;
     } while (column < columns);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/kernels/states.hpp>
 #include <expr/kernels/stepper.hpp>
 
 namespace weft::detail {
@@ -53,7 +54,16 @@ struct FoldStates : ReducerLanes<Op, Run, Lanes, Vectorised> {
     }
   }
 
-  /// The same, for a state whose lanes lie side by side in `positions`, from `column` on. Its
+  /// The merge of all such parts of a state.
+  [[gnu::always_inline]] auto all_widened(const auto& state) const {
+    auto merged = widened<0>(state);
+    unrolled<Lanes / wide_lanes - 1>([&]<class I>(I /*part*/) {
+      merged = this->merge(merged, widened<(I::value + 1) * wide_lanes>(state));
+    });
+    return merged;
+  }
+
+  /// As `widened`, for a state whose lanes lie side by side in `positions`, from `column` on. Its
   /// indices, which count rows of that, become positions.
   template <int First>
   static auto placed(const auto& state, [[maybe_unused]] const Stream& positions,
@@ -90,7 +100,7 @@ struct Folding : Base {
   }
 
   template <class Reach>
-  [[gnu::always_inline]] auto read(const Cursor<inputs>& cursor, const Reach& reach) const {
+  [[gnu::always_inline]] auto read(const auto& cursor, const Reach& reach) const {
     return sources.template pass<Base::lanes, 0>(SideBySide(), cursor, reach,
                                                  IntsBelow<Reach::count>());
   }

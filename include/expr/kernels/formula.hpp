@@ -37,7 +37,8 @@ struct Load {
   [[gnu::always_inline]] Bundle<simd::BatchOf<T, N>, sizeof...(I)> at(
       const auto& cursor, const auto& reach, Ints<I...> /*batches*/) const {
     const std::byte* from = cursor.at[First];
-    if (__builtin_expect_with_probability(cursor.repeats(First), Repeats, 0.7)) {
+    if (std::same_as<decltype(reach), const OneElement&> ||
+        __builtin_expect_with_probability(cursor.repeats(First), Repeats, 0.7)) {
       return {{simd::BatchOf<T, N>(load_element<T>(step_on<I>(from, reach.step(First, 0))))...}};
     }
     from += reach.column * Index{sizeof(T)};

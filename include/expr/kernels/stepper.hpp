@@ -35,6 +35,15 @@ struct ReducerLanes {
   }
 
   template <class T>
+  static auto in_every_lane(const T& element) {
+    if constexpr (vectorised) {
+      return simd::BatchOf<T, lanes>(element);
+    } else {
+      return element;
+    }
+  }
+
+  template <class T>
   static auto load(const void* from, [[maybe_unused]] auto some) {
     if constexpr (vectorised) {
       return simd::load<T, lanes>(from, some);

@@ -13,12 +13,18 @@ struct Cache {
   static constexpr bool summary = Summary<Child>;
 
   Shape<rank> shape;
-  Tuple<Child> children;
+  Children<Child> children;
   Identity identity{};
 
   template <class Other>
   Cache<Other> with(Other other) const {
-    return {shape, {{std::move(other)}}, identity};
+    return {shape, {std::move(other)}, identity};
+  }
+
+  int aligned_axes() const { return FollowsRows<Child> || Leaf<Child> ? rank : 0; }
+
+  void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
+    write_part(child(*this), out, rows, frame);
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -33,7 +39,7 @@ struct Cache {
 template <Expression E>
 auto cache(E&& e) {
   auto node = detail::operand_node(std::forward<E>(e));
-  return Exp(detail::Cache<decltype(node)>{node.shape, {{std::move(node)}}});
+  return Exp(detail::Cache<decltype(node)>{node.shape, {std::move(node)}});
 }
 
 }  // namespace weft

@@ -8,23 +8,44 @@
 namespace weft {
 namespace detail {
 
+/// Calls `visit(piece, part)` for each piece, with its part of some memory of the whole's shape.
+template <class T, int R>
+void for_each_part(const auto& pieces, int axis, const Memory<T, R>& whole, const auto& visit) {
+  Index first = 0;
+  pieces.for_each([&](const auto& piece) {
+    if (product(piece.shape) > 0) visit(piece, part_of(whole, axis, first, piece.shape[axis]));
+    first += piece.shape[axis];
+  });
+}
+
 template <class T, int R, class... Pieces>
 struct Concat {
   using value_type = T;
   static constexpr int rank = R;
   static constexpr bool writable = (... && WritableNode<Pieces>);
+  static constexpr bool stores = (... && Stores<Pieces>);
 
   Shape<R> shape;
   int axis;
-  Tuple<Pieces...> children;
+  Children<Pieces...> children;
 
   template <class... Others>
   Concat<T, R, Others...> with(Others... others) const {
-    return {shape, axis, {{std::move(others)}...}};
+    return {shape, axis, {std::move(others)...}};
   }
 
   Plan& plan(Scratch& scratch) const {
     return concat_plan(shape, axis, child_plans(*this, scratch), scratch);
+  }
+
+  void write(const Memory<T, R>& out, const Rows& /*all*/, Frame& frame) const {
+    for_each_part(children, axis, out,
+                  [&](const auto& piece, const auto& part) { write_part(piece, part, {}, frame); });
+  }
+
+  void store(const Memory<const T, R>& values, Frame& frame) const {
+    for_each_part(children, axis, values,
+                  [&](const auto& piece, const auto& part) { store_directly(piece, part, frame); });
   }
 };
 
@@ -65,18 +86,23 @@ struct ConcatList {
     for (std::size_t i = 0; i < plans.size(); ++i) plans[i] = &children.nodes[i].plan(scratch);
     return concat_plan(shape, axis, plans, scratch);
   }
+
+  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    for_each_part(children, axis, out, [&](const Piece& piece, const auto& part) {
+      write_part(piece, part, {}, frame);
+    });
+  }
 };
 
 /// Lengthens `total` by one more piece, given the shape of the first.
-[[gnu::noinline]] inline void append_piece(const char* operation, std::span<Index> total,
-                                           std::span<const Index> first,
-                                           std::span<const Index> piece, int axis) {
-  for (int other = 0; other < std::ssize(first); ++other) {
-    if (other != axis && piece[other] != first[other]) {
-      fail<ShapeError>(operation, ": shapes ", first, " and ", piece, " differ on axis ", other,
-                       ", but only axis ", axis, " may differ");
-    }
-  }
+template <int R>
+void append_piece(const char* operation, Shape<R>& total, const Shape<R>& first,
+                  const Shape<R>& piece, int axis) {
+  for_each_axis(R, [&](int other) WEFT_INLINE_LAMBDA {
+    if (other == axis || piece[other] == first[other]) return;
+    fail<ShapeError>(operation, ": shapes ", first, " and ", piece, " differ on axis ", other,
+                     ", but only axis ", axis, " may differ");
+  });
   total[axis] = add_extents(operation, total[axis], piece[axis]);
   check_shape(operation, total, 1);
 }
@@ -86,7 +112,7 @@ auto concat_nodes(int axis, First first, Rest... rest) {
   auto shape = first.shape;
   (append_piece("concat", shape, first.shape, rest.shape, axis), ...);
   return Concat<T, First::rank, First, Rest...>{
-      shape, axis, {{std::move(first)}, {std::move(rest)}...}};
+      shape, axis, {std::move(first), std::move(rest)...}};
 }
 
 template <class Piece>

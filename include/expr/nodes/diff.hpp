@@ -13,21 +13,35 @@ struct Diff {
 
   Shape<rank> shape;
   int axis;
-  Tuple<Child> children;
+  Children<Child> children;
 
   template <class Other>
   Diff<Other> with(Other other) const {
-    return {shape, axis, {{std::move(other)}}};
+    return {shape, axis, {std::move(other)}};
   }
 
   Plan& plan(Scratch& scratch) const {
+    return scratch.make<DiffPlan>(
+        shape, axis, map_kernel<value_type>(scratch.make<decltype(difference())>(difference())),
+        child(*this).plan(scratch));
+  }
+
+  bool suits_direct() const { return shape[axis] + 1 == child(*this).shape[axis]; }
+
+  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    const auto in = lend(child(*this), {}, frame);
+    const LoopOperand<rank> operands[] = {loop_operand<rank>(out),
+                                          loop_operand<rank>(part_of(in, axis, 1, shape[axis])),
+                                          loop_operand<rank>(part_of(in, axis, 0, shape[axis]))};
+    map_directly<value_type>(difference(), operands);
+  }
+
+ private:
+  static auto difference() {
     using Operator =
         std::conditional_t<std::same_as<value_type, bool>, std::bit_xor<>, op::Subtract>;
     const auto operand = convert_node<Computed<value_type>>(Memory<const value_type, 0>());
-    const auto& formula = scratch.keep(
-        [&] { return make_map<value_type>("diff", Operator(), operand, operand).formula(); });
-    return scratch.make<DiffPlan>(shape, axis, map_kernel<value_type>(formula),
-                                  child(*this).plan(scratch));
+    return make_map<value_type>("diff", Operator(), operand, operand).formula();
   }
 };
 

@@ -40,7 +40,7 @@ inline constexpr int batch_lanes = largest(lanes_of<std::remove_cvref_t<Xs>>...)
 
 /// An operand with elements of type `T`: a node, or with `Lanes` a batch.
 template <class T, int Lanes = 0, class X>
-auto operand_as(X&& x) {
+WEFT_INLINE auto operand_as(X&& x) {
   if constexpr (Expression<X>) {
     return convert_node<T>(read_only(node_of(std::forward<X>(x))));
   } else if constexpr (simd::AnyBatch<std::remove_cvref_t<X>>) {
@@ -55,7 +55,7 @@ auto operand_as(X&& x) {
 /// An operand of type `T`, in the type that `T` is computed in. A scalar is rounded to `T` first,
 /// so that `halves == 0.1` can be true.
 template <class T, int Lanes, class X>
-auto computed_operand(X&& x) {
+WEFT_INLINE auto computed_operand(X&& x) {
   if constexpr (std::same_as<T, half> && Element<std::remove_cvref_t<X>>) {
     return operand_as<float, Lanes>(scalar_as<T>(x));
   } else {
@@ -65,7 +65,7 @@ auto computed_operand(X&& x) {
 
 /// `f` of converted operands, giving `T`: lazily for nodes, at once for batches.
 template <class T, class F, class... Xs>
-auto apply_to(const char* operation, F f, Xs... xs) {
+WEFT_INLINE auto apply_to(const char* operation, F f, Xs... xs) {
   if constexpr ((simd::AnyBatch<Xs> && ...)) {
     return simd::convert<T>(f(xs...));
   } else {
@@ -76,7 +76,7 @@ auto apply_to(const char* operation, F f, Xs... xs) {
 /// Applies a functor to operands in their common type. The functor derives from one of the bases
 /// in `weft::op`, which say in what type it computes and what type it gives.
 template <class F, class... Xs>
-auto elementwise(F f, Xs&&... xs) {
+WEFT_INLINE auto elementwise(F f, Xs&&... xs) {
   using Argument = typename F::template Argument<Common<Xs...>>;
   using Result = typename F::template Result<Argument>;
   if constexpr (F::template takes<Argument>()) {
@@ -93,7 +93,7 @@ auto elementwise(F f, Xs&&... xs) {
 
 /// A scalar as a node of its own type.
 template <class X>
-auto operand_node(X&& x) {
+WEFT_INLINE auto operand_node(X&& x) {
   if constexpr (Expression<X>) {
     return read_only(node_of(std::forward<X>(x)));
   } else {
@@ -113,7 +113,7 @@ auto map_nodes(F f, Nodes... nodes) {
     using T = std::remove_cvref_t<std::invoke_result_t<const F&, ValueOf<Nodes>...>>;
     static_assert(Element<T>, "weft: map's callable must return a number");
     return Exp(ElementMap<T, largest(Nodes::rank...), F, Nodes...>{
-        common_shape("map", nodes...), std::move(f), {{std::move(nodes)}...}});
+        common_shape("map", nodes...), std::move(f), {std::move(nodes)...}});
   } else {
     static_assert(never<F>,
                   "weft: map's callable must take one element of each operand, and not be mutable");
@@ -133,7 +133,7 @@ auto map(F f, Xs&&... xs) {
 
 /// The elements as type `T`. Floats round towards zero, and integers wrap.
 template <Element T, Operands X>
-auto cast(X&& x) {
+WEFT_INLINE auto cast(X&& x) {
   if constexpr (Expression<X>) {
     return Exp(detail::operand_as<T>(std::forward<X>(x)));
   } else {

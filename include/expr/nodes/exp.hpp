@@ -23,10 +23,10 @@ class Exp {
   static constexpr int rank = N::rank;
   static constexpr bool is_expression = true;
 
-  explicit Exp(N node) : node_(std::move(node)) {}
-  Exp(const Exp&) = default;
-  Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
-  ~Exp() = default;
+  WEFT_INLINE explicit Exp(N node) : node_(std::move(node)) {}
+  WEFT_INLINE Exp(const Exp&) = default;
+  WEFT_INLINE Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
+  WEFT_INLINE ~Exp() = default;
 
   /// A view of a tensor, or a read-only view of a view.
   template <Expression E>
@@ -39,17 +39,17 @@ class Exp {
   /// Writes the right side, an expression or a scalar, broadcast to this shape, as if it were
   /// evaluated first. A const view still writes.
   template <detail::Assignable Source>
-  const Exp& operator=(const Source& source) const&& {
+  WEFT_INLINE const Exp& operator=(const Source& source) const&& {
     return write(std::move(*this), source);
   }
 
   template <detail::Assignable Source>
-  const Exp& operator=(const Source& source) const& {
+  WEFT_INLINE const Exp& operator=(const Source& source) const& {
     return write(*this, source);
   }
 
   template <detail::Assignable Source>
-  Exp& operator=(const Source& source) & {
+  WEFT_INLINE Exp& operator=(const Source& source) & {
     // Containers, `std::optional` and a struct's own assignment spell rebinding this way too.
     if constexpr (std::derived_from<Source, Exp> && detail::check_writable<Exp&>()) {
       static_assert(
@@ -108,12 +108,12 @@ class Exp {
 
   /// One element, given an integer for every axis; else a slice, as in NumPy.
   template <class... Subscripts>
-  [[gnu::always_inline]] decltype(auto) operator()(const Subscripts&... subscripts) const& {
+  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const& {
     return subscript(*this, subscripts...);
   }
 
   template <class... Subscripts>
-  [[gnu::always_inline]] decltype(auto) operator()(const Subscripts&... subscripts) && {
+  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) && {
     return subscript(std::move(*this), subscripts...);
   }
 
@@ -123,16 +123,16 @@ class Exp {
   }
 
   /// The value of an expression of one element.
-  value_type item() const { return detail::only_element(node_); }
+  WEFT_INLINE value_type item() const { return detail::only_element(node_); }
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
-  operator value_type() const requires(rank == 0) { return item(); }
+  WEFT_INLINE operator value_type() const requires(rank == 0) { return item(); }
 
   const N& node() const& { return node_; }
   N&& node() && { return std::move(node_); }
 
  private:
   template <class Self, class Source>
-  [[gnu::always_inline]] static const Exp& write(Self&& self, const Source& source) {
+  WEFT_INLINE static const Exp& write(Self&& self, const Source& source) {
     if constexpr (Expression<Source>) {
       detail::assign_to<Self>(static_cast<Self&&>(self), source.node());
     } else if constexpr (detail::check_assignable<value_type, Source>()) {
@@ -147,8 +147,7 @@ class Exp {
   }
 
   template <class Self, class... Subscripts>
-  [[gnu::always_inline]] static decltype(auto) subscript(Self&& self,
-                                                         const Subscripts&... subscripts) {
+  WEFT_INLINE static decltype(auto) subscript(Self&& self, const Subscripts&... subscripts) {
     if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element) {
       return wrap(detail::subscript(detail::node_of(std::forward<Self>(self)), subscripts...));
     } else if constexpr (in_memory) {
@@ -162,7 +161,7 @@ class Exp {
   }
 
   template <class Other>
-  [[gnu::always_inline]] static Exp<Other> wrap(Other node) {
+  WEFT_INLINE static Exp<Other> wrap(Other node) {
     return Exp<Other>(std::move(node));
   }
 

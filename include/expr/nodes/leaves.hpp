@@ -19,15 +19,16 @@ struct Memory {
 
   // Not an aggregate, or braces that were meant as a shape could fill it.
   Memory() : shape{}, strides{}, data(nullptr) {}
-  [[gnu::always_inline]] Memory(const Shape<R>& extents, const Shape<R>& steps, T* first,
-                                Owner share = {})
+  WEFT_INLINE Memory(const Shape<R>& extents, const Shape<R>& steps, T* first, Owner share = {})
       : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
+
+  WEFT_INLINE_VALUE(Memory);
 
   Plan& plan(Scratch& scratch) const {
     return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
 
-  Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
+  WEFT_INLINE Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
 
   /// Whether it is row-major without gaps.
   bool is_dense() const {
@@ -90,8 +91,29 @@ inline constexpr bool is_positions = false;
 template <int R>
 inline constexpr bool is_positions<Positions<R>> = true;
 
+/// The input that stands for the table of a `Lookup`.
+template <class T>
+struct TableInput {
+  using value_type = T;
+  static constexpr int rank = 0;
+  static constexpr Shape<0> shape{};
+
+  const T* data;
+  const Index &extent, &stride;
+
+  Plan& plan(Scratch& scratch) const {
+    return scratch.make<TablePlan>(
+        scratch.make<MemoryPlan>(std::span(&extent, 1), erased<T>, data, &stride));
+  }
+};
+
 template <class N>
-auto read_only(N node) {
+inline constexpr bool is_table = false;
+template <class T>
+inline constexpr bool is_table<TableInput<T>> = true;
+
+template <class N>
+WEFT_INLINE auto read_only(N node) {
   if constexpr (is_memory<N>) {
     return Memory<const ValueOf<N>, N::rank>{node.shape, node.strides, node.data,
                                              std::move(node.owner)};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/kernels/map.hpp>
-#include <expr/nodes/leaves.hpp>
+#include <expr/nodes/statement/frame.hpp>
 #include <expr/plans/map.hpp>
 
 namespace weft::detail {
@@ -21,7 +21,7 @@ concept FusesInto = Fusable<Child> && Child::rank == Rank && (ParentIsSummary ||
 
 /// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values.
 template <bool Fused, class N>
-auto operand_formula(const N& node) {
+WEFT_INLINE auto operand_formula(const N& node) {
   if constexpr (Fused) {
     return node.formula();
   } else if constexpr (is_scalar<N>) {
@@ -35,7 +35,7 @@ auto operand_formula(const N& node) {
 
 /// Calls `visit` for the nodes that `operand_formula` reads, in order.
 template <bool Fused, class N, class Visit>
-void for_each_operand(const N& node, Visit& visit) {
+WEFT_INLINE void for_each_operand(const N& node, Visit& visit) {
   if constexpr (Fused) {
     node.for_each_input(visit);
   } else if constexpr (!is_scalar<N>) {
@@ -51,12 +51,6 @@ struct PlanCollector {
   void operator()(const auto& node) { *next++ = &node.plan(scratch); }
 };
 
-[[gnu::noinline]] inline Plan& map_plan(std::span<const Index> shape, const ErasedElement& element,
-                                        const Kernel& kernel, int cost, std::span<Plan*> inputs,
-                                        Scratch& scratch) {
-  return scratch.make<MapPlan>(shape, element, kernel, cost, inputs);
-}
-
 /// `F` applied to batches of its broadcast arguments, giving `T`. Nested maps fuse into one loop.
 template <class T, int R, class F, class... Args>
 struct Map {
@@ -69,27 +63,28 @@ struct Map {
   template <class Arg>
   static constexpr bool fuses = FusesInto<Arg, R, summary>;
 
-  /// Whether everything that its loop reads is memory.
-  template <class Arg>
-  static constexpr bool reads_memory() {
-    if constexpr (fuses<Arg>) return Arg::reads_only_memory;
-    return is_scalar<Arg> || is_memory<Arg>;
-  }
-  static constexpr bool reads_only_memory = (... && reads_memory<Args>());
+  static constexpr Needs needs =
+      (Needs() + ... + (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
 
   Shape<R> shape;
   F f;
-  Tuple<Args...> children;
+  Children<Args...> children;
+
+  WEFT_INLINE Map(const Shape<R>& extents, F function, Children<Args...>&& arguments)
+      : shape(extents), f(std::move(function)), children(std::move(arguments)) {}
+  WEFT_INLINE_VALUE(Map);
 
   template <class... Others>
   Map<T, R, F, Others...> with(Others... others) const {
-    return {shape, f, {{std::move(others)}...}};
+    return {shape, f, {std::move(others)...}};
   }
 
-  auto formula() const { return formula(std::make_integer_sequence<int, sizeof...(Args)>()); }
+  WEFT_INLINE auto formula() const {
+    return formula(std::make_integer_sequence<int, sizeof...(Args)>());
+  }
 
   template <class Visit>
-  void for_each_input(Visit& visit) const {
+  WEFT_INLINE void for_each_input(Visit& visit) const {
     for_each_input(visit, std::make_integer_sequence<int, sizeof...(Args)>());
   }
 
@@ -102,15 +97,26 @@ struct Map {
                     Formula::cost, inputs, scratch);
   }
 
+  const Shape<R>& loop_shape() const { return shape; }
+  static constexpr int loop_cost() {
+    using Formula = decltype(std::declval<Map>().formula());
+    return Formula::cost + Formula::inputs;
+  }
+  int aligned_axes() const { return R; }
+
+  WEFT_INLINE void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+    write_formula(*this, out, rows, frame);
+  }
+
  private:
   template <int... I>
-  auto formula(std::integer_sequence<int, I...> /*each*/) const {
+  WEFT_INLINE auto formula(std::integer_sequence<int, I...> /*each*/) const {
     return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(children)))...>{
         Callable<F>(f), {{{operand_formula<fuses<Args>>(member<I>(children))}...}}};
   }
 
   template <class Visit, int... I>
-  void for_each_input(Visit& visit, std::integer_sequence<int, I...> /*each*/) const {
+  WEFT_INLINE void for_each_input(Visit& visit, std::integer_sequence<int, I...> /*each*/) const {
     (for_each_operand<fuses<Args>>(member<I>(children), visit), ...);
   }
 };
@@ -124,17 +130,29 @@ struct ElementMap {
 
   Shape<R> shape;
   F f;
-  Tuple<Args...> children;
+  Children<Args...> children;
 
   template <class... Others>
   ElementMap<T, R, F, Others...> with(Others... others) const {
-    return {shape, f, {{std::move(others)}...}};
+    return {shape, f, {std::move(others)...}};
   }
 
   Plan& plan(Scratch& scratch) const {
-    constexpr int cost = 32;
-    return map_plan(shape, erased<T>, element_kernel<T, ValueOf<Args>...>(f), cost,
+    return map_plan(shape, erased<T>, element_kernel<T, ValueOf<Args>...>(f), loop_cost(),
                     child_plans(*this, scratch), scratch);
+  }
+
+  static constexpr Needs needs = (Needs() + ... + needs_as_input<Args>);
+  const Shape<R>& loop_shape() const { return shape; }
+  static constexpr int loop_cost() { return 32; }
+  int aligned_axes() const { return R; }
+  void for_each_input(auto& visit) const { children.for_each(visit); }
+
+  void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+    LoopOperand<R> operands[1 + sizeof...(Args)] = {loop_operand<R>(out, rows)};
+    children.for_each(OperandCollector<R>{operands + 1, rows, frame});
+    const Kernel kernel = element_kernel<T, ValueOf<Args>...>(f);
+    map_operands<R>(&kernel, loop_cost(), operands);
   }
 };
 
@@ -145,15 +163,24 @@ inline constexpr bool is_map<Map<T, R, F, Args...>> = true;
 template <class T, int R, class F, class... Args>
 inline constexpr bool is_map<ElementMap<T, R, F, Args...>> = true;
 
+/// It takes the shapes by value, so that its callers' need not be in memory.
+template <int R, int... Own>
+[[gnu::noinline]] Shape<R> broadcast_all(const char* operation, Shape<Own>... shapes) {
+  Shape<R> common;
+  const std::span<const Index> all[] = {shapes...};
+  broadcast_shapes(operation, common, all);
+  return common;
+}
+
 /// The shape that some nodes broadcast to.
 template <class... Nodes>
-auto common_shape(const char* operation, const Nodes&... nodes) {
+WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
   constexpr int rank = largest(Nodes::rank...);
   Shape<rank> shape{};
   if constexpr (rank > 0) {
     // Nearly always one operand has the whole shape, which takes a few instructions to see.
     bool first = true;
-    const auto fits = [&]<int Own>(const Shape<Own>& own) {
+    const auto fits = [&]<int Own>(const Shape<Own>& own) WEFT_INLINE_LAMBDA {
       bool all = Own == 0 || Own == rank || !first;
       if constexpr (Own == rank) {
         if (std::exchange(first, false)) shape = own;
@@ -162,19 +189,17 @@ auto common_shape(const char* operation, const Nodes&... nodes) {
         all &= own[axis] == shape[rank - Own + axis] || own[axis] == 1;
       return all;
     };
-    if (!(... && fits(nodes.shape))) {
-      const std::span<const Index> shapes[] = {nodes.shape...};
-      broadcast_shapes(operation, shape, shapes);
-    }
+    if (!(... && fits(nodes.shape))) [[unlikely]]
+      shape = broadcast_all<rank>(operation, nodes.shape...);
   }
   return shape;
 }
 
 /// A `Map` of `f` over some nodes. `operation` names it in errors.
 template <class T, class F, class... Args>
-auto make_map(const char* operation, F f, Args... args) {
+WEFT_INLINE auto make_map(const char* operation, F f, Args... args) {
   return Map<T, largest(Args::rank...), F, Args...>{
-      common_shape(operation, args...), std::move(f), {{std::move(args)}...}};
+      common_shape(operation, args...), std::move(f), {std::move(args)...}};
 }
 
 /// As a map's functor, it leaves all the work to the conversion of the result.
@@ -185,18 +210,18 @@ struct Unchanged {
 
 /// `node` with elements of type `T`.
 template <class T, class N>
-auto convert_node(N node) {
+WEFT_INLINE auto convert_node(N node) {
   if constexpr (std::same_as<T, ValueOf<N>>) {
     return node;
   } else {
-    return Map<T, N::rank, Unchanged, N>{node.shape, {}, {{std::move(node)}}};
+    return Map<T, N::rank, Unchanged, N>{node.shape, {}, {std::move(node)}};
   }
 }
 
 /// `first + strides · index` over a shape.
 template <int R>
 auto positions(const Shape<R>& shape, const Shape<R>& strides, Index first = 0) {
-  return Map<Index, R, Unchanged, Positions<R>>{shape, {}, {{{shape, strides, first}}}};
+  return Map<Index, R, Unchanged, Positions<R>>{shape, {}, {Positions<R>{shape, strides, first}}};
 }
 
 }  // namespace weft::detail

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <expr/core/element.hpp>
-#include <expr/core/tuple.hpp>
 #include <expr/engine/copy/packing.hpp>
 #include <expr/engine/plan.hpp>
-
-#include <vector>
+#include <expr/nodes/children.hpp>
 
 namespace weft {
 namespace detail {
@@ -25,7 +23,7 @@ concept WritableNode = N::writable;
 template <class N>
 concept PuttingNode = N::puts;
 
-/// A node that is made of others. It holds them by value in `children`, a `Tuple` or a
+/// A node that is made of others. It holds them by value in `children`, `Children` or a
 /// `SharedList`, and `with(others...)` is the same operation on others of the same shapes and
 /// types.
 template <class N>
@@ -34,8 +32,7 @@ concept Branch = requires(const N& node) {
 };
 
 template <class N, class Visit>
-[[gnu::always_inline]] inline void for_each_child([[maybe_unused]] const N& node,
-                                                  [[maybe_unused]] Visit&& visit) {
+WEFT_INLINE void for_each_child([[maybe_unused]] const N& node, [[maybe_unused]] Visit&& visit) {
   if constexpr (Branch<N>) node.children.for_each(visit);
 }
 
@@ -48,35 +45,9 @@ auto rebuilt(const N& node, const auto& change) {
 }
 
 template <int I = 0>
-const auto& child(const Branch auto& node) {
+WEFT_INLINE const auto& child(const Branch auto& node) {
   return member<I>(node.children);
 }
-
-/// Children whose number is known only at run time. Copies of a node share them.
-template <class N>
-struct SharedList {
-  std::span<const N> nodes;
-  Owner owner;
-
-  static SharedList of(std::vector<N> all) {
-    const std::span<const N> nodes(all);
-    return {nodes, Owner::of(std::move(all))};
-  }
-
-  /// A list is passed on whole.
-  auto apply(const auto& f) const { return f(*this); }
-
-  void for_each(auto&& visit) const {
-    for (const N& node : nodes) visit(node);
-  }
-
-  auto mapped(const auto& change) const {
-    std::vector<decltype(change(nodes[0]))> changed;
-    changed.reserve(nodes.size());
-    for (const N& node : nodes) changed.push_back(change(node));
-    return SharedList<decltype(change(nodes[0]))>::of(std::move(changed));
-  }
-};
 
 /// Whether NumPy would give a copy where this writes through, as for `a(indices)` or a slice of it.
 /// A node says so with `static constexpr bool copies`.
@@ -88,7 +59,7 @@ inline constexpr bool holds_copy<N> = requires {
 }
 || holds_copy<decltype(N::children)>;
 template <class Indices, class... Nodes>
-inline constexpr bool holds_copy<IndexedTuple<Indices, Nodes...>> = (... || holds_copy<Nodes>);
+inline constexpr bool holds_copy<IndexedChildren<Indices, Nodes...>> = (... || holds_copy<Nodes>);
 template <class N>
 inline constexpr bool holds_copy<SharedList<N>> = holds_copy<N>;
 
@@ -97,6 +68,9 @@ template <class N>
 struct ReadOnly : N {
   static constexpr bool writable = false;
   static constexpr bool puts = false;
+
+  WEFT_INLINE explicit ReadOnly(N node) : N(std::move(node)) {}
+  WEFT_INLINE_VALUE(ReadOnly);
 
   auto with(auto... others) const {
     return ReadOnly<decltype(N::with(others...))>{N::with(std::move(others)...)};
@@ -135,8 +109,8 @@ template <class E>
 using NodeOf = std::conditional_t<NamedCopy<E>, ReadOnly<OwnNode<E>>, OwnNode<E>>;
 
 template <Expression E>
-[[gnu::always_inline]] inline NodeOf<E> node_of(E&& expression) {
-  return {std::forward<E>(expression).node()};
+WEFT_INLINE NodeOf<E> node_of(E&& expression) {
+  return NodeOf<E>(std::forward<E>(expression).node());
 }
 
 /// Whether `E`, as it is passed, may be written. Says why not, and only that.

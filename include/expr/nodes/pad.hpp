@@ -19,15 +19,47 @@ struct Pad {
   Shape<rank> before;
   pad_mode mode;
   value_type value;
-  Tuple<Child> children;
+  Children<Child> children;
 
   template <class Other>
   Pad<Other> with(Other other) const {
-    return {shape, before, mode, value, {{std::move(other)}}};
+    return {shape, before, mode, value, {std::move(other)}};
   }
 
   Plan& plan(Scratch& scratch) const {
     return scratch.make<PadPlan>(shape, before.data(), mode, &value, child(*this).plan(scratch));
+  }
+
+  /// Each run is a copy of its own, and a tiling may have many.
+  bool suits_direct() const {
+    return mode < pad_mode::reflect ||
+           product(shape) <= (Index{4} << rank) * product(child(*this).shape);
+  }
+
+  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    write_runs(out, detail::lend(child(*this), {}, frame));
+  }
+
+ private:
+  /// Writes `out` from `in`, which are the same run on the axes before `Axis`.
+  template <int Axis = 0>
+  void write_runs(const Memory<value_type, rank>& out,
+                  const Memory<const value_type, rank>& in) const {
+    if constexpr (Axis == rank) {
+      copy_directly(out, in, {}, true);
+    } else {
+      const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
+      for (Index at = 0, end = 0; at < shape[Axis]; at = end) {
+        const PaddedAxis::Run run = padded.run_at(at);
+        end = std::min(run.end, shape[Axis]);
+        const auto part = part_of(out, Axis, at, end - at);
+        if (mode == pad_mode::constant && run.number != 0) {
+          copy_directly(part, Memory<const value_type, 0>({}, {}, &value), {}, true);
+        } else {
+          write_runs<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step));
+        }
+      }
+    }
   }
 };
 
@@ -65,7 +97,7 @@ auto pad(E&& e, const std::array<std::array<Index, 2>, N>& widths,
   detail::check_assignable<T, S>();
   auto child = detail::operand_node(std::forward<E>(e));
   detail::Pad<decltype(child)> node{
-      child.shape, {}, mode, detail::scalar_as<T>(value), {{std::move(child)}}};
+      child.shape, {}, mode, detail::scalar_as<T>(value), {std::move(child)}};
   detail::pad_shape(widths, mode, node.shape, node.before);
   return Exp(std::move(node));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/fold/erased_reducer.hpp>
+#include <expr/direct/fold.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/reduce.hpp>
@@ -13,33 +13,10 @@ constexpr const char* name_of() {
   return "reduce";
 }
 
-[[gnu::noinline]] inline Plan& reduce_plan(std::span<const Index> shape,
-                                           const ErasedElement& element,
-                                           const ErasedReducer& reducer, const FoldKernels& kernels,
-                                           int cost, const Inputs& inputs, AxisSet axes,
-                                           const Identity& identity, Scratch& scratch) {
-  auto& plan = scratch.make<ReducePlan>(shape, element, reducer, kernels, cost, inputs, axes);
-  return scratch.make<Stage>(plan, identity, plan.row_axes());
-}
-
-/// Each element's row-major number among the reduced axes.
-inline Plan& reduced_positions(std::span<const Index> shape, AxisSet axes, Scratch& scratch) {
-  Dims strides{};
-  for (Index axis = std::ssize(shape) - 1, stride = 1; axis >= 0; --axis) {
-    if (!contains(axes, static_cast<int>(axis))) continue;
-    strides[axis] = stride;
-    stride *= shape[axis];
-  }
-  return memory_plan(shape, erased_position, position_address(0), strides.data(), scratch);
-}
-
 /// A formula that reads nothing, like a scalar, would leave the fold no operand to follow.
 template <class Arg, int Rank>
 concept FusesIntoFold = FusesInto<Arg, Rank, true> &&
     (decltype(std::declval<Arg>().formula())::inputs > 0);
-
-template <class Arg, int Rank>
-concept ReadsOnlyMemory = is_memory<Arg> ||(FusesIntoFold<Arg, Rank>&& Arg::reads_only_memory);
 
 /// `Op` folded over some axes of its broadcast inputs. Maps among the inputs fuse into its loop.
 template <int R, class Op, class... Args>
@@ -57,12 +34,23 @@ struct Reduce {
   /// The elements in each result.
   Index count;
   Op op;
-  Tuple<Args...> children;
-  Identity identity{};
+  Children<Args...> children;
+  Identity identity;
+
+  WEFT_INLINE Reduce(const Shape<R>& extents, const Shape<source_rank>& folded, AxisSet reduced,
+                     Index each, Op reducer, Children<Args...>&& inputs, Identity copy_of = {})
+      : shape(extents),
+        source(folded),
+        axes(reduced),
+        count(each),
+        op(std::move(reducer)),
+        children(std::move(inputs)),
+        identity(copy_of) {}
+  WEFT_INLINE_VALUE(Reduce);
 
   template <class... Others>
   Reduce<R, Op, Others...> with(Others... others) const {
-    return {shape, source, axes, count, op, {{std::move(others)}...}, identity};
+    return {shape, source, axes, count, op, {std::move(others)...}, identity};
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -76,43 +64,71 @@ struct Reduce {
     PlanCollector collect{scratch, inputs.data()};
     for_each_input(collect);
     if (Positional<Op>) inputs.back() = &reduced_positions(source, axes, scratch);
-    return reduce_plan(shape, erased<value_type>, reducer(scratch), kernels(scratch),
-                       Sources::cost + cost_of<Op>, Inputs(source, inputs), axes, identity,
-                       scratch);
+    return reduce_plan(
+        shape, erased<value_type>, erase_reducer<ValueOf<Args>...>(op, count, scratch),
+        element_folds<ValueOf<Args>...>(op, sources(), scratch), Sources::cost + cost_of<Op>,
+        Inputs(source, inputs), axes, identity, scratch);
   }
 
-  /// Folds the leading or trailing axes of a small job on memory without making plans; false if
-  /// that would not do.
-  bool fold_into(const Memory<value_type, R>& destination) const
-      requires(Traits::vectorised && (... && ReadsOnlyMemory<Args, source_rank>)) {
-    const int kept = source_rank - std::popcount(axes);
-    const bool along = axes == (all_axes(source_rank) & ~all_axes(kept));
-    const Index size = product(source);
-    if ((!along && axes != all_axes(source_rank - kept)) || size == 0 || size > tuning::task_box ||
-        size * (Sources::cost + 1) > static_cast<Index>(tuning::parallel_work) ||
-        !destination.is_dense()) {
-      return false;
+  template <class Arg>
+  static constexpr bool fuses = Traits::vectorised&& FusesIntoFold<Arg, source_rank>;
+  static constexpr Needs needs =
+      (Needs() + ... + (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
+
+  const Shape<source_rank>& loop_shape() const { return source; }
+  static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }
+
+  /// Plans transpose short rows, for which they want larger blocks.
+  int aligned_axes() const {
+    return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
+  }
+
+  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+    if constexpr (HasEmptyResult<Op>) {
+      if (count == 0) [[unlikely]] {
+        const auto value = SingleStepper<Op, ValueOf<Args>...>(Callable<Op>(op)).empty_result();
+        return copy_directly(out, Memory<const value_type, 0>({}, {}, &value), rows, true);
+      }
     }
-    constexpr int planes = plane_count<typename Traits::Stored>;
-    Stream streams[planes + Sources::inputs + Positional<Op>];
-    if (Positional<Op>) streams[std::size(streams) - 1] = {position_address(0), 0, !along, along};
-    DirectOperands<source_rank> operands(source, along ? kept : source_rank - kept,
-                                         streams + planes);
-    for_each_input(operands);
-    Scratch scratch;
-    return operands.fit &&
-           fold_directly(reducer(scratch), kernels(scratch), streams,
-                         {1, operands.rows, operands.columns, false}, along,
-                         {reinterpret_cast<std::byte*>(destination.data), 0, 0, sizeof(value_type)},
-                         scratch);
+    // The results, with an axis of extent 1 for each that is reduced.
+    Memory<value_type, source_rank> results({}, {}, out.data);
+    Shape<source_rank> extents{};
+    int own = 0;
+    for_each_axis(source_rank, [&](int axis) WEFT_INLINE_LAMBDA {
+      const bool kept = R > 0 && !contains(axes, axis);
+      extents.data()[axis] = rows.extent_on(axis, source.data()[axis]);
+      results.shape.data()[axis] = kept ? source.data()[axis] : 1;
+      results.strides.data()[axis] = kept ? out.strides.data()[own] : 0;
+      own += kept || R == source_rank;
+    });
+    LoopOperand<source_rank> operands[1 + Sources::inputs];
+    operands[0] = loop_operand<source_rank>(results, rows);
+    OperandCollector<source_rank> collect{operands + 1, rows, frame};
+    for_each_input(collect);
+    if constexpr (Traits::vectorised && source_rank == 1 && loop_cost() <= tuning::inline_cost) {
+      const ElementFolding<Op, Sources, ValueOf<Args>...> folding{{{Callable<Op>(op)}}, sources()};
+      if ((R == 0 || axes != 0) && fold_line<Traits>(folding, extents, operands)) return;
+    }
+
+    fold_apart<source_rank, ValueOf<Args>...>(
+        Callable<Op>(op), sources(), count, axes, extents,
+        copies_of(operands, IntsBelow<1 + Sources::inputs>()));
+  }
+
+  template <class Visit>
+  WEFT_INLINE void for_each_input(Visit& visit) const {
+    children.for_each([&]<class Arg>(const Arg& node) WEFT_INLINE_LAMBDA {
+      if constexpr (fuses<Arg>) {
+        node.for_each_input(visit);
+      } else {
+        visit(node);
+      }
+    });
   }
 
  private:
   template <class Arg>
-  static constexpr bool fuses = Traits::vectorised&& FusesIntoFold<Arg, source_rank>;
-
-  template <class Arg>
-  static auto formula_of(const Arg& node) {
+  WEFT_INLINE static auto formula_of(const Arg& node) {
     if constexpr (fuses<Arg>) {
       return node.formula();
     } else {
@@ -122,65 +138,40 @@ struct Reduce {
 
   using Sources = Arguments<decltype(formula_of(std::declval<Args>()))...>;
 
-  template <class Visit>
-  void for_each_input(Visit& visit) const {
-    const auto each = [&]<class Arg>(const Arg& node) {
-      if constexpr (fuses<Arg>) {
-        node.for_each_input(visit);
-      } else {
-        visit(node);
-      }
-    };
-    children.apply([&](const Args&... nodes) { (each(nodes), ...); });
-  }
-
-  const ErasedReducer& reducer(Scratch& scratch) const {
-    return erase_reducer<ValueOf<Args>...>(op, count, scratch);
-  }
-
-  const FoldKernels& kernels(Scratch& scratch) const {
-    const auto sources =
-        children.apply([](const Args&... nodes) { return Sources{{{formula_of(nodes)}...}}; });
-    return element_folds<ValueOf<Args>...>(op, sources, scratch);
+  WEFT_INLINE Sources sources() const {
+    return children.apply([](const Args&... nodes)
+                              WEFT_INLINE_LAMBDA { return Sources{{{formula_of(nodes)}...}}; });
   }
 };
 
-template <class T, int R, class Op, class... Args>
-auto assign_directly(const Memory<T, R>& destination, const Reduce<R, Op, Args...>& source)
-    -> decltype(source.fold_into(destination)) {
-  return source.fold_into(destination);
-}
-
 /// Writes the shape of a reduction to `result`, and returns the elements in each of its results.
-[[gnu::noinline]] inline Index reduced_shape(const char* operation, std::span<const Index> source,
-                                             AxisSet axes, bool has_empty_result,
-                                             std::span<Index> result) {
+template <int Source, int R>
+WEFT_INLINE Index reduced_shape(const char* operation, const Shape<Source>& source, AxisSet axes,
+                                bool has_empty_result, Shape<R>& result) {
   Index count = 1;
-  std::size_t own = 0;
-  for (int axis = 0; axis < std::ssize(source); ++axis) {
-    if (!contains(axes, axis)) {
-      result[own++] = source[axis];
-      continue;
-    }
-    if (source[axis] == 0 && !has_empty_result) {
+  int own = 0;
+  for_each_axis(Source, [&](int axis) WEFT_INLINE_LAMBDA {
+    const Index extent = source.data()[axis];
+    const bool kept = R > 0 && !contains(axes, axis);
+    if (!kept && extent == 0 && !has_empty_result) {
       fail<ShapeError>(operation, ": axis ", axis, " of shape ", source, " has no elements");
     }
-    count *= source[axis];
-    if (result.size() == source.size()) result[own++] = 1;
-  }
+    count *= kept ? 1 : extent;
+    if (kept || R == Source) result.data()[own++] = kept ? extent : 1;
+  });
   return count;
 }
 
 /// The reduction of `axes`, of which `Dropped` leave the shape.
 template <int Dropped, class Op, class... Args>
-auto make_reduce(Op op, AxisSet axes, Args... args) {
+WEFT_INLINE auto make_reduce(Op op, AxisSet axes, Args... args) {
   constexpr int rank = largest(Args::rank...) - Dropped;
   static_assert(rank >= 0, "weft: more axes to reduce than the expression has");
   const auto source = common_shape(name_of<Op>(), args...);
   Shape<largest(rank, 0)> shape{};
   const Index count = reduced_shape(name_of<Op>(), source, axes, HasEmptyResult<Op>, shape);
   return Reduce<largest(rank, 0), Op, Args...>{shape, source,        axes,
-                                               count, std::move(op), {{std::move(args)}...}};
+                                               count, std::move(op), {std::move(args)...}};
 }
 
 }  // namespace weft::detail

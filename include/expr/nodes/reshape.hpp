@@ -13,11 +13,11 @@ struct Reshape {
   static constexpr bool summary = Summary<Child>;
 
   Shape<R> shape;
-  Tuple<Child> children;
+  Children<Child> children;
 
   template <class Other>
   Reshape<Other, R> with(Other other) const {
-    return {shape, {{std::move(other)}}};
+    return {shape, {std::move(other)}};
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -28,6 +28,11 @@ struct Reshape {
       }
     }
     return scratch.make<ReshapePlan>(shape, child(*this).plan(scratch));
+  }
+
+  Memory<const value_type, R> lend(const Rows& /*any*/, Frame& frame) const {
+    const auto lent = detail::lend(child(*this), {}, frame);
+    return {shape, dense_strides(shape), lent.is_dense() ? lent.data : stored(lent, frame).data};
   }
 };
 
@@ -42,7 +47,7 @@ auto merge_axes(N node, [[maybe_unused]] int first) {
     for (int axis = 0; axis < N::rank; ++axis) {
       shape[axis - std::clamp(axis - first, 0, Count - 1)] *= node.shape[axis];
     }
-    return Reshape<N, N::rank - Count + 1>{shape, {{std::move(node)}}};
+    return Reshape<N, N::rank - Count + 1>{shape, {std::move(node)}};
   }
 }
 

@@ -15,6 +15,24 @@ struct Restriding {
   Shape<Source> first{};
 };
 
+/// The elements of memory, or the positions, that `how` picks.
+template <class N, int R>
+WEFT_INLINE auto restride_memory(N node, const Restriding<R, N::rank>& how) {
+  Shape<R> strides{};
+  for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
+    strides.data()[axis] = stride_along(how.axes.data()[axis], node.strides.data());
+  });
+  Index offset = 0;
+  for_each_axis(N::rank,
+                [&](int axis) { offset += how.first.data()[axis] * node.strides.data()[axis]; });
+  if constexpr (is_positions<N>) {
+    return Positions<R>{how.shape, strides, node.first + offset};
+  } else {
+    return Memory<std::remove_pointer_t<decltype(node.data)>, R>{
+        how.shape, strides, moved_by(node.data, offset), std::move(node.owner)};
+  }
+}
+
 template <class Child, int R>
 struct Restride : Restriding<R, Child::rank> {
   using value_type = ValueOf<Child>;
@@ -22,21 +40,33 @@ struct Restride : Restriding<R, Child::rank> {
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool summary = Summary<Child>;
 
-  Tuple<Child> children;
+  Children<Child> children;
 
   template <class Other>
   Restride<Other, R> with(Other other) const {
-    return {*this, {{std::move(other)}}};
+    return {*this, {std::move(other)}};
   }
 
   Plan& plan(Scratch& scratch) const {
     return scratch.make<RestridePlan>(this->shape, this->axes.data(), this->first.data(),
                                       child(*this).plan(scratch));
   }
+
+  int aligned_axes() const { return unmoved_axes(rank, this->axes.data(), this->first.data()); }
+
+  /// All of the child is computed, which is right for a stage, or if all of it is shown.
+  bool suits_direct() const {
+    return Staged<Child> || product(this->shape) >= product(child(*this).shape);
+  }
+
+  Memory<const value_type, R> lend(const Rows& rows, Frame& frame) const {
+    const Rows own = rows.axes <= aligned_axes() ? rows : Rows();
+    return restride_memory(detail::lend(child(*this), own, frame), *this);
+  }
 };
 
 template <class N, int R>
-auto restride(N node, const Restriding<R, N::rank>& how);
+WEFT_INLINE auto restride(N node, const Restriding<R, N::rank>& how);
 
 /// The same restriding for an argument that a map broadcasts.
 template <class Arg, int R, int Source>
@@ -74,21 +104,9 @@ auto restride_map(const Kind<T, Source, F, Args...>& map, const Restriding<R, So
 
 /// The elements of `node` that `how` picks. Memory stays memory.
 template <class N, int R>
-auto restride(N node, const Restriding<R, N::rank>& how) {
+WEFT_INLINE auto restride(N node, const Restriding<R, N::rank>& how) {
   if constexpr (is_memory<N> || is_positions<N>) {
-    Shape<R> strides{};
-    for (int axis = 0; axis < R; ++axis) {
-      strides[axis] = stride_along(how.axes[axis], node.strides.data());
-    }
-    Index offset = 0;
-    for (int axis = 0; axis < N::rank; ++axis) offset += how.first[axis] * node.strides[axis];
-    if constexpr (is_positions<N>) {
-      return Positions<R>{how.shape, strides, node.first + offset};
-    } else {
-      return Memory<std::remove_pointer_t<decltype(node.data)>, R>{
-          how.shape, strides, node.data + (product(how.shape) == 0 ? 0 : offset),
-          std::move(node.owner)};
-    }
+    return restride_memory(std::move(node), how);
   } else if constexpr (is_map<N>) {
     return restride_map(node, how);
   } else if constexpr (requires { node.narrow(0, 0); }) {
@@ -100,15 +118,16 @@ auto restride(N node, const Restriding<R, N::rank>& how) {
       if (how.axes[axis].moves(node.axis)) (reach < 0 ? low : high) += reach;
     }
     if (product(how.shape) > 0) narrowed.first[node.axis] -= node.narrow(low, high);
-    return Restride<N, R>{narrowed, {{std::move(node)}}};
+    return Restride<N, R>{narrowed, {std::move(node)}};
   } else {
-    return Restride<N, R>{how, {{std::move(node)}}};
+    return Restride<N, R>{how, {std::move(node)}};
   }
 }
 
 /// Lays the axes of `shape` that are not `dropped`, in order, on those that are not `added`.
 template <int R, int Source>
-Restriding<R, Source> changing_axes(const Shape<Source>& shape, AxisSet dropped, AxisSet added) {
+WEFT_INLINE Restriding<R, Source> changing_axes(const Shape<Source>& shape, AxisSet dropped,
+                                                AxisSet added) {
   Restriding<R, Source> how;
   for (int axis = 0, source = 0; axis < R; ++axis) {
     while (contains(dropped, source)) ++source;

@@ -27,12 +27,12 @@ struct Scan {
   Shape<rank> shape, source;
   ScanOrder order;
   Op op;
-  Tuple<Args...> children;
+  Children<Args...> children;
   Identity identity{};
 
   template <class... Others>
   Scan<Shifted, Op, Others...> with(Others... others) const {
-    return {shape, source, order, op, {{std::move(others)}...}, identity};
+    return {shape, source, order, op, {std::move(others)...}, identity};
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -43,6 +43,47 @@ struct Scan {
     const auto inputs = child_plans(*this, scratch);
     return scan_plan(shape, erased<value_type>, scan_kernels<ValueOf<Args>...>(op), 2 * cost_of<Op>,
                      source, inputs, own, identity, scratch);
+  }
+
+  /// So short a chain of additions needs no runs to stay accurate.
+  bool suits_direct() const {
+    return shape[order.axis] <= 4 * tuning::one_lane_run &&
+           product(shape) <= tuning::elements_per_call / 2;
+  }
+
+  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    children.apply([&](const Args&... nodes) {
+      scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
+    });
+  }
+
+ private:
+  template <int... I>
+  void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
+                     const auto&... inputs) const {
+    const Steps steps{Callable<Op>(op)};
+    const std::array strides{out.strides, stretched_strides<rank>(inputs)...};
+    const int axis = order.axis;
+    Shape<rank> lines = shape;
+    lines[axis] = 1;
+    // The index of position `p` in a line of `length`.
+    const auto index_of = [&](Index p, Index length) { return order.reverse ? length - 1 - p : p; };
+    for_each_offset(lines, strides, [&](const auto& at) {
+      const auto result = [&](Index p) -> auto& {
+        return out.data[at[0] + index_of(p, shape[axis]) * out.strides[axis]];
+      };
+      if constexpr (Shifted) result(0) = steps.empty_result();
+      typename Steps::State state{};
+      for (Index p = 0; p < shape[axis] - Shifted; ++p) {
+        const Index i = index_of(p, source[axis]);
+        const auto take = [&](auto... xs) {
+          return p == 0 ? steps.start(steps.indices(i), xs...)
+                        : steps.step(std::move(state), steps.indices(i), xs...);
+        };
+        state = take(Steps::in_every_lane(inputs.data[at[1 + I] + i * strides[1 + I][axis]])...);
+        result(p + Shifted) = Steps::first_lane(steps.finish(state, p + 1));
+      }
+    });
   }
 };
 

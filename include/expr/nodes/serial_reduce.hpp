@@ -102,7 +102,7 @@ struct SerialReduce {
 
 /// The node that can fold this reduction's states.
 template <int R, class Op, class... Args>
-auto foldable(Reduce<R, Op, Args...> job) {
+WEFT_INLINE auto foldable(Reduce<R, Op, Args...> job) {
   if constexpr (is_plain_state<typename Reduce<R, Op, Args...>::Traits::Stored>) {
     return job;
   } else {

@@ -49,12 +49,20 @@ struct ResolvedRange {
   Index first, count, step;
 };
 
-inline ResolvedRange resolve(const Range& range, Index extent) {
+WEFT_INLINE ResolvedRange resolve(const Range& range, Index extent) {
   const Index step = range.step;
+  if (step == 1) {
+    // Bounds nearly always lie in the axis, and a branch on that delays nothing that follows.
+    const auto first = static_cast<std::uint64_t>(range.start.given ? range.start.index : 0);
+    const auto stop = static_cast<std::uint64_t>(range.stop.given ? range.stop.index : extent);
+    if (__builtin_expect(first <= stop && stop <= static_cast<std::uint64_t>(extent), true)) {
+      return {static_cast<Index>(first), static_cast<Index>(stop - first), 1};
+    }
+  }
   if (step == 0) fail<IndexError>("slice: the step cannot be 0");
   const Index low = step > 0 ? 0 : -1;
   const Index high = extent + low;
-  const auto clip = [&](Range::Bound bound, Index open) {
+  const auto clip = [&](Range::Bound bound, Index open) WEFT_INLINE_LAMBDA {
     if (!bound.given) return open;
     return std::clamp(bound.index < 0 ? bound.index + extent : bound.index, low, high);
   };
@@ -62,6 +70,7 @@ inline ResolvedRange resolve(const Range& range, Index extent) {
   const Index span = clip(range.stop, step > 0 ? high : low) - first;
   if (step > 0 ? span <= 0 : span >= 0) return {0, 0, 1};
   const Index count = step == 1 ? span : (span - (step > 0 ? 1 : -1)) / step + 1;
+  // A huge step would overflow a stride.
   return {first, count, count == 1 ? 1 : step};
 }
 
@@ -122,21 +131,21 @@ struct Subscripting {
   /// The axis after the last one that an array chooses from.
   int gathered_end = 0;
 
-  void take(Everything /*all*/) {
+  WEFT_INLINE void take(Everything /*all*/) {
     how.shape[axis] = shape[source];
     how.axes[axis++].axis = source++;
   }
-  void take(NewAxis /*added*/) { how.shape[axis++] = 1; }
-  void take(Ellipsis /*rest*/) {
+  WEFT_INLINE void take(NewAxis /*added*/) { how.shape[axis++] = 1; }
+  WEFT_INLINE void take(Ellipsis /*rest*/) {
     for (int i = named; i < Source; ++i) take(_);
   }
-  void take(const Range& range) {
+  WEFT_INLINE void take(const Range& range) {
     const ResolvedRange slice = resolve(range, shape[source]);
     how.first[source] = slice.first;
     how.shape[axis] = slice.count;
     how.axes[axis++] = {source++, slice.step};
   }
-  void take(const SingleIndex auto& index) {
+  WEFT_INLINE void take(const SingleIndex auto& index) {
     how.first[source] = wrap_index("subscript", index_value(index), source, shape[source]);
     ++source;
   }
@@ -146,11 +155,11 @@ struct Subscripting {
     gathered_end = axis;
   }
   // Reached only after the assertion above has spoken.
-  void take(const auto& /*other*/) {}
+  WEFT_INLINE void take(const auto& /*other*/) {}
 };
 
 template <int Source, class... Subscripts>
-auto parse_subscripts(const Shape<Source>& shape, const Subscripts&... subscripts) {
+WEFT_INLINE auto parse_subscripts(const Shape<Source>& shape, const Subscripts&... subscripts) {
   Subscripting<Source, Subscripts...> parsed{shape};
   (parsed.take(subscripts), ...);
   if constexpr (count_of<Ellipsis, Subscripts...> == 0) parsed.take(ellipsis);
@@ -159,15 +168,16 @@ auto parse_subscripts(const Shape<Source>& shape, const Subscripts&... subscript
 
 /// `node(subscripts...)` without arrays, with NumPy's meaning.
 template <class N, class... Subscripts>
-auto slice(N node, const Subscripts&... subscripts) {
+WEFT_INLINE auto slice(N node, const Subscripts&... subscripts) {
   const auto how = parse_subscripts(node.shape, subscripts...).how;
   return restride(std::move(node), how);
 }
 
 /// The offset of one element, in elements. With `Checked`, negative indices wrap.
 template <bool Checked, int R, class... Indices>
-Index element_offset([[maybe_unused]] const Shape<R>& shape,
-                     [[maybe_unused]] const Shape<R>& strides, const Indices&... indices) {
+WEFT_INLINE Index element_offset([[maybe_unused]] const Shape<R>& shape,
+                                 [[maybe_unused]] const Shape<R>& strides,
+                                 const Indices&... indices) {
   static_assert(sizeof...(Indices) == R, "weft: an element needs one index for each axis");
   Index offset = 0;
   [[maybe_unused]] int axis = 0;

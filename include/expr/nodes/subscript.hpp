@@ -38,7 +38,7 @@ auto flat_indices(std::span<const Index> shape, int axis, const First& first, co
 }
 
 template <class First, class... Rest>
-auto only_array(const First& first, const Rest&... rest) {
+WEFT_INLINE auto only_array(const First& first, const Rest&... rest) {
   if constexpr (array_axes < First >> 0) {
     return node_of(first);
   } else {
@@ -48,7 +48,7 @@ auto only_array(const First& first, const Rest&... rest) {
 
 /// `node(subscripts...)`, with NumPy's meaning.
 template <class N, class... Subscripts>
-auto subscript(N node, const Subscripts&... subscripts) {
+WEFT_INLINE auto subscript(N node, const Subscripts&... subscripts) {
   using Parsed = Subscripting<N::rank, Subscripts...>;
   if constexpr (Parsed::arrays == 0 || Parsed::named > N::rank) {
     return slice(std::move(node), subscripts...);

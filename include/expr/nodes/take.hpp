@@ -1,8 +1,20 @@
 #pragma once
 
-#include <expr/nodes/put.hpp>
+#include <expr/nodes/statement/put.hpp>
 
 namespace weft::detail {
+
+/// Indices before they were widened.
+template <class N>
+WEFT_INLINE const N& unconverted(const N& indices) {
+  return indices;
+}
+
+template <int R, Leaf N>
+requires std::integral<ValueOf<N>> &&
+    (!is_positions<N>)WEFT_INLINE const N& unconverted(const Map<Index, R, Unchanged, N>& indices) {
+  return child(indices);
+}
 
 /// The elements of `Table` at the `Index` values of `Indices`.
 template <int R, class Table, class Indices>
@@ -11,19 +23,25 @@ struct Take {
   static constexpr int rank = R;
   static constexpr bool puts = WritableNode<Table>;
   static constexpr bool copies = true;
+  static constexpr bool stores = is_memory<Table> && needs_of<Indices>().direct;
 
   Shape<R> shape;
   Indexing how;
-  Tuple<Table, Indices> children;
-  Identity identity{};
+  Children<Table, Indices> children;
+  Identity identity;
+
+  WEFT_INLINE Take(const Shape<R>& extents, const Indexing& indexing,
+                   Children<Table, Indices>&& inputs, Identity copy_of = {})
+      : shape(extents), how(indexing), children(std::move(inputs)), identity(copy_of) {}
+  WEFT_INLINE_VALUE(Take);
 
   template <class OtherTable, class OtherIndices>
   Take<R, OtherTable, OtherIndices> with(OtherTable first, OtherIndices second) const {
-    return {shape, how, {{std::move(first)}, {std::move(second)}}, identity};
+    return {shape, how, {std::move(first), std::move(second)}, identity};
   }
 
-  const Table& table() const { return child<0>(*this); }
-  const Indices& indices() const { return child<1>(*this); }
+  WEFT_INLINE const Table& table() const { return child<0>(*this); }
+  WEFT_INLINE const Indices& indices() const { return child<1>(*this); }
 
   Plan& plan(Scratch& scratch) const {
     return take_plan(shape, how, indexed_kernel<value_type, Direction::take>, table().plan(scratch),
@@ -36,11 +54,73 @@ struct Take {
     put_plans(shape, how, indexed_kernel<value_type, Direction::put>, table().plan(scratch),
               indices().plan(scratch), source.plan(scratch), scratch);
   }
+
+  // A gather from a vector in memory joins the loop of its user.
+  static constexpr bool fusable = is_memory<Table> && Table::rank == 1;
+  static constexpr Needs needs =
+      fusable ? needs_as_input<std::remove_cvref_t<decltype(unconverted(std::declval<Indices>()))>>
+              : Needs{true, 0, true} + needs_as_input<Table> + needs_as_input<Indices>;
+
+  WEFT_INLINE auto formula() const requires fusable {
+    return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{table().data,
+                                                                         table().strides[0], how};
+  }
+
+  WEFT_INLINE void for_each_input(auto& visit) const requires fusable {
+    visit(unconverted(indices()));
+    visit(TableInput<value_type>{table().data, table().shape[0], table().strides[0]});
+  }
+
+  const Shape<R>& loop_shape() const requires fusable { return shape; }
+  static constexpr int loop_cost() { return 6; }
+
+  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
+                         Frame& frame) const requires fusable {
+    write_formula(*this, out, {}, frame);
+  }
+
+  /// Any other moves single elements, which is as fast as plans only for a list.
+  bool suits_direct() const {
+    return fusable || ((R <= 1 || product(shape) <= tuning::elements_per_call / 2) &&
+                       (Leaf<Table> || product(table().shape) <= tuning::elements_per_call));
+  }
+
+  void write(const Memory<value_type, R>& out, const Rows& /*all*/, Frame& frame) const {
+    for_each_taken(out, lend(table(), {}, frame), lend(indices(), {}, frame),
+                   [](value_type& listed, const value_type& element) { listed = element; });
+  }
+
+  /// A bad index leaves the table untouched, and the table may hold the indices.
+  void store(const Memory<const value_type, R>& values, Frame& frame) const {
+    const auto places = stored(indices(), frame);
+    for (const Index index : std::span(places.data, product(places.shape))) how.resolve(index);
+    for_each_taken(values, table(), places,
+                   [](const value_type& listed, value_type& element) { element = listed; });
+  }
+
+ private:
+  /// Calls `visit` with each element of `list`, in row-major order, and its element of the table.
+  void for_each_taken(const auto& list, const auto& from, const auto& places,
+                      const auto& visit) const {
+    Shape<R> across{};
+    for_each_axis(Table::rank, [&](int own) WEFT_INLINE_LAMBDA {
+      if (Table::rank > 1 && own != how.axis && from.shape[own] != 1)
+        across.data()[how.result_axis(own)] = from.strides[own];
+    });
+    const Index step = from.strides[Table::rank > 1 ? how.axis : 0];
+    const IndexedAxis along = how;
+    const std::array strides{list.strides, across,
+                             stretched_strides<R>(places, Table::rank > 1 ? how.first : 0)};
+    for_each_offset(shape, strides,
+                    [&, to = list.data, table = from.data, chosen = places.data](const auto& at) {
+                      visit(to[at[0]], table[at[1] + along.resolve(chosen[at[2]]) * step]);
+                    });
+  }
 };
 
 /// Writes the shape of a gather to `result`.
-[[gnu::noinline]] inline void take_shape(const Indexing& how, std::span<const Index> table,
-                                         std::span<const Index> indices, std::span<Index> result) {
+inline void take_shape(const Indexing& how, std::span<const Index> table,
+                       std::span<const Index> indices, std::span<Index> result) {
   for (Index& extent : result) extent = 1;
   for (int own = 0; own < std::ssize(table); ++own) {
     if (own != how.axis) result[how.result_axis(own)] = table[own];
@@ -70,12 +150,12 @@ template <class N>
 auto resolved(N indices, const IndexedAxis& along, Index stride = 1) {
   auto wide = convert_node<Index>(read_only(std::move(indices)));
   return ElementMap<Index, N::rank, ResolveIndex, decltype(wide)>{
-      wide.shape, {along, stride}, {{std::move(wide)}}};
+      wide.shape, {along, stride}, {std::move(wide)}};
 }
 
 /// A gather on one axis. With `Along`, the indices have an axis for each axis of the table.
 template <bool Along, class Table, class Indices>
-auto make_take(const char* operation, Table table, Indices indices, Index given) {
+WEFT_INLINE auto make_take(const char* operation, Table table, Indices indices, Index given) {
   static_assert(kind_of<ValueOf<Indices>> == Kind::integer, "weft: indices must be integers");
   static_assert(Table::rank > 0, "weft: a rank-0 expression has no axis to index");
   static_assert(!Along || Indices::rank == Table::rank,
@@ -88,9 +168,15 @@ auto make_take(const char* operation, Table table, Indices indices, Index given)
       Along ? 0 : axis};
   constexpr int rank = largest(0, Table::rank - 1 + span);
   Shape<rank> shape{};
-  take_shape(how, table.shape, indices.shape, shape);
+  if constexpr (Table::rank == 1) {
+    shape = indices.shape;
+    if (how.extent == 0 && product(shape) > 0)
+      fail<IndexError>(operation, ": axis 0 of shape (0,) has no elements");
+  } else {
+    take_shape(how, table.shape, indices.shape, shape);
+  }
   auto wide = convert_node<Index>(read_only(std::move(indices)));
-  return Take<rank, Table, decltype(wide)>{shape, how, {{std::move(table)}, {std::move(wide)}}};
+  return Take<rank, Table, decltype(wide)>{shape, how, {std::move(table), std::move(wide)}};
 }
 
 }  // namespace weft::detail

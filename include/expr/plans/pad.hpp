@@ -15,6 +15,45 @@ enum class pad_mode {  // NOLINT(readability-identifier-naming): reads like a na
 
 namespace detail {
 
+/// One axis of a child, continued for ever both ways. The child's first element has the index
+/// `before`.
+struct PaddedAxis {
+  /// The run with this ordinal `number` ends before `end`. The index that it was asked for takes
+  /// the child's element `source`, and each next one lies `step` further.
+  struct Run {
+    Index number, end, source, step;
+  };
+
+  Index extent, before;
+  pad_mode mode;
+
+  bool repeats() const { return mode >= pad_mode::reflect && extent > 1; }
+
+  /// The distance at which an axis repeats itself.
+  Index period() const {
+    if (!repeats()) return INT64_MAX;
+    return mode == pad_mode::wrap ? extent : 2 * (extent - (mode == pad_mode::reflect ? 1 : 0));
+  }
+
+  Run run_at(Index index) const {
+    const Index own = index - before;
+    if (own >= 0 && own < extent) return {0, before + extent, own, 1};
+    if (!repeats()) {
+      return own < 0 ? Run{-1, before, 0, 0} : Run{1, INT64_MAX, extent - 1, 0};
+    }
+    // Runs are counted outwards from the child. A reflection leaves out the element it turns at.
+    const Index skip = mode == pad_mode::reflect ? 1 : 0;
+    const Index length = extent - skip;
+    const Index distance = own < 0 ? -own - 1 : own - extent;
+    const Index count = distance / length + 1;
+    const Index into = distance % length;
+    const Index step = mode == pad_mode::wrap || count % 2 == 0 ? 1 : -1;
+    const Index source = (own < 0) == (step < 0) ? skip + into : length - 1 - into;
+    if (own < 0) return {-count, index + into + 1, source, step};
+    return {count, index + length - into, source, step};
+  }
+};
+
 /// A window on a child that is continued for ever in all directions: a pad, a roll or a tiling.
 /// Each axis falls into runs that go forwards through the child, go backwards or stand still. A box
 /// that lies in one run on every axis, a cell, is one box of the child or is constant.
@@ -70,11 +109,7 @@ class PadPlan final : public Plan {
   const char* name() const override { return "pad"; }
 
  private:
-  /// The run with this ordinal `number` ends before `end`. The index that it was asked for takes
-  /// the child's element `source`, and each next one lies `step` further.
-  struct Run {
-    Index number, end, source, step;
-  };
+  using Run = PaddedAxis::Run;
 
   struct Cell {
     Box inner;
@@ -83,33 +118,9 @@ class PadPlan final : public Plan {
     bool forwards = true;
   };
 
-  bool repeats(int axis) const { return mode_ >= pad_mode::reflect && child_.shape()[axis] > 1; }
-
-  /// The distance at which an axis repeats itself.
-  Index period(int axis) const {
-    const Index extent = child_.shape()[axis];
-    if (!repeats(axis)) return INT64_MAX;
-    return mode_ == pad_mode::wrap ? extent : 2 * (extent - (mode_ == pad_mode::reflect ? 1 : 0));
-  }
-
-  Run run_at(int axis, Index index) const {
-    const Index extent = child_.shape()[axis];
-    const Index own = index - before_[axis];
-    if (own >= 0 && own < extent) return {0, before_[axis] + extent, own, 1};
-    if (!repeats(axis)) {
-      return own < 0 ? Run{-1, before_[axis], 0, 0} : Run{1, INT64_MAX, extent - 1, 0};
-    }
-    // Runs are counted outwards from the child. A reflection leaves out the element it turns at.
-    const Index skip = mode_ == pad_mode::reflect ? 1 : 0;
-    const Index length = extent - skip;
-    const Index distance = own < 0 ? -own - 1 : own - extent;
-    const Index count = distance / length + 1;
-    const Index into = distance % length;
-    const Index step = mode_ == pad_mode::wrap || count % 2 == 0 ? 1 : -1;
-    const Index source = (own < 0) == (step < 0) ? skip + into : length - 1 - into;
-    if (own < 0) return {-count, index + into + 1, source, step};
-    return {count, index + length - into, source, step};
-  }
+  PaddedAxis padded(int axis) const { return {child_.shape()[axis], before_[axis], mode_}; }
+  Index period(int axis) const { return padded(axis).period(); }
+  Run run_at(int axis, Index index) const { return padded(axis).run_at(index); }
 
   /// Describes `box` and returns -1 if it is a cell; else gives the first axis with a seam.
   int locate(const Box& box, Cell& cell) const {

@@ -2,6 +2,7 @@
 
 #include <expr/engine/fold/fold.hpp>
 #include <expr/engine/loops/inputs.hpp>
+#include <expr/engine/schedule/stage.hpp>
 #include <expr/engine/threads.hpp>
 
 namespace weft::detail {
@@ -202,5 +203,25 @@ class ReducePlan final : public Plan {
   /// Larger tasks store fewer states, but there should be enough of them for many threads.
   Index task_;
 };
+
+[[gnu::noinline]] inline Plan& reduce_plan(std::span<const Index> shape,
+                                           const ErasedElement& element,
+                                           const ErasedReducer& reducer, const FoldKernels& kernels,
+                                           int cost, const Inputs& inputs, AxisSet axes,
+                                           const Identity& identity, Scratch& scratch) {
+  auto& plan = scratch.make<ReducePlan>(shape, element, reducer, kernels, cost, inputs, axes);
+  return scratch.make<Stage>(plan, identity, plan.row_axes());
+}
+
+/// Each element's row-major number among the reduced axes.
+inline Plan& reduced_positions(std::span<const Index> shape, AxisSet axes, Scratch& scratch) {
+  Dims strides{};
+  for (Index axis = std::ssize(shape) - 1, stride = 1; axis >= 0; --axis) {
+    if (!contains(axes, static_cast<int>(axis))) continue;
+    strides[axis] = stride;
+    stride *= shape[axis];
+  }
+  return scratch.make<MemoryPlan>(shape, erased_position, position_address(0), strides.data());
+}
 
 }  // namespace weft::detail

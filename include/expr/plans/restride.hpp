@@ -15,9 +15,19 @@ struct AxisStep {
 };
 
 /// The stride of a sliced axis, given those of its source.
-inline Index stride_along(const AxisStep& along, const Index* strides) {
+WEFT_INLINE Index stride_along(const AxisStep& along, const Index* strides) {
   return along.step * ((along.axis >= 0 ? strides[along.axis] : 0) +
                        (along.twin >= 0 ? strides[along.twin] : 0));
+}
+
+/// How many leading axes of a slice are those of its source, index for index.
+inline int unmoved_axes(int rank, const AxisStep* axes, const Index* first) {
+  int count = 0;
+  while (count < rank && axes[count].axis == count && axes[count].step == 1 &&
+         axes[count].twin < 0 && first[count] == 0) {
+    ++count;
+  }
+  return count;
 }
 
 /// Asks its child for the smallest box around the elements that it needs.
@@ -25,12 +35,7 @@ class RestridePlan final : public Plan {
  public:
   RestridePlan(std::span<const Index> shape, const AxisStep* axes, const Index* first, Plan& child)
       : Plan(shape, child.element(), 0), axes_(axes), first_(first), child_(child) {
-    int aligned = 0;
-    while (aligned < rank() && axes[aligned].axis == aligned && axes[aligned].step == 1 &&
-           axes[aligned].twin < 0 && first[aligned] == 0) {
-      ++aligned;
-    }
-    adopt(child, aligned);
+    adopt(child, unmoved_axes(rank(), axes, first));
     const double share =
         static_cast<double>(size()) / std::max<double>(1, static_cast<double>(child.size()));
     add_work(child.work() * (share - 1));

@@ -100,10 +100,8 @@ class RowFolder {
     if constexpr (Wide) {
       return Steps::template load<T>(rows + row * columns_ + batch * Steps::lanes,
                                      simd::Partial{columns_in(batch)});
-    } else if constexpr (Steps::vectorised) {
-      return simd::BatchOf<T, Steps::lanes>(rows[row]);
     } else {
-      return rows[row];
+      return Steps::in_every_lane(rows[row]);
     }
   }
 

@@ -72,9 +72,10 @@ std::vector<typename E::value_type> to_vector(const E& e) {
 template <class T, int R>
 requires(R > 0) std::vector<T> to_vector(Tensor<T, R>&& tensor) {
   Tensor<T, R> taken = std::move(tensor);
-  const detail::Owner& owner = taken.node().owner;
-  std::vector<T>* adopted = owner.is_shared() ? nullptr : owner.held<std::vector<T>>();
-  return adopted != nullptr ? std::move(*adopted) : to_vector(taken);
+  const auto memory = taken.node();
+  taken = Tensor<T, R>();
+  auto* adopted = memory.owner.is_shared() ? nullptr : memory.owner.template held<std::vector<T>>();
+  return adopted != nullptr ? std::move(*adopted) : to_vector(Exp(memory));
 }
 
 /// The elements of a tensor, or of a view that is row-major without gaps. The span borrows them.

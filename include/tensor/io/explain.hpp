@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/assign.hpp>
+#include <expr/nodes/statement/assign.hpp>
 
 namespace weft {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/engine/schedule/schedule.hpp>
-#include <expr/nodes/assign.hpp>
+#include <expr/nodes/statement/assign.hpp>
 #include <tensor/io/number_format.hpp>
 
 #include <ostream>

@@ -43,13 +43,13 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   static constexpr bool is_product = true;
   static constexpr bool is_scaled = false;
 
-  Tuple<Left, Right> children;
+  Children<Left, Right> children;
   value_type factor;
   Identity identity{};
 
   template <class OtherLeft, class OtherRight>
   Product<R, Depth, OtherLeft, OtherRight> with(OtherLeft first, OtherRight second) const {
-    return {*this, {{std::move(first)}, {std::move(second)}}, factor, identity};
+    return {*this, {std::move(first), std::move(second)}, factor, identity};
   }
 
   const Left& left() const { return child<0>(*this); }
@@ -123,7 +123,7 @@ auto make_product(const char* operation, Contracting<R, Depth, Left::rank, Right
   ValueOf<Left> factor(1);
   auto a = unscaled(std::move(left), factor);
   auto b = unscaled(std::move(right), factor);
-  return Product<R, Depth, decltype(a), decltype(b)>{how, {{std::move(a)}, {std::move(b)}}, factor};
+  return Product<R, Depth, decltype(a), decltype(b)>{how, {std::move(a), std::move(b)}, factor};
 }
 
 /// `e` over an index space of rank `Space`, in which its axes are `axes`.

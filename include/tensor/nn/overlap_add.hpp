@@ -87,11 +87,11 @@ struct OverlapAdd {
 
   Shape<rank> shape;
   Slides<Count> slides;
-  Tuple<Child> children;
+  Children<Child> children;
 
   template <class Other>
   OverlapAdd<Other, Count> with(Other other) const {
-    return {shape, slides, {{std::move(other)}}};
+    return {shape, slides, {std::move(other)}};
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -107,7 +107,7 @@ template <class E, int R, std::size_t Count>
 auto overlap_add(E&& e, const Shape<R>& image, const Slides<Count>& slides) {
   auto child = operand_as<Computed<ValueOf<E>>>(std::forward<E>(e));
   return cast<ValueOf<E>>(
-      Exp(OverlapAdd<decltype(child), Count>{image, slides, {{std::move(child)}}}));
+      Exp(OverlapAdd<decltype(child), Count>{image, slides, {std::move(child)}}));
 }
 
 }  // namespace weft::detail

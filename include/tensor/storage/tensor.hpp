@@ -52,13 +52,21 @@ class Tensor {
 
   /// Takes the source's shape and values, in the present storage if the shape is unchanged.
   template <Expression E>
-  Tensor& operator=(const E& source) {
+  WEFT_INLINE Tensor& operator=(const E& source) {
     if constexpr (check_rank<E>()) {
-      if (source.shape() == shape()) {
-        detail::assign(memory_, source.node());
-      } else {
-        memory_ = detail::evaluate<T>(source.node());
+      // The source may read the old storage, and if it throws nothing has changed.
+      const Shape<R> wanted = source.shape();
+      const bool reshaped = __builtin_expect(wanted != shape(), false);
+      detail::Owner fresh;
+      T* data = memory_.data;
+      if (reshaped) {
+        Storage made = allocate(wanted);
+        fresh = std::move(made.owner);
+        data = made.data;
       }
+      const Storage target(wanted, detail::dense_strides(wanted), data);
+      detail::assign(target, source.node());
+      if (reshaped) memory_ = {wanted, target.strides, target.data, std::move(fresh)};
     }
     return *this;
   }
@@ -79,8 +87,8 @@ class Tensor {
 
   /// Fills it.
   template <Element S>
-  Tensor& operator=(S value) {
-    View<T, R>{memory_} = value;
+  WEFT_INLINE Tensor& operator=(S value) {
+    View<T, R>{elements<T>({})} = value;
     return *this;
   }
 
@@ -97,11 +105,11 @@ class Tensor {
 
   /// One element, given an integer for every axis; else a view, as in NumPy.
   template <class... Subscripts>
-  decltype(auto) operator()(const Subscripts&... subscripts) {
+  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) {
     return subscript(*this, subscripts...);
   }
   template <class... Subscripts>
-  decltype(auto) operator()(const Subscripts&... subscripts) const {
+  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const {
     return subscript(*this, subscripts...);
   }
 
@@ -116,10 +124,8 @@ class Tensor {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   operator T() const requires(R == 0) { return item(); }
 
-  const Storage& node() & { return memory_; }
-  detail::Memory<const T, R> node() const& {
-    return {memory_.shape, memory_.strides, memory_.data, memory_.owner};
-  }
+  WEFT_INLINE Storage node() & { return elements<T>(memory_.owner); }
+  WEFT_INLINE detail::Memory<const T, R> node() const& { return elements<const T>(memory_.owner); }
 
   /// Exchanges the storage, unless views of either tensor would then follow the other.
   friend void swap(Tensor& a, Tensor& b) noexcept {
@@ -145,16 +151,25 @@ class Tensor {
     }
   }
 
-  /// The last stride is known to be 1, which lets loops over elements vectorise.
-  template <bool Checked>
-  Index offset(const auto&... indices) const {
+  [[gnu::noinline]] static Storage allocate(Shape<R> shape) {
+    return detail::new_memory<T>("eval", shape);
+  }
+
+  /// The last stride is written as 1, so that loops over it are compiled for that.
+  template <class U>
+  WEFT_INLINE detail::Memory<U, R> elements(detail::Owner owner) const {
     Shape<R> steps = strides();
     if constexpr (R > 0) steps[R - 1] = 1;
-    return detail::element_offset<Checked>(shape(), steps, indices...);
+    return {shape(), steps, memory_.data, std::move(owner)};
+  }
+
+  template <bool Checked>
+  WEFT_INLINE Index offset(const auto&... indices) const {
+    return detail::element_offset<Checked>(shape(), elements<T>({}).strides, indices...);
   }
 
   template <class... Subscripts>
-  static decltype(auto) subscript(auto& self, const Subscripts&... subscripts) {
+  WEFT_INLINE static decltype(auto) subscript(auto& self, const Subscripts&... subscripts) {
     if constexpr (detail::Subscripting<R, Subscripts...>::picks_element) {
       return self.data()[self.template offset<true>(subscripts...)];
     } else {

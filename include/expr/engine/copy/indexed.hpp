@@ -2,37 +2,9 @@
 
 #include <expr/engine/copy/copy.hpp>
 #include <expr/engine/copy/packing.hpp>
-#include <expr/kernels/formula.hpp>
+#include <expr/kernels/lookup.hpp>
 
 namespace weft::detail {
-
-/// The axis that some indices choose from.
-struct IndexedAxis {
-  const char* operation;
-  int axis;
-  Index extent;
-  /// Whether negative indices count from the end.
-  bool wraps;
-  /// If not, an index that looks negative is a very large one.
-  bool is_signed = wraps;
-
-  Index resolve(Index index) const {
-    if (holds(index)) [[likely]]
-      return index;
-    if (index >= 0 || !wraps || !holds(index + extent)) refuse(index);
-    return index + extent;
-  }
-
-  bool holds(Index index) const {
-    return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent);
-  }
-
-  [[noreturn]] void refuse(Index index) const {
-    if (is_signed) fail_index(operation, index, axis, extent);
-    fail<IndexError>(operation, ": index ", static_cast<std::uint64_t>(index),
-                     " is out of range for axis ", axis, " of extent ", extent);
-  }
-};
 
 /// A gather reads a table at some indices into a list; a scatter writes the list there.
 enum class Direction { take, put };

@@ -34,21 +34,6 @@ struct FoldKernels {
     return finishing != nullptr && length <= finishing->longest_across && !is_narrow(length, 1) &&
            !suit_along(count, length);
   }
-
-  /// The kernel, if any, that folds each row of `inputs`, or else each column, in one call. It may
-  /// turn a single row into a column.
-  const Kernel* one_call(bool each_row, std::span<Stream> inputs, Loops& loops) const {
-    if (each_row && suit_along(loops.rows, loops.columns)) {
-      return loops.columns <= longest_along ? &along : nullptr;
-    }
-    if (each_row) {
-      if (loops.rows > 1 || loops.columns > longest_across) return nullptr;
-      std::swap(loops.rows, loops.columns);
-      for (Stream& input : inputs) std::swap(input.row, input.column);
-    }
-    return loops.rows <= longest_across && !is_narrow(loops.rows, loops.columns) ? &across
-                                                                                 : nullptr;
-  }
 };
 
 /// A reducer with its types erased.
@@ -74,7 +59,7 @@ class Fold {
                              std::span<Strided> operands) const {
     Nest nest(box, operands);
     nest.merge_axes();
-    if (fold_rows(kernels, nest)) return;
+
     order_loops(nest);
     if (folded_axes(nest) == 0) nest.insert_axis(0);
     int axis = nest.rank - 1;
@@ -121,19 +106,6 @@ class Fold {
     if (!nest.has_positions()) return shorter;
     // Positions do not join, so the segments are packed, and all of a row should fit in a tile.
     return 4 * columns <= lanes ? std::min<Index>(shorter, 64) : length;
-  }
-
-  /// Folds a nest that needs no `Driver` and no second pass; false for any other.
-  bool fold_rows(const FoldKernels& kernels, const Nest& nest) const {
-    const Scratch::Scope scope(scratch_);
-    const auto streams = scratch_.array<Stream>(nest.operands.size());
-    Loops loops;
-    if (!as_rows(nest, streams, loops)) return false;
-    const bool each_row = streams[0].column == 0;
-    if (loops.rows > 1 && each_row == (streams[0].row == 0)) return false;
-    const Kernel* kernel = kernels.one_call(each_row, streams.subspan(planes_), loops);
-    if (kernel != nullptr) kernel->run(kernel->context, streams.data(), loops);
-    return kernel != nullptr;
   }
 
   /// Follows the inputs through memory, unless that would change the order of the elements.

@@ -3,6 +3,8 @@
 #include <expr/engine/schedule/destinations.hpp>
 #include <expr/engine/schedule/schedule.hpp>
 
+#include <cmath>
+
 namespace weft::detail {
 
 /// Several sources as one plan, whose shape is the leading axes that they have in common. Filling a
@@ -141,7 +143,7 @@ class Assignment {
     bool in_a_stage = false;
     schedule_.for_each_read([&](const MemoryPlan& memory, bool in_step, bool in_stage) {
       if (!written_.endanger(memory, in_step)) return;
-      endangered += static_cast<double>(memory.size());
+      endangered += memory.is_pinned ? HUGE_VAL : static_cast<double>(memory.size());
       in_a_stage |= in_stage;
     });
     for (const Plan* destination : destinations_)

@@ -7,7 +7,8 @@ namespace weft::detail {
 /// Tells copies of one expression from other expressions of its type.
 class Identity {
  public:
-  Identity() : counter_(&counter()), number_(__atomic_add_fetch(counter_, 1, __ATOMIC_RELAXED)) {}
+  WEFT_INLINE Identity() : counter_(&counter()), number_(next_number()) {}
+
   bool operator==(const Identity&) const = default;
   Index number() const { return number_; }
 
@@ -15,6 +16,17 @@ class Identity {
   static Index& counter() {
     static Index made = 0;
     return made;
+  }
+
+  /// A thread reserves many numbers at once, since an atomic step would take longer than a short
+  /// sum.
+  WEFT_INLINE static Index next_number() {
+    constexpr Index reserved = 1 << 16;
+    static thread_local constinit Index next = 0;
+    if ((next & (reserved - 1)) == 0) [[unlikely]] {
+      next = __atomic_fetch_add(&counter(), reserved, __ATOMIC_RELAXED);
+    }
+    return next++;
   }
 
   /// Each shared library may have a counter of its own.

@@ -8,36 +8,46 @@
 /// Defines `function(x)` as the functor's value for each element.
 #define WEFT_UNARY(function, ...)                                  \
   template <Operands X>                                            \
-  auto function(X&& x) {                                           \
+  WEFT_INLINE auto function(X&& x) {                               \
     return detail::elementwise(__VA_ARGS__(), std::forward<X>(x)); \
   }
 
 /// Defines `function(a, b)` as the functor's value for each pair of broadcast elements.
 #define WEFT_BINARY(function, ...)                                                     \
   template <class A, class B>                                                          \
-  requires Operands<A, B>                                                              \
-  auto function(A&& a, B&& b) {                                                        \
+  requires Operands<A, B> WEFT_INLINE auto function(A&& a, B&& b) {                    \
     return detail::elementwise(__VA_ARGS__(), std::forward<A>(a), std::forward<B>(b)); \
   }
 
 /// Defines `function(a, b)`, `a symbol b` and `a symbol= b`.
-#define WEFT_OPERATOR(symbol, function, Functor)                                      \
-  WEFT_BINARY(function, Functor)                                                      \
-  WEFT_BINARY(operator symbol, Functor)                                               \
-  template <Expression E, Operand X>                                                  \
-  E&& operator symbol##=(E&& target, X&& x) {                                         \
-    return detail::update(std::forward<E>(target), target symbol std::forward<X>(x)); \
-  }                                                                                   \
-  template <simd::AnyBatch B, Operand X>                                              \
-  B& operator symbol##=(B& target, const X& x) {                                      \
-    return detail::update(target, target symbol x);                                   \
+#define WEFT_OPERATOR(symbol, function, Functor)                              \
+  WEFT_BINARY(function, Functor)                                              \
+  WEFT_BINARY(operator symbol, Functor)                                       \
+  template <Expression E, Operand X>                                          \
+  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {                     \
+    return detail::update(std::forward<E>(target),                            \
+                          detail::for_now(target) symbol std::forward<X>(x)); \
+  }                                                                           \
+  template <simd::AnyBatch B, Operand X>                                      \
+  B& operator symbol##=(B& target, const X& x) {                              \
+    return detail::update(target, target symbol x);                           \
   }
 
 namespace weft::detail {
 
+/// An expression as an operand of the statement that writes it, which needs no share in its memory.
+template <Expression E>
+WEFT_INLINE decltype(auto) for_now(E& target) {
+  if constexpr (is_memory<OwnNode<E&>>) {
+    return Exp(borrowed(target.node()));
+  } else {
+    return target;
+  }
+}
+
 /// `target = result`, except that a tensor keeps its shape and a batch its type.
 template <class E, class Result>
-E&& update(E&& target, const Result& result) {
+WEFT_INLINE E&& update(E&& target, const Result& result) {
   if constexpr (Expression<E>) {
     assign_to<E>(static_cast<E&&>(target), result.node());
   } else if constexpr (check_assignable<ValueOf<E>, ValueOf<Result>>()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/assign.hpp>
+#include <expr/nodes/statement/assign.hpp>
 #include <tensor/dist/cal/terms.hpp>
 
 #include <span>

@@ -1,0 +1,311 @@
+#pragma once
+
+#include <expr/direct/map.hpp>
+#include <expr/engine/schedule/stage.hpp>
+#include <expr/nodes/leaves.hpp>
+
+// A small statement makes no plans. Each node writes its own elements to memory, after it has had
+// its inputs lent: as they are if they are memory, or else computed into the statement's frame.
+
+namespace weft::detail {
+
+/// What running a node directly takes, as far as its type tells.
+struct Needs {
+  /// Whether it and all below it can run directly.
+  bool direct = true;
+  /// How many nodes below it may be computed into the frame, and whether any of them is an array.
+  int values = 0;
+  bool room = false;
+
+  constexpr Needs operator+(const Needs& other) const {
+    return {direct && other.direct, values + other.values, room || other.room};
+  }
+};
+
+/// Elements that are somewhere already, and a node that can show its own without computing them.
+template <class N>
+concept Leaf = is_memory<N> || is_scalar<N> || is_positions<N> || is_table<N> || N::holds_elements;
+
+template <class N>
+concept Staged = requires(const N& node) {
+  node.identity;
+};
+
+/// A node that takes `Rows`, and writes only those.
+template <class N>
+concept FollowsRows = requires(const N& node) {
+  node.aligned_axes();
+};
+
+class Frame;
+
+template <class N>
+concept LendsItself = requires(const N& node, Frame& frame) {
+  node.lend(Rows(), frame);
+};
+
+template <class N>
+concept WritesItself = requires(const N& node, const Memory<ValueOf<N>, N::rank>& out,
+                                Frame& frame) {
+  node.write(out, Rows(), frame);
+};
+
+template <class N>
+constexpr Needs needs_of();
+
+/// The needs of a node whose elements another one reads.
+template <class N>
+inline constexpr Needs needs_as_input = needs_of<N>() +
+                                        (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0});
+
+template <class Indices, class... Nodes>
+constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/) {
+  return (Needs() + ... + needs_as_input<Nodes>);
+}
+
+template <class N>
+constexpr Needs needs_of_all(const SharedList<N>* /*nodes*/) {
+  return {Leaf<N>};
+}
+
+template <class N>
+constexpr Needs needs_of() {
+  if constexpr (requires { N::needs; }) {
+    return N::needs;
+  } else if constexpr (Branch<N> && (WritesItself<N> || LendsItself<N>)) {
+    return Needs{true, 0, true} + needs_of_all(static_cast<const decltype(N::children)*>(nullptr));
+  } else {
+    return {Leaf<N>};
+  }
+}
+
+/// The values that one statement has computed so far.
+class Frame {
+ public:
+  struct Value {
+    /// Of the stage that it is, if it is one.
+    const Identity* identity;
+    void* data;
+    alignas(16) std::byte element[16];
+  };
+
+  /// `scratch` may be null if no value is an array.
+  Frame(Value* values, Scratch* scratch) : values_(values), scratch_(scratch) {}
+
+  Scratch& scratch() const { return *scratch_; }
+
+  /// The elements of a stage, if a copy of it has been computed.
+  WEFT_INLINE void* find(const Identity& identity) const {
+    for (int i = 0; i < count_; ++i) {
+      if (values_[i].identity != nullptr && *values_[i].identity == identity)
+        return values_[i].data;
+    }
+    return nullptr;
+  }
+
+  template <class T, int R>
+  WEFT_INLINE void* add(Index size, const Identity* identity) {
+    Value& value = values_[count_++];
+    value.identity = identity;
+    return value.data = R == 0 ? value.element : scratch_->take(size * Index{sizeof(T)});
+  }
+
+ private:
+  Value* values_;
+  Scratch* scratch_;
+  int count_ = 0;
+};
+
+template <class T, int R>
+WEFT_INLINE Memory<const std::remove_const_t<T>, R> borrowed(const Memory<T, R>& memory) {
+  return {memory.shape, memory.strides, memory.data};
+}
+
+/// `count` indices of one axis of some memory, from `first` on, `step` apart.
+template <class T, int R>
+WEFT_INLINE Memory<T, R> part_of(const Memory<T, R>& memory, int axis, Index first, Index count,
+                                 Index step = 1) {
+  Memory<T, R> part(memory.shape, memory.strides,
+                    moved_by(memory.data, first * memory.strides[axis]));
+  part.shape[axis] = count;
+  part.strides[axis] *= step;
+  return part;
+}
+
+/// Calls `visit(offsets)` for each index of a shape, in row-major order, with the offset of that
+/// index under each of some strides.
+template <int Axis = 0, int R, std::size_t Count>
+WEFT_INLINE void for_each_offset(const Shape<R>& shape, const std::array<Shape<R>, Count>& strides,
+                                 const auto& visit, std::array<Index, Count> at = {}) {
+  if constexpr (Axis == R) {
+    visit(at);
+  } else {
+    for (Index left = shape[Axis]; left > 0; opaque_add(left, -1)) {
+      for_each_offset<Axis + 1>(shape, strides, visit, at);
+      for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += strides[i][Axis]; });
+    }
+  }
+}
+
+/// The strides of some memory in a loop of rank `R` whose axes from `first` on are its own.
+template <int R, class T, int Own>
+WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first = R - Own) {
+  Shape<R> strides{};
+  for_each_axis(Own, [&](int axis) WEFT_INLINE_LAMBDA {
+    if (memory.shape.data()[axis] != 1) strides.data()[first + axis] = memory.strides.data()[axis];
+  });
+  return strides;
+}
+
+/// Some rows of memory as an operand of a loop of rank `R`.
+template <int R, class T, int Own>
+WEFT_INLINE LoopOperand<R> loop_operand(const Memory<T, Own>& memory, const Rows& rows = {},
+                                        bool is_fresh = false) {
+  return LoopOperand<R>::of(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), rows,
+                            is_fresh);
+}
+
+/// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap.
+template <class T, int R, int Own>
+WEFT_INLINE void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
+                               const Rows& rows = {}, bool is_fresh = false) {
+  const LoopOperand<R> operands[] = {loop_operand<R>(to, rows),
+                                     loop_operand<R>(from, rows, is_fresh)};
+  map_directly<T, true>(Load<T>(), operands);
+}
+
+template <class N>
+Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& rows, Frame& frame);
+
+/// Writes some rows of a node to those of `out`, which has its shape.
+template <class N>
+WEFT_INLINE void write_directly(const N& node, const Memory<ValueOf<N>, N::rank>& out,
+                                const Rows& rows, Frame& frame) {
+  if constexpr (WritesItself<N>) {
+    node.write(out, rows, frame);
+  } else {
+    copy_directly(out, lend(node, rows, frame), rows, is_scalar<N>);
+  }
+}
+
+/// The same as a function of its own, so that copies of a node share the code.
+template <class N>
+[[gnu::noinline, gnu::flatten]] void write_apart(const N& node,
+                                                 const Memory<ValueOf<N>, N::rank>& out,
+                                                 const Rows& rows, Frame& frame) {
+  write_directly(node, out, rows, frame);
+}
+
+/// Writes a node that is a part of the statement. A stage goes by way of the frame, where its other
+/// copies will find it.
+template <class N>
+void write_part(const N& node, const Memory<ValueOf<N>, N::rank>& out, const Rows& rows,
+                Frame& frame) {
+  if constexpr (WritesItself<N> && !Staged<N>) {
+    node.write(out, rows, frame);
+  } else {
+    copy_directly(out, lend(node, rows, frame), rows);
+  }
+}
+
+/// Memory that has the node's shape, of which only the given rows need exist. It lasts as long as
+/// the node and the frame do.
+template <class N>
+WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& given, Frame& frame) {
+  using T = ValueOf<N>;
+  if constexpr (is_memory<N>) {
+    return borrowed(node);
+  } else if constexpr (is_scalar<N>) {
+    return {{}, {}, &node.value};
+  } else if constexpr (LendsItself<N>) {
+    return node.lend(given, frame);
+  } else {
+    const Rows rows = FollowsRows<N> ? given : Rows();
+    Memory<T, N::rank> room(node.shape, {}, nullptr);
+    Index size = 1, skipped = 0;
+    for (int axis = N::rank - 1; axis >= 0; --axis) {
+      room.strides[axis] = size;
+      skipped += rows.first_on(axis, node.shape[axis]) * size;
+      size *= rows.extent_on(axis, node.shape[axis]);
+    }
+    const Identity* identity = nullptr;
+    if constexpr (Staged<N>) identity = &node.identity;
+    void* const known = Staged<N> ? frame.find(*identity) : nullptr;
+    room.data =
+        moved_by(static_cast<T*>(known != nullptr ? known : frame.add<T, N::rank>(size, identity)),
+                 -skipped);
+    if constexpr (N::rank == 0 && !needs_of<N>().room) {
+      if (known == nullptr) write_directly(node, room, rows, frame);
+    } else {
+      if (known == nullptr && size > 0) write_apart(node, room, rows, frame);
+    }
+    return borrowed(room);
+  }
+}
+
+/// The elements of a node in memory of the frame's own, which overlaps nothing.
+template <class N>
+Memory<const ValueOf<N>, N::rank> stored(const N& node, Frame& frame) {
+  using T = ValueOf<N>;
+  const auto lent = lend(node, {}, frame);
+  if (!is_memory<N> && !LendsItself<N>) return lent;
+  void* const room = frame.scratch().take(product(node.shape) * Index{sizeof(T)});
+  const Memory<T, N::rank> copy(node.shape, dense_strides(node.shape), static_cast<T*>(room));
+  copy_directly(copy, lent, {}, true);
+  return borrowed(copy);
+}
+
+/// A destination that takes its values directly, in `store(values, frame)`.
+template <class N>
+concept Stores = is_memory<N> || N::stores;
+
+/// Writes `values`, which overlap nothing and broadcast to its shape, through a destination.
+template <class N, int Own>
+void store_directly(const N& destination, const Memory<const ValueOf<N>, Own>& values,
+                    Frame& frame) {
+  if constexpr (is_memory<N>) {
+    copy_directly(destination, values, {}, true);
+  } else {
+    destination.store({destination.shape, stretched_strides<N::rank>(values), values.data}, frame);
+  }
+}
+
+/// Lends each node that it is given, as the next operand of a loop of rank `R`.
+template <int R>
+struct OperandCollector {
+  LoopOperand<R>* next;
+  const Rows& rows;
+  Frame& frame;
+
+  template <class N>
+  WEFT_INLINE void operator()(const N& node) {
+    if constexpr (is_positions<N>) {
+      *next++ = LoopOperand<R>::of(position_address(node.first), erased_position, node.shape,
+                                   node.strides, 1, rows, true);
+    } else if constexpr (is_table<N>) {
+      constexpr Index size = sizeof(ValueOf<N>);
+      *next++ = {bytes_at(node.data), &erased<ValueOf<N>>, {}, {}, false, false, true,
+                 node.extent,         node.stride * size};
+      for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA { next[-1].shape.data()[axis] = 1; });
+    } else {
+      // The leading axes of an input of lower rank are not the rows.
+      constexpr bool is_fresh = !is_memory<N> && !LendsItself<N>;
+      *next = loop_operand<R>(lend(node, N::rank == R ? rows : Rows(), frame), rows, is_fresh);
+      if constexpr (R == 1 && is_fresh) next->stride[0] = next->step(0);
+      ++next;
+    }
+  }
+};
+
+/// Writes some rows of a node that has a formula.
+template <class N, class T, int R>
+WEFT_INLINE void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows,
+                               Frame& frame) {
+  LoopOperand<R> operands[1 + decltype(node.formula())::inputs];
+  operands[0] = loop_operand<R>(out, rows);
+  OperandCollector<R> collect{operands + 1, rows, frame};
+  node.for_each_input(collect);
+  map_directly<T>(node.formula(), operands);
+}
+
+}  // namespace weft::detail

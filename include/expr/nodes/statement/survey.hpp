@@ -1,0 +1,92 @@
+#pragma once
+
+#include <expr/nodes/statement/frame.hpp>
+
+namespace weft::detail {
+
+/// Walks a statement before it runs, to see whether it can do so directly, and how.
+class Survey {
+ public:
+  /// With a destination, it also looks for operands that overlap that.
+  template <class N>
+  WEFT_INLINE Survey(const N& root, const Region* destination) : destination_(destination) {
+    row_axes_ = FollowsRows<N> ? N::rank : 0;
+    visit(root, N::rank, false);
+  }
+
+  /// Whether all that is computed on the way fits the first-level cache at once.
+  bool is_small() const { return nodes_agree_ && room_ <= tuning::direct_bytes; }
+
+  bool overlaps() const { return overlaps_; }
+
+  /// How many leading axes can be cut into blocks that each hold all they need.
+  int row_axes() const { return nodes_agree_ ? row_axes_ : 0; }
+
+  /// The most elements that any loop runs over.
+  Index widest() const { return widest_; }
+  double work() const { return work_; }
+
+ private:
+  /// The indices of `node` follow those of the root on `aligned` leading axes.
+  template <class N>
+  WEFT_INLINE void visit(const N& node, int aligned, bool is_stored) {
+    if constexpr (is_memory<N>) {
+      visit_memory(node.region(), aligned);
+    } else if constexpr (is_table<N>) {
+      visit_memory(
+          {node.data, sizeof(ValueOf<N>), sizeof(ValueOf<N>), {&node.extent, 1}, &node.stride}, 0);
+    } else if constexpr (!Leaf<N>) {
+      if constexpr (requires { node.suits_direct(); }) nodes_agree_ &= node.suits_direct();
+      const Index size = std::min(product(node.shape), too_many);
+      // Anything but a loop over its inputs is direct only while it is small.
+      if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
+      int followed = 0;
+      if constexpr (FollowsRows<N>) followed = std::min(aligned, node.aligned_axes());
+      // A stage must be computed once. Anything else may be computed for each block, if it is
+      // small.
+      if (Staged<N> || 4 * size > tuning::row_block) row_axes_ = std::min(row_axes_, followed);
+      const auto each = [&](const auto& shape) {
+        widest_ = std::max(widest_, product(shape));
+        return [&, followed]<class Input>(const Input& input) {
+          int shared = 0;
+          if constexpr (Input::rank == std::tuple_size_v<std::remove_cvref_t<decltype(shape)>> ||
+                        LendsItself<N>) {
+            while (shared < std::min(followed, Input::rank) &&
+                   input.shape.data()[shared] == shape.data()[shared])
+              ++shared;
+          }
+          visit(input, shared, true);
+        };
+      };
+      if constexpr (requires { node.loop_shape(); }) {
+        work_ += static_cast<double>(product(node.loop_shape())) * N::loop_cost();
+        auto visit_input = each(node.loop_shape());
+        node.for_each_input(visit_input);
+      } else {
+        for_each_child(node, each(node.shape));
+      }
+    }
+  }
+
+  WEFT_INLINE void visit_memory(const Region& memory, int aligned) {
+    if (destination_ == nullptr) return;
+    // Plans pack transposed operands in larger blocks.
+    const int last = memory.rank() - 1;
+    if (last > 0 && memory.shape[last] > 1 && magnitude(memory.strides[last]) > 1) row_axes_ = 0;
+    if (!memory.range().meets(destination_->range())) return;
+    overlaps_ = true;
+    row_axes_ = std::min(row_axes_, memory.same_as(*destination_) ? aligned : 0);
+  }
+
+  /// Keeps the bytes of a huge broadcast from overflowing.
+  static constexpr Index too_many = Index{1} << 48;
+
+  const Region* destination_;
+  bool nodes_agree_ = true;
+  bool overlaps_ = false;
+  int row_axes_;
+  Index room_ = 0, widest_ = 0;
+  double work_ = 0;
+};
+
+}  // namespace weft::detail

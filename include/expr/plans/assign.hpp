@@ -1,0 +1,50 @@
+#pragma once
+
+#include <expr/engine/schedule/assignment.hpp>
+#include <expr/plans/restride.hpp>
+
+namespace weft::detail {
+
+/// Typed code passes its shapes by value, so that they need be in memory only here.
+template <class From, class To>
+[[gnu::noinline]] void check_fit(From source, To destination) {
+  if (broadcasts_to(source, destination)) return;
+  fail<ShapeError>("assign: shape ", source, " cannot be broadcast to ", destination);
+}
+
+/// `source` with the shape of a destination that it fits.
+[[gnu::noinline]] inline Plan& broadcast_plan(Plan& source, std::span<const Index> shape,
+                                              Scratch& scratch) {
+  const int rank = static_cast<int>(shape.size());
+  bool same = source.rank() == rank;
+  for (int axis = 0; same && axis < rank; ++axis) same = source.shape()[axis] == shape[axis];
+  if (same) return source;
+  check_fit(source.shape(), shape);
+  static constexpr Dims origin{};
+  const auto axes = scratch.array<AxisStep>(shape.size());
+  for (int axis = 0; axis < rank; ++axis) {
+    const int own = axis + source.rank() - rank;
+    axes[axis] = {own >= 0 && source.shape()[own] == shape[axis] ? own : -1};
+  }
+  return scratch.make<RestridePlan>(shape, axes.data(), origin.data(), source);
+}
+
+/// Assigns each source, broadcast, to its destination, as if all were evaluated first. It edits the
+/// two lists.
+[[gnu::noinline]] inline void assign_plans(std::span<Plan*> destinations, std::span<Plan*> sources,
+                                           Scratch& scratch) {
+  std::size_t count = 0;
+  for (const int i : Below(sources.size())) {
+    sources[count] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);
+    destinations[count] = destinations[i];
+    count += destinations[i]->size() > 0 ? 1 : 0;
+  }
+  if (count > 0) Assignment(destinations.first(count), sources.first(count), scratch).run();
+}
+
+inline void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
+  Plan* plans[] = {&destination, &source};
+  assign_plans({plans, 1}, {plans + 1, 1}, scratch);
+}
+
+}  // namespace weft::detail
