@@ -120,6 +120,15 @@ BOOST_AUTO_TEST_CASE(an_output_may_be_an_operand) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(an_output_may_be_an_operand_of_every_vertex) {
+  const Matrix expected = sum_of(vertices, [](int id) { return Matrix(usual(0) * (id + 1)); });
+  in_every_cage(pattern::ring(vertices), [&](Cage& cage) {
+    Matrix a = usual(0);
+    all_reduce(cage, a, op::sum) = per_vertex([&](Vertex v) { return a * (v + 1); });
+    EXPECT(same_bits(a, expected));
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_view_or_a_concat_can_be_the_output) {
   const Matrix expected = sum_of(vertices);
   in_every_cage(pattern::ring(vertices), [&](Cage& cage) {

@@ -37,22 +37,23 @@ class Combiner {
                                   Index parts) const = 0;
 
   /// The states of `tree`. `part(first, room)` gives those of each subtree that `is_part`, in
-  /// `room` or elsewhere. Only the last step writes to `into`, so that may hold some of them.
-  const std::byte* merge_parts(Subtree tree, Index count, std::byte* into, Scratch& scratch,
-                               const auto& part, const auto& is_part) const {
+  /// `room` or elsewhere. Results wait on a stack, with an array for each level of the tree, of
+  /// which `spare` is the lowest. Only the last merge writes to `into`, so that may hold some
+  /// parts.
+  const std::byte* merge_parts(Subtree tree, Index count, std::byte* spare, std::byte* into,
+                               Scratch& scratch, const auto& part, const auto& is_part) const {
     if (is_part(tree)) return part(tree.first, into);
     const Scratch::Scope scope(scratch);
-    // A stack with room for one array of states at each level of the tree.
     const Index size = round_up(bytes(count), cache_line);
-    std::byte* top = scratch.take(std::bit_width(2ULL * tree.count - 1) * size);
+    std::byte* const above = scratch.take(std::bit_width(tree.count - 1ULL) * size);
+    const auto room = [=](Index level) { return level == 0 ? spare : above + (level - 1) * size; };
+    Index height = 0;
     using Merged = std::pair<Index, const std::byte*>;  // the first leaf, and the states
-    const auto push = [&top, size, part](Index first) {
-      return Merged(first, part(first, std::exchange(top, top + size)));
+    const auto push = [&height, room, part](Index first) {
+      return Merged(first, part(first, room(height++)));
     };
-    const auto pop = [&top, this, size, count, into, middle = tree.right().first](Merged left,
-                                                                                  Merged right) {
-      top -= size;
-      std::byte* both = right.first == middle ? into : top - size;
+    const auto pop = [=, this, &height, middle = tree.right().first](Merged left, Merged right) {
+      std::byte* both = right.first == middle ? into : room(--height - 1);
       merge(both, left.second, right.second, count);
       return Merged(left.first, both);
     };
@@ -70,7 +71,7 @@ class Combiner {
                  scratch);
       return room;
     };
-    return merge_parts(slots, stretch.count, into, scratch, states_of, IsLeaf());
+    return merge_parts(slots, stretch.count, into, into, scratch, states_of, IsLeaf());
   }
 
   Traits traits;

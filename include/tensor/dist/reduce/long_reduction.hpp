@@ -172,8 +172,9 @@ class LongReduction : public TensorCollective {
         return merge_slots(job, forest_.own[tree.position].slots, stretch, room);
       return inbox_[tree.host].data() + tree.position * combiner.bytes(stretch.count);
     };
-    return combiner.merge_parts({0, forest_.leaves}, stretch.count, into, workspace, states_of,
-                                [&](Subtree node) { return next->leaves.count == node.count; });
+    return combiner.merge_parts(
+        {0, forest_.leaves}, stretch.count, workspace.take(combiner.bytes(stretch.count)), into,
+        workspace, states_of, [&](Subtree node) { return next->leaves.count == node.count; });
   }
 
   void hand_on(const ReductionJob& job, const Message& results) {

@@ -104,10 +104,12 @@ class Reduction final : public LongReduction {
                         call_.axis ? block(job, group_.hosted()[slot]).shape() : job.shape);
       }
     }
+    // A lone peer merges straight into the output, before it has read all of its parts.
+    const bool in_step = !call_.axis && (cal_.size() > 1 || placement_.parts() == 1);
     for (ReductionJob& job : jobs_) {
       for (const ReductionJob& reader : jobs_) {
         if (job.rides() || reader.rides()) continue;
-        job.writer.protect(reader.operand, &reader == &job && !call_.axis);
+        job.writer.protect(reader.operand, &reader == &job && in_step);
       }
     }
   }
