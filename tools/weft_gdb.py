@@ -87,6 +87,9 @@ def printer_for(value: Any) -> Elements | Text | None:
             return expression_printer(value["node_"])
         case "weft::Shape":
             return Text(str(extents(value)))
+        case "weft::bfloat16":
+            number = struct.unpack("f", struct.pack("I", int(value["bits"]) << 16))[0]
+            return Text(f"{number:.4g}")
         case "weft::half":
             return Text(f"{half_value(value):.5g}")
     return None

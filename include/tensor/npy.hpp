@@ -67,7 +67,8 @@ template <Expression E>
 void save_npy(const std::filesystem::path& path, const E& e) {
   const auto& node = e.node();
   detail::Scratch scratch;
-  detail::write_npy(path, node.plan(scratch), detail::type_code_of<detail::ValueOf<E>>, scratch);
+  detail::write_npy(path, node.plan(scratch), detail::numpy_type_code<detail::ValueOf<E>>(),
+                    scratch);
 }
 
 }  // namespace weft

@@ -50,7 +50,7 @@ BOOST_FIXTURE_TEST_CASE(a_refused_import_stays_with_the_caller, Foreign) {
   tensor.dtype = {kDLInt, 32, 1};
   BOOST_TEST(error() == "from_dlpack: the tensor holds int32, not float32");
   tensor.dtype = {kDLBfloat, 16, 1};
-  BOOST_TEST(error() == "from_dlpack: the tensor holds type code 4 with 1 x 16 bits, not float32");
+  BOOST_TEST(error() == "from_dlpack: the tensor holds bfloat16, not float32");
   tensor.device.device_type = kDLCUDA;
   BOOST_TEST(error() == "from_dlpack: the tensor is on device type 2, not in host memory");
   BOOST_TEST(deleted == 0);
@@ -77,6 +77,7 @@ BOOST_AUTO_TEST_CASE(element_types_have_dlpacks_codes) {
   BOOST_TEST(code(std::int64_t{}) == (std::vector<int>{kDLInt, 64, 1}));
   BOOST_TEST(code(std::uint8_t{}) == (std::vector<int>{kDLUInt, 8, 1}));
   BOOST_TEST(code(half{}) == (std::vector<int>{kDLFloat, 16, 1}));
+  BOOST_TEST(code(bfloat16{}) == (std::vector<int>{kDLBfloat, 16, 1}));
   BOOST_TEST(code(std::complex<double>{}) == (std::vector<int>{kDLComplex, 128, 1}));
   BOOST_TEST(code(true) == (std::vector<int>{6, 8, 1}));
 }

@@ -16,7 +16,7 @@ concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::c
 /// A type that a tensor can hold.
 template <class T>
 concept Element = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> ||
-                  std::same_as<T, double> || std::same_as<T, half> || Complex<T>;
+                  std::same_as<T, double> || detail::ShortFloat<T> || Complex<T>;
 
 namespace detail {
 
@@ -59,7 +59,7 @@ using RealOf = typename RealPart<T>::type;
 
 /// The type in which arithmetic on `T` is done.
 template <class T>
-using Computed = std::conditional_t<std::same_as<T, half>, float, T>;
+using Computed = std::conditional_t<ShortFloat<T>, float, T>;
 
 /// NumPy's name for an element type.
 template <class T>
@@ -73,6 +73,8 @@ constexpr const char* type_name() {
     return std::is_signed_v<T> ? signed_names[log_size] : unsigned_names[log_size];
   } else if constexpr (Complex<T>) {
     return sizeof(T) == 8 ? "complex64" : "complex128";
+  } else if constexpr (std::same_as<T, bfloat16>) {
+    return "bfloat16";
   } else {
     return sizeof(T) == 2 ? "float16" : sizeof(T) == 4 ? "float32" : "float64";
   }

@@ -34,66 +34,107 @@ constexpr Words widen_from_half(Words bits) {
   return bits < 0x8000 ? magnitude : magnitude | INT32_MIN;
 }
 
-/// A double's bits, cut to a float's precision, with the last bit set if anything was cut. Rounding
-/// that to binary16 is then the same as rounding the double itself.
+/// The bits of the bfloat16 nearest to the float with these bits; ties go to even.
+template <class Words>
+constexpr Words narrow_to_bfloat(Words bits) {
+  const Words size = bits & 0x7fffffff;
+  const Words number = size > 0x7f800000 ? Words{} + 0x7fc00000 : size;
+  return ((number + 0x7fff + ((number >> 16) & 1)) >> 16) | ((bits >> 16) & 0x8000);
+}
+
+/// A double's bits, cut to 13 digits, with the last of them set if anything was cut. That is a
+/// float, and rounding it to 11 digits or fewer is the same as rounding the double itself.
 template <class Words>
 constexpr Words rounded_to_odd(Words bits) {
-  constexpr std::int64_t cut = (1 << 29) - 1;
+  constexpr std::int64_t cut = (std::int64_t{1} << 40) - 1;
   return (bits | ((bits & cut) + cut)) & ~cut;
 }
 
-}  // namespace detail
-
-/// An IEEE 754 binary16 number: stored as 16 bits, computed as float. It converts to and from the
-/// built-in numbers, rounding to nearest. Arithmetic on two halves gives a half.
-struct half {  // NOLINT(readability-identifier-naming): spelled like the built-in types
+/// A number that is stored as 16 bits, of which `Digits` are its precision, and computed as float.
+template <class Self, int Digits>
+struct SixteenBits {
   std::uint16_t bits;
 
-  half() = default;
+  SixteenBits() = default;
 
   template <class T>
   requires std::is_arithmetic_v<T>
   // NOLINTNEXTLINE(google-explicit-constructor)
-  constexpr half(T value) : bits(nearest(static_cast<double>(value))) {}
+  constexpr SixteenBits(T value) : bits(nearest(value)) {}
 
-  static constexpr half from_bits(std::uint16_t pattern) { return std::bit_cast<half>(pattern); }
+  template <class Other, int OtherDigits>
+  explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
+      : bits(nearest<float>(value)) {}
+
+  static constexpr Self from_bits(std::uint16_t pattern) { return std::bit_cast<Self>(pattern); }
 
   // NOLINTNEXTLINE(google-explicit-constructor)
   constexpr operator float() const {
-    return std::bit_cast<float>(detail::widen_from_half<float>(std::int32_t{bits}));
+    const std::int32_t word = bits;
+    return std::bit_cast<float>(Digits == 8 ? word << 16 : widen_from_half<float>(word));
   }
 
-  constexpr half operator+() const { return *this; }
-  constexpr half operator-() const { return from_bits(bits ^ 0x8000); }
+  constexpr Self operator+() const { return from_bits(bits); }
+  constexpr Self operator-() const { return from_bits(bits ^ 0x8000); }
 
-  constexpr half& operator+=(float x) { return *this = float{*this} + x; }
-  constexpr half& operator-=(float x) { return *this = float{*this} - x; }
-  constexpr half& operator*=(float x) { return *this = float{*this} * x; }
-  constexpr half& operator/=(float x) { return *this = float{*this} / x; }
+  constexpr Self& operator+=(float x) { return static_cast<Self&>(*this) = float{*this} + x; }
+  constexpr Self& operator-=(float x) { return static_cast<Self&>(*this) = float{*this} - x; }
+  constexpr Self& operator*=(float x) { return static_cast<Self&>(*this) = float{*this} * x; }
+  constexpr Self& operator/=(float x) { return static_cast<Self&>(*this) = float{*this} / x; }
 
  private:
-  static constexpr std::uint16_t nearest(double x) {
-    const auto odd = std::bit_cast<double>(detail::rounded_to_odd(std::bit_cast<std::int64_t>(x)));
-    const auto single = static_cast<float>(odd > 1e5 ? 1e5 : odd < -1e5 ? -1e5 : odd);
-    return static_cast<std::uint16_t>(
-        detail::narrow_to_half<float>(std::bit_cast<std::int32_t>(single)));
+  template <class T>
+  static constexpr std::uint16_t nearest(T value) {
+    if constexpr (std::floating_point<T> && sizeof(T) > sizeof(float)) {
+      constexpr double most = std::numeric_limits<float>::max();
+      const auto wide = std::bit_cast<std::int64_t>(static_cast<double>(value));
+      const auto odd = std::bit_cast<double>(rounded_to_odd(wide));
+      return nearest(static_cast<float>(odd > most ? most : odd < -most ? -most : odd));
+    } else {
+      const auto word = std::bit_cast<std::int32_t>(static_cast<float>(value));
+      return static_cast<std::uint16_t>(Digits == 8 ? narrow_to_bfloat(word)
+                                                    : narrow_to_half<float>(word));
+    }
   }
 };
 
-// Templates, so that a half beside any other number is plain float arithmetic, and not ambiguous.
-template <std::same_as<half> H>
+}  // namespace detail
+
+// Both convert to and from the built-in numbers, rounding to nearest. Arithmetic on two of one type
+// gives that type.
+// NOLINTBEGIN(readability-identifier-naming): spelled like the built-in types
+
+/// An IEEE 754 binary16 number: 11 binary digits, up to 65504.
+struct half : detail::SixteenBits<half, 11> {
+  using SixteenBits::SixteenBits;
+};
+
+/// The upper half of a float: 8 binary digits, over the whole range of float.
+struct bfloat16 : detail::SixteenBits<bfloat16, 8> {
+  using SixteenBits::SixteenBits;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace detail {
+template <class T>
+concept ShortFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
+}  // namespace detail
+
+// Templates, so that one beside any other number is plain float arithmetic, and not ambiguous.
+template <detail::ShortFloat H>
 constexpr H operator+(H a, H b) {
   return a += b;
 }
-template <std::same_as<half> H>
+template <detail::ShortFloat H>
 constexpr H operator-(H a, H b) {
   return a -= b;
 }
-template <std::same_as<half> H>
+template <detail::ShortFloat H>
 constexpr H operator*(H a, H b) {
   return a *= b;
 }
-template <std::same_as<half> H>
+template <detail::ShortFloat H>
 constexpr H operator/(H a, H b) {
   return a /= b;
 }
@@ -121,12 +162,33 @@ class std::numeric_limits<weft::half> : public std::numeric_limits<float> {
   // NOLINTEND(readability-identifier-naming)
 };
 
-// Each converts to the other, so the compiler cannot choose; this is what their sum has.
-template <class T>
-requires std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>
-struct std::common_type<weft::half, T> : std::common_type<float, T> {
+template <>
+class std::numeric_limits<weft::bfloat16> : public std::numeric_limits<float> {
+  using T = weft::bfloat16;
+
+ public:
+  static constexpr int digits = 8, digits10 = 2, max_digits10 = 4;
+  static constexpr bool is_iec559 = false;
+
+  static constexpr T min() noexcept { return 0x1p-126; }
+  static constexpr T max() noexcept { return 0x1.fep127; }
+  static constexpr T lowest() noexcept { return -0x1.fep127; }
+  static constexpr T epsilon() noexcept { return 0x1p-7; }
+  static constexpr T round_error() noexcept { return 0.5; }
+  static constexpr T denorm_min() noexcept { return T::from_bits(1); }
+  static constexpr T infinity() noexcept { return T::from_bits(0x7f80); }
+  // NOLINTBEGIN(readability-identifier-naming)
+  static constexpr T quiet_NaN() noexcept { return T::from_bits(0x7fc0); }
+  static constexpr T signaling_NaN() noexcept { return T::from_bits(0x7fa0); }
+  // NOLINTEND(readability-identifier-naming)
 };
-template <class T>
+
+// Each converts to the other, so the compiler cannot choose; this is what their sum has.
+template <weft::detail::ShortFloat H, class T>
 requires std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>
-struct std::common_type<T, weft::half> : std::common_type<float, T> {
+struct std::common_type<H, T> : std::common_type<float, T> {
+};
+template <class T, weft::detail::ShortFloat H>
+requires std::is_arithmetic_v<T> && std::same_as<T, std::remove_cv_t<T>>
+struct std::common_type<T, H> : std::common_type<float, T> {
 };

@@ -28,6 +28,9 @@ constexpr auto promoted() {
     return B{};
   } else if constexpr (Complex<A> || Complex<B>) {
     return std::complex<Computed<FloatOfSize<bytes>>>{};
+  } else if constexpr (bytes == 2 && (std::same_as<A, bfloat16> || std::same_as<B, bfloat16>)) {
+    // It holds every byte, but only float holds both it and half.
+    return std::conditional_t < ShortFloat<A> && ShortFloat<B>, float, bfloat16 > {};
   } else if constexpr (Inexact<A> || Inexact<B>) {
     return FloatOfSize<bytes>{};
   } else if constexpr (std::is_signed_v<A> == std::is_signed_v<B>) {

@@ -22,7 +22,7 @@ struct OperandType {
 };
 template <Element X>
 struct OperandType<X> {
-  using type = std::conditional_t<std::same_as<X, half>, half, Weak<X>>;
+  using type = std::conditional_t<ShortFloat<X>, X, Weak<X>>;
 };
 
 /// The common element type of some operands, with C++ scalars weak.
@@ -56,7 +56,7 @@ WEFT_INLINE auto operand_as(X&& x) {
 /// so that `halves == 0.1` can be true.
 template <class T, int Lanes, class X>
 WEFT_INLINE auto computed_operand(X&& x) {
-  if constexpr (std::same_as<T, half> && Element<std::remove_cvref_t<X>>) {
+  if constexpr (ShortFloat<T> && Element<std::remove_cvref_t<X>>) {
     return operand_as<float, Lanes>(scalar_as<T>(x));
   } else {
     return operand_as<Computed<T>, Lanes>(std::forward<X>(x));
@@ -101,6 +101,15 @@ WEFT_INLINE auto operand_node(X&& x) {
   }
 }
 
+template <class T>
+struct SameBits {
+  static constexpr int cost = 0;
+  template <class B>
+  auto operator()(B x) const {
+    return std::bit_cast<simd::Batch<T, B::size>>(x);
+  }
+};
+
 template <class F, class... Nodes>
 auto map_nodes(F f, Nodes... nodes) {
   constexpr int lanes = simd::probe_lanes;
@@ -139,6 +148,17 @@ WEFT_INLINE auto cast(X&& x) {
   } else {
     return simd::convert<T>(x);
   }
+}
+
+/// The bits of each element as a `T` of the same size, as `std::bit_cast` gives them.
+template <Element T, Operands X>
+auto bit_cast(X&& x) {
+  using From = detail::ValueOf<X>;
+  static_assert(sizeof(T) == sizeof(From) && !Complex<T> && !Complex<From> &&
+                    !std::same_as<T, bool> && !std::same_as<From, bool>,
+                "weft: bit_cast goes between integers and real numbers of one size");
+  return detail::apply_to<T>("bit_cast", detail::SameBits<T>(),
+                             detail::operand_as<From>(std::forward<X>(x)));
 }
 
 /// The same as `cast`.

@@ -4,10 +4,10 @@
 
 namespace weft::simd {
 
-/// Halves are only moved and converted; `weft`'s functions compute on them as floats.
-template <int N>
-struct Batch<half, N> : BatchTag {
-  using value_type = half;
+/// Floats of 16 bits are only moved and converted; `weft`'s functions compute on them as floats.
+template <detail::ShortFloat T, int N>
+struct Batch<T, N> : BatchTag {
+  using value_type = T;
   using Lanes = Vector<std::int16_t, N>;
   using Mask = simd::Mask<sizeof(float), N>;
   static constexpr int size = N;
@@ -16,14 +16,14 @@ struct Batch<half, N> : BatchTag {
 
   Batch() = default;
   explicit Batch(Lanes raw) : lanes(raw) {}
-  explicit Batch(half value) : lanes(static_cast<std::int16_t>(value.bits) - Lanes{}) {}
+  explicit Batch(T value) : lanes(static_cast<std::int16_t>(value.bits) - Lanes{}) {}
 
-  half operator[](int lane) const { return half::from_bits(lanes[lane]); }
+  T operator[](int lane) const { return T::from_bits(lanes[lane]); }
 };
 
-template <int Bytes, int N>
-Batch<half, N> select(Mask<Bytes, N> mask, Batch<half, N> a, Batch<half, N> b) {
-  return Batch<half, N>(resize<2>(mask).lanes < 0 ? a.lanes : b.lanes);
+template <int Bytes, detail::ShortFloat T, int N>
+Batch<T, N> select(Mask<Bytes, N> mask, Batch<T, N> a, Batch<T, N> b) {
+  return Batch<T, N>(resize<2>(mask).lanes < 0 ? a.lanes : b.lanes);
 }
 
 template <class V>
@@ -58,23 +58,29 @@ Vector<std::int16_t, lanes_in<V>> floats_to_halves(V v) {
   return convert_lanes<std::int16_t>(detail::narrow_to_half<V>(words));
 }
 
-template <class To>
-requires(!Complex<To>) struct Conversion<To, half> {
+template <class To, class From>
+requires(detail::ShortFloat<To> || detail::ShortFloat<From>) &&
+    (!Complex<To> && !Complex<From>)struct Conversion<To, From> {
   template <int N>
-  static Batch<To, N> apply(Batch<half, N> x) {
-    return convert<To>(Batch<float, N>(halves_to_floats(x.lanes)));
-  }
-};
-
-template <class From>
-requires(!Complex<From>) struct Conversion<half, From> {
-  template <int N>
-  static Batch<half, N> apply(Batch<From, N> x) {
-    if constexpr (std::same_as<From, double>) {
-      const auto odd = detail::rounded_to_odd(reinterpret<std::int64_t>(x).lanes);
-      x = reinterpret<double>(Batch<std::int64_t, N>(odd));
+  static Batch<To, N> apply(Batch<From, N> x) {
+    if constexpr (std::same_as<From, half>) {
+      return convert<To>(Batch<float, N>(halves_to_floats(x.lanes)));
+    } else if constexpr (std::same_as<From, bfloat16>) {
+      const auto words = convert_lanes<std::uint32_t>(convert_lanes<std::uint16_t>(x.lanes));
+      return convert<To>(reinterpret<float>(Batch<std::uint32_t, N>(words << 16)));
+    } else {
+      if constexpr (std::same_as<From, double>) {
+        const auto odd = detail::rounded_to_odd(reinterpret<std::int64_t>(x).lanes);
+        x = reinterpret<double>(Batch<std::int64_t, N>(odd));
+      }
+      const auto floats = convert<float>(x);
+      if constexpr (std::same_as<To, half>) {
+        return Batch<To, N>(floats_to_halves(floats.lanes));
+      } else {
+        const auto words = detail::narrow_to_bfloat(reinterpret<std::int32_t>(floats).lanes);
+        return Batch<To, N>(convert_lanes<std::int16_t>(words));
+      }
     }
-    return Batch<half, N>(floats_to_halves(convert<float>(x).lanes));
   }
 };
 

@@ -8,7 +8,7 @@
 namespace weft::detail {
 
 /// The kinds of `TypeCode` in the order of DLPack's codes. Headers before 0.8 do not name bool's.
-inline constexpr std::string_view dlpack_kinds = "iuf--cb";
+inline constexpr std::string_view dlpack_kinds = "iuf-Bcb";
 
 inline DLDataType dlpack_type(TypeCode type) {
   return {static_cast<std::uint8_t>(dlpack_kinds.find(type.kind)),

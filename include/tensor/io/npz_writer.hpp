@@ -18,7 +18,7 @@ class NpzEntry {
   template <Expression E>
   NpzEntry(std::string name, const E& e)
       : name_(std::move(name)),
-        type_(detail::type_code_of<detail::ValueOf<E>>),
+        type_(detail::numpy_type_code<detail::ValueOf<E>>()),
         node_(std::make_shared<detail::NodeOf<const E&>>(e.node())),
         plan_([](const void* node, detail::Scratch& scratch) -> detail::Plan& {
           return static_cast<const detail::NodeOf<const E&>*>(node)->plan(scratch);

@@ -9,7 +9,8 @@ namespace weft {
 template <class T, int R>
 class Tensor {
   static_assert(Element<T>,
-                "weft: a tensor holds bool, an integer, half, float, double or std::complex");
+                "weft: a tensor holds bool, an integer, half, bfloat16, float, double or "
+                "std::complex");
   using Storage = detail::Memory<T, R>;
 
  public:
