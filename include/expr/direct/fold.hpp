@@ -130,8 +130,8 @@ WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
 /// Folds `count` elements at any strides, one at a time. Short runs keep the chain of roundings
 /// short, and do not wait for one another.
 template <class Stored, class Op, class Sources, int Inputs>
-WEFT_INLINE auto fold_elements(const Callable<Op>& op, const Sources& sources, Lines<Inputs>& in,
-                               Index count) {
+WEFT_INLINE auto fold_elements(const Callable<Op>& op, const Sources& sources,
+                               InlineLines<Inputs>& in, Index count) {
   constexpr int lanes = 16 / largest(Sources::width, width_of<Op>, state_width<Stored>);
   const ReducerLanes<Op, Stored, lanes, true> steps{op};
   Index index = 0;
@@ -166,7 +166,7 @@ WEFT_INLINE bool fold_line(const Bound& folding, const Shape<R>& shape,
                            const LoopOperand<R> (&operands)[Count]) {
   using Result = typename Traits::Result;
   const Index count = product(shape);
-  Lines<Bound::inputs> in(operands, shape, IntsBelow<Count - 1>());
+  InlineLines<Bound::inputs> in(operands, shape, IntsBelow<Count - 1>());
   if (__builtin_expect(!in.exist, false)) return false;
   const auto finish = [&](const auto& state) WEFT_INLINE_LAMBDA {
     constexpr int lanes = PlaneOf<0, std::remove_cvref_t<decltype(state)>>::size;

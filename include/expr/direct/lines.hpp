@@ -8,7 +8,7 @@ namespace weft::detail {
 /// The inputs of a formula as one line each, if a single loop can walk them. It serves as the
 /// cursor of a loop that is compiled into its statement, where most of these numbers are constants.
 template <int Count>
-struct Lines {
+struct InlineLines {
   std::array<std::byte*, Count> at;
   std::array<Index, Count> column;
   /// Whether they are lines; whether a batch of each is one load; whether some have far strides.
@@ -16,8 +16,8 @@ struct Lines {
 
   /// The inputs are the operands after the first. Any further lines are never read.
   template <int R, std::size_t Given, int... I>
-  WEFT_INLINE Lines(const LoopOperand<R> (&operands)[Given], const Shape<R>& shape,
-                    Ints<I...> /*inputs*/) {
+  WEFT_INLINE InlineLines(const LoopOperand<R> (&operands)[Given], const Shape<R>& shape,
+                          Ints<I...> /*inputs*/) {
     at.fill(nullptr);
     column.fill(0);
     (add(I, operands[1 + I], shape), ...);

@@ -103,7 +103,7 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R> (&operand
   constexpr Index size = sizeof(T);
   const LoopOperand<R>& out = operands[0];
   const Index count = product(out.shape);
-  Lines<Formula::inputs> in(operands, out.shape, inputs);
+  InlineLines<Formula::inputs> in(operands, out.shape, inputs);
   const Index stride = in.stride_of(out, out.shape, in.exist);
   const bool fits = in.exist && (R == 0 || magnitude(stride) >= size) &&
                     (... && spares(out, stride, operands[1 + I], in.column[I], count));
