@@ -1,110 +1,119 @@
 #pragma once
 
-#include <expr/direct/lines.hpp>
+#include <expr/direct/line_cursor.hpp>
 #include <expr/engine/fold/erased_reducer.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/reduce.hpp>
 
 namespace weft::detail {
 
-/// A reduction with its types erased.
-struct FoldJob {
-  const ErasedReducer& reducer;
-  const FoldKernels& kernels;
-  int cost;
-  AxisSet axes;
-  bool positional;
-};
+/// Calls a fold's kernel and then its finish. `streams` starts with the planes, which are not set,
+/// and has room for one more in front. Every input is read before any result is written, so they
+/// may overlap.
+[[gnu::noinline]] inline void fold_and_finish(const Kernel& fold, const Kernel& finish,
+                                              std::span<const ErasedElement* const> planes,
+                                              Stream* streams, const Loops& loops,
+                                              std::byte* results, Index stride,
+                                              const ErasedElement& result, Scratch& scratch) {
+  const Index count = fold.kind == Kernel::along ? loops.rows : loops.columns;
+  const bool scattered = count > 1 && stride != result.size;
+  const auto set = [](Stream& stream, std::byte* data, Index size) {
+    stream.data = data;
+    stream.group = 0;
+    stream.row = stream.column = size;
+  };
+  // The finish takes its output and then the planes.
+  set(streams[-1], scattered ? scratch.take(count * result.size) : results, result.size);
+  for (const int i : Below(planes.size()))
+    set(streams[i], scratch.take(count * planes[i]->size), planes[i]->size);
+  fold.run(fold.context, streams, loops);
+  finish.run(finish.context, streams - 1, {1, 1, count});
+  if (scattered) copy_stream({results, 0, 0, stride}, streams[-1], {1, 1, count}, result);
+}
 
 /// Folds with one call of a kernel, if the reduced axes make one loop and the others another; false
-/// if they do not. Every input is read before any result is written, so they may overlap.
-template <int R>
-bool fold_in_two_loops(const FoldJob& job, const Shape<R>& shape,
-                       std::span<const LoopOperand<R>> operands, Scratch& scratch) {
-  const int planes = static_cast<int>(job.reducer.planes.size());
-  // The kernel takes the planes and then the inputs. The results stand in for the last plane.
-  const auto all = scratch.array<Stream>(planes + operands.size());
-  const auto streams = all.subspan(planes - 1, operands.size());
-  for (const int i : Below(operands.size())) streams[i] = {operands[i].data, 0, 0, 0};
-  TwoLoops two(streams);
-  const Loops& loops = two.loops;
-  for (int axis = R - 1; axis >= 0; --axis) {
-    if (!(contains(job.axes, axis) ? two.join_columns(operands.data(), axis, shape[axis])
-                                   : two.join_rows(operands.data(), axis, shape[axis]))) {
-      return false;
-    }
-  }
-  const Stream results = streams[0];
-  const Index count = loops.rows, length = loops.columns;
-  const auto is_strided = [&](int i, Index Stream::*step) {
-    const Index size = operands[i].element->size, stride = streams[i].*step;
-    return job.kernels.across.lanes > 1 && size != 0 && stride != size && stride != 0;
-  };
-  int strided_along = 0, strided_across = 0;
-  for (int i = 1; i < std::ssize(operands); ++i) {
-    strided_along += is_strided(i, &Stream::column);
-    strided_across += is_strided(i, &Stream::row);
-  }
-  const bool along =
-      job.kernels.suit_along(count, length) && (count == 1 || strided_along <= strided_across);
-  if (length > (along ? job.kernels.longest_along : job.kernels.longest_across)) return false;
+/// if they do not. The first operand is the result, which has extent 1 on the reduced axes.
+template <int R, int Count>
+[[gnu::noinline]] bool fold_in_two_loops(const FoldKernels& kernels, const Kernel& finish,
+                                         std::span<const ErasedElement* const> planes, AxisSet axes,
+                                         const Shape<R>& shape, const LoopOperand<R>* operands,
+                                         Scratch& scratch) {
+  // Room for the result, the planes, the inputs and positions. The result starts as the last plane.
+  Stream* const all = scratch.array<Stream>(planes.size() + Count + 1).data() + 1;
+  TwoLoops<R, Count> two(operands, all + planes.size() - 1);
+  bool fits = true;
+  for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
+    const int axis = R - 1 - outward;
+    fits = fits && (contains(axes, axis) ? two.join_columns(axis, shape.data()[axis])
+                                         : two.join_rows(axis, shape.data()[axis]));
+  });
+  const Index count = two.loops.rows, length = two.loops.columns, stride = two.streams[0].row;
+  int prefer_along = 0;
+  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+    prefer_along += two.is_strided(1 + input, &Stream::row) - two.is_strided(1 + input);
+  });
+  const bool along = kernels.suit_along(count, length) && (count == 1 || prefer_along >= 0);
+  if (!fits || length > (along ? kernels.longest_along : kernels.longest_across)) return false;
   if (!along) {
-    // Plans have better ways for many short folds, and for a few long and narrow ones.
-    if (job.kernels.is_narrow(length, count) || (count >= 2048 && length <= 16)) return false;
+    // Plans have better ways for a few long and narrow folds, and for many short ones.
+    if (kernels.is_narrow(length, count) ||
+        (count >= tuning::row_block / 2 && length <= 2 * sweep_rows))
+      return false;
     two.exchange();
   }
   Index room = tuning::direct_bytes;
-  for (int i = 1; i < std::ssize(operands); ++i) {
-    if (!is_strided(i, &Stream::column)) continue;
-    if ((room -= count * length * operands[i].element->size) < 0) return false;
-    two.pack(streams[i], *operands[i].element, scratch);
-  }
-  all.back() = {position_address(0), 0, !along, along};
-
-  const ErasedElement& result = *operands[0].element;
-  const bool scattered = count > 1 && results.row != result.size;
-  const auto finished = scratch.array<Stream>(1 + planes);
-  finished[0] = {scattered ? scratch.take(count * result.size) : results.data, 0, 0, result.size};
-  for (const int i : Below(planes)) {
-    const Index size = job.reducer.planes[i]->size;
-    all[i] = finished[1 + i] = {scratch.take(count * size), 0, size, size};
-  }
-  const Kernel& kernel = along ? job.kernels.along : job.kernels.across;
-  kernel.run(kernel.context, all.data(), loops);
-  job.reducer.finish.run(job.reducer.finish.context, finished.data(), {1, 1, count});
-  if (scattered)
-    result.copy({results.data, finished[0].data, 1, count, 0, results.row, 0, result.size});
+  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+    if (kernels.across.lanes == 1 || !two.is_strided(1 + input)) return;
+    fits = fits &&
+           pack(two.streams[1 + input], two.loops, *operands[1 + input].element, room, scratch);
+  });
+  if (!fits) return false;
+  Stream& positions = two.streams[Count];
+  positions.data = position_address(0);
+  positions.group = 0;
+  positions.row = !along;
+  positions.column = along;
+  fold_and_finish(along ? kernels.along : kernels.across, finish, planes, all, two.loops,
+                  operands[0].data, stride, *operands[0].element, scratch);
   return true;
 }
 
-/// Writes the first operand, which has extent 1 on the reduced axes, with the fold of the others
-/// over `shape`. It takes any size, layout and overlap: what one call cannot do goes to plans.
-template <int R>
-[[gnu::noinline]] void fold_operands(const FoldJob& job, const Shape<R>& shape,
-                                     std::span<const LoopOperand<R>> operands, Scratch& scratch) {
-  const auto work = static_cast<double>(product(shape)) *
-                    static_cast<double>(job.cost + std::ssize(operands) - 1);
-  if (work < tuning::parallel_work && fold_in_two_loops(job, shape, operands, scratch)) return;
-  const auto plans = scratch.array<Plan*>(operands.size() + job.positional);
-  for (const int i : Below(operands.size())) plans[i] = &operands[i].plan(scratch);
-  if (job.positional) plans.back() = &reduced_positions(shape, job.axes, scratch);
-  assign_plans(*plans[0],
-               reduce_plan(operands[0].shape, *operands[0].element, job.reducer, job.kernels,
-                           job.cost, Inputs(shape, plans.subspan(1)), job.axes, {}, scratch),
-               scratch);
+/// The last of `plans` is room for positions, and the first the result.
+[[gnu::noinline]] inline void fold_by_plans(const ErasedReducer& reducer,
+                                            const FoldKernels& kernels, int cost, AxisSet axes,
+                                            bool positional, std::span<const Index> shape,
+                                            std::span<Plan*> plans, Scratch& scratch) {
+  if (positional) plans.back() = &reduced_positions(shape, axes, scratch);
+  const Inputs inputs(shape, plans.subspan(1, plans.size() - (positional ? 1 : 2)));
+  Plan& out = *plans[0];
+  assign_plans(
+      out,
+      reduce_plan(out.shape(), out.element(), reducer, kernels, cost, inputs, axes, {}, scratch),
+      scratch);
 }
 
-/// The same for `op` of `sources`, formulas of `Ts`, with `count` elements in each result.
-template <int R, class... Ts, class Op, class Sources, std::size_t Count>
-[[gnu::noinline]] void fold_apart(Callable<Op> op, Sources sources, Index count, AxisSet axes,
-                                  Shape<R> shape,
-                                  const std::array<LoopOperand<R>, Count>& operands) {
+/// Writes the first operand, which has extent 1 on the reduced axes, with the fold over `shape` of
+/// `sources`, formulas of `Ts` that read the other operands. Each result has `count` elements. It
+/// takes any size, layout and overlap: what one call cannot do goes to plans.
+template <int R, class... Ts, class Op, class Sources>
+[[gnu::noinline]] void fold_operands(Callable<Op> op, Sources sources, Index count, AxisSet axes,
+                                     const Shape<R>& shape, const LoopOperand<R>* operands) {
+  using Traits = ReducerTraits<Op, Ts...>;
+  using Stored = typename Traits::Stored;
+  constexpr int cost = Sources::cost + cost_of<Op>, operand_count = 1 + Sources::inputs;
   if (product(shape) == 0) return;
   Scratch scratch;
-  fold_operands<R>(
-      {erase_reducer<Ts...>(*op, count, scratch), element_folds<Ts...>(*op, sources, scratch),
-       Sources::cost + cost_of<Op>, axes, Positional<Op>},
-      shape, operands, scratch);
+  const FoldKernels& kernels = element_folds<Ts...>(*op, sources, scratch);
+  if (is_serial(product(shape), cost + Sources::inputs) &&
+      fold_in_two_loops<R, operand_count>(
+          kernels,
+          finish_kernel<Stored, typename Traits::Result, Traits::vectorised>(
+              *op, count, scratch, PlaneNumbers<Stored>()),
+          erased_planes<Stored>, axes, shape, operands, scratch)) {
+    return;
+  }
+  fold_by_plans(erase_reducer<Ts...>(*op, count, scratch), kernels, cost, axes, Positional<Op>,
+                shape, operand_plans<R>({operands, operand_count}, scratch), scratch);
 }
 
 template <int Distance>

@@ -1,77 +1,87 @@
 #pragma once
 
-#include <expr/direct/lines.hpp>
+#include <expr/direct/line_cursor.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/map.hpp>
 
 namespace weft::detail {
 
+/// Runs a kernel into scratch, and copies the result to the first stream; false if it is too large.
+[[gnu::noinline]] inline bool map_by_way_of_scratch(const Kernel& kernel, Stream* streams,
+                                                    const Loops& loops,
+                                                    const ErasedElement& element, Index room,
+                                                    Scratch& scratch) {
+  const Index row = loops.columns * element.size;
+  if (loops.rows * row > room) return false;
+  const Stream out =
+      std::exchange(streams[0], {scratch.take(loops.rows * row), 0, row, element.size});
+  kernel.run(kernel.context, streams, loops);
+  copy_stream(out, streams[0], loops, element);
+  return true;
+}
+
 /// Runs a kernel, or without one copies, if two loops cover the job; false if they do not. An
 /// operand that is strided or endangered goes through scratch whole, so the job must then be small.
-template <int R>
-bool map_in_two_loops(const Kernel* kernel, std::span<const LoopOperand<R>> operands,
-                      Scratch& scratch) {
+template <int R, int Count>
+WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* operands,
+                                  Scratch& scratch) {
   const LoopOperand<R>& out = operands[0];
-  const auto streams = scratch.array<Stream>(operands.size());
-  for (const int i : Below(operands.size())) streams[i] = {operands[i].data, 0, 0, 0};
+  Stream streams[Count];
+  TwoLoops<R, Count> two(operands, streams);
   streams[0].column = out.element->size;
-  TwoLoops two(streams);
-  const Loops& loops = two.loops;
-  for (int axis = R - 1; axis >= 0; --axis) {
-    const Index extent = out.shape[axis];
-    if (loops.rows == 1 && two.join_columns(operands.data(), axis, extent)) continue;
-    if (!two.join_rows(operands.data(), axis, extent)) return false;
-  }
-  if (loops.rows > 1 && magnitude(streams[0].row) < magnitude(streams[0].column)) two.exchange();
+  bool fits = true;
+  for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
+    const int axis = R - 1 - outward;
+    const Index extent = out.shape.data()[axis];
+    fits = fits &&
+           ((two.loops.rows == 1 && two.join_columns(axis, extent)) || two.join_rows(axis, extent));
+  });
+  if (!fits) return false;
+  if (two.loops.rows > 1 && magnitude(streams[0].row) < magnitude(streams[0].column))
+    two.exchange();
 
+  const bool takes_batches = kernel != nullptr && kernel->lanes > 1;
+  const AddressRange written = out.region().range();
+  bool indirect = takes_batches && streams[0].column != out.element->size;
   Index room = tuning::direct_bytes;
-  const auto has_room = [&](Index size) {
-    return (room -= loops.rows * loops.columns * size) >= 0;
-  };
-  const auto is_strided = [&](int i) {
-    const Index size = operands[i].element->size, column = streams[i].column;
-    return kernel != nullptr && kernel->lanes > 1 && size != 0 && column != size &&
-           (column != 0 || i == 0);
-  };
-  bool indirect = is_strided(0);
-  for (int i = 1; i < std::ssize(operands); ++i) {
-    if (!is_strided(i) && !operands[i].is_endangered_by(out)) continue;
-    if (operands[i].is_table) {
-      indirect = true;
-      continue;
-    }
-    if (!has_room(operands[i].element->size)) return false;
-    two.pack(streams[i], *operands[i].element, scratch);
-  }
-  if (kernel == nullptr) return out.element->copy(two.block(streams[0], streams[1])), true;
-  if (!indirect && suits_map(*kernel, streams, loops)) {
-    return kernel->run(kernel->context, streams.data(), loops), true;
-  }
-  if (!indirect || !has_room(out.element->size)) return false;
-  const Stream target = std::exchange(streams[0], two.room(out.element->size, scratch));
-  kernel->run(kernel->context, streams.data(), loops);
-  out.element->copy(two.block(target, streams[0]));
+  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+    const LoopOperand<R>& in = operands[1 + input];
+    if (!(takes_batches && two.is_strided(1 + input)) && !in.is_endangered_by(out, written)) return;
+    indirect = indirect || in.is_table;
+    fits = fits && (in.is_table || pack(streams[1 + input], two.loops, *in.element, room, scratch));
+  });
+  if (!fits) return false;
+  if (kernel == nullptr)
+    return copy_stream(streams[0], streams[Count - 1], two.loops, *out.element), true;
+  if (indirect)
+    return map_by_way_of_scratch(*kernel, streams, two.loops, *out.element, room, scratch);
+  if (!suits_map(*kernel, streams, two.loops)) return false;
+  kernel->run(kernel->context, streams, two.loops);
   return true;
+}
+
+[[gnu::noinline]] inline void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> plans,
+                                           Scratch& scratch) {
+  Plan& out = *plans[0];
+  assign_plans(out,
+               kernel == nullptr
+                   ? *plans[1]
+                   : map_plan(out.shape(), out.element(), *kernel, cost, plans.subspan(1), scratch),
+               scratch);
 }
 
 /// Writes the first operand from the others through a kernel, or without one copies the second.
 /// It takes any size, layout and overlap: what two loops cannot do goes to plans.
-template <int R>
+template <int R, int Count>
 [[gnu::noinline]] void map_operands(const Kernel* kernel, int cost,
-                                    std::span<const LoopOperand<R>> operands) {
-  const Shape<R>& shape = operands[0].shape;
-  const Index size = product(shape);
+                                    const LoopOperand<R>* operands) {
+  const Index size = product(operands[0].shape);
   if (size == 0) return;
   Scratch scratch;
-  const auto work = static_cast<double>(size) * static_cast<double>(cost + std::ssize(operands));
-  if (work < tuning::parallel_work && map_in_two_loops(kernel, operands, scratch)) return;
-  const auto plans = scratch.array<Plan*>(operands.size());
-  for (const int i : Below(plans.size())) plans[i] = &operands[i].plan(scratch);
-  Plan& source = kernel == nullptr ? *plans[1]
-                                   : map_plan(shape, plans[0]->element(), *kernel, cost,
-                                              plans.subspan(1), scratch);
-  assign_plans(*plans[0], source, scratch);
+  if (is_serial(size, cost + Count) && map_in_two_loops<R, Count>(kernel, operands, scratch))
+    return;
+  map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch).first(Count), scratch);
 }
 
 /// Whether writing a line of `count` elements leaves an input line as it is until it has been read.
@@ -136,16 +146,20 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R> (&operand
 /// Writes the first operand with a formula of the others.
 template <class T, bool Copies = false, int R, class Formula, std::size_t Count>
 WEFT_INLINE void map_directly(const Formula& formula, const LoopOperand<R> (&operands)[Count]) {
-  if constexpr (Formula::cost <= (R <= 1 ? tuning::inline_cost : tuning::inline_cost / 4)) {
+  constexpr bool inlines =
+      Formula::cost <= (R <= 1 ? tuning::inline_cost : tuning::inline_cost / 4);
+  // The call gets copies, so that the originals can stay in registers.
+  LoopOperand<R> copies[Count];
+  if constexpr (inlines) {
     if (map_line<T>(formula, operands, IntsBelow<Count - 1>())) return;
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { copies[i].set(operands[i]); });
   }
-  const auto kept = copies_of(operands, IntsBelow<Count>());
   if constexpr (Copies) {
-    map_operands<R>(nullptr, 0, kept);
+    map_operands<R, Count>(nullptr, 0, copies);
   } else {
     const Formula copy = formula;
     const Kernel kernel = map_kernel<T>(copy);
-    map_operands<R>(&kernel, Formula::cost, kept);
+    map_operands<R, Count>(&kernel, Formula::cost, inlines ? copies : operands);
   }
 }
 

@@ -34,34 +34,48 @@ struct LoopOperand {
   bool may_repeat;
   /// Whether it stands for a table, which has this many elements from `data` on, this many bytes
   /// apart.
-  bool is_table = false;
-  Index table_extent = 0, table_stride = 0;
+  bool is_table;
+  Index table_extent, table_stride;
 
-  /// The part in `rows` of memory with strides in `unit`s. Missing leading axes get extent 1.
+  // An operand is set in place, number by number. A copy of the whole would keep it out of
+  // registers, and its wide loads would wait for the narrow stores before them.
+
+  /// Becomes the part in `rows` of memory with strides in `unit`s. Missing leading axes get
+  /// extent 1.
   template <int Own>
-  WEFT_INLINE static LoopOperand of(const void* data, const ErasedElement& element,
-                                    const Shape<Own>& shape, const Shape<Own>& strides, Index unit,
-                                    const Rows& rows, bool is_fresh) {
-    LoopOperand operand{bytes_at(data), &element, {}, {}, is_fresh, is_fresh || Own == 0};
+  WEFT_INLINE void set(const void* first, const ErasedElement& type, const Shape<Own>& extents,
+                       const Shape<Own>& strides, Index unit, const Rows& rows, bool fresh) {
+    data = bytes_at(first);
+    element = &type;
+    is_fresh = fresh;
+    may_repeat = fresh || Own == 0;
+    is_table = false;
+    table_extent = table_stride = 0;
     for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
       const int own = axis - (R - Own);
-      const Index whole = own < 0 ? 1 : shape.data()[own];
-      operand.shape.data()[axis] = rows.extent_on(axis, whole);
-      operand.stride.data()[axis] = own < 0 ? 0 : strides.data()[own] * unit;
-      operand.data += rows.first_on(axis, whole) * operand.stride.data()[axis];
+      const Index whole = own < 0 ? 1 : extents.data()[own];
+      shape.data()[axis] = rows.extent_on(axis, whole);
+      stride.data()[axis] = own < 0 ? 0 : strides.data()[own] * unit;
+      data += rows.first_on(axis, whole) * stride.data()[axis];
     });
-    return operand;
   }
 
-  /// A copy that is made number by number, so that the original can stay in registers.
-  WEFT_INLINE LoopOperand copied() const {
-    LoopOperand copy{data,       element,  {},           {},          is_fresh,
-                     may_repeat, is_table, table_extent, table_stride};
-    for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
-      copy.shape.data()[axis] = shape.data()[axis];
-      copy.stride.data()[axis] = stride.data()[axis];
-    });
-    return copy;
+  /// Becomes the part in `rows` of anything with the members of a `Memory`.
+  template <class N>
+  WEFT_INLINE void set(const N& memory, const Rows& rows = {}, bool fresh = false) {
+    using T = typename N::value_type;
+    set(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), rows, fresh);
+  }
+
+  WEFT_INLINE void set_table(Index extent, Index bytes) {
+    is_table = true;
+    table_extent = extent;
+    table_stride = bytes;
+  }
+
+  WEFT_INLINE void set(const LoopOperand& other) {
+    set(other.data, *other.element, other.shape, other.stride, 1, {}, other.is_fresh);
+    if (other.is_table) set_table(other.table_extent, other.table_stride);
   }
 
   /// Its stride in a loop, which is 0 where it is broadcast.
@@ -71,14 +85,17 @@ struct LoopOperand {
   Region table() const { return {data, element->size, 1, {&table_extent, 1}, &table_stride}; }
 
   /// Whether writing `out` in any order may change an element of this before it is read.
-  WEFT_INLINE bool is_endangered_by(const LoopOperand& out) const {
-    const Region own = region(), written = out.region();
-    if (is_table) return may_overlap(table(), written);
-    if (is_fresh || !own.range().meets(written.range())) return false;
-    return own.same_as(written) ? written.may_repeat() : may_overlap(own, written);
+  WEFT_INLINE bool is_endangered_by(const LoopOperand& out, const AddressRange& written) const {
+    return !is_fresh && (is_table || region().range().meets(written)) &&
+           is_changed_early(out.region());
   }
 
-  Plan& plan(Scratch& scratch) const {
+  [[gnu::noinline]] bool is_changed_early(const Region& out) const {
+    if (is_table) return may_overlap(table(), out);
+    return region().same_as(out) ? out.may_repeat() : may_overlap(region(), out);
+  }
+
+  [[gnu::noinline]] Plan& plan(Scratch& scratch) const {
     Strided memory{data, element};
     if (is_table) {
       memory.stride[0] = table_stride;
@@ -91,63 +108,86 @@ struct LoopOperand {
 };
 
 /// Two loops that walk some operands as a kernel does, made of whichever axes can be joined.
-class TwoLoops {
- public:
-  explicit TwoLoops(std::span<Stream> streams) : streams_(streams) {}
-
+template <int R, int Count>
+struct TwoLoops {
+  const LoopOperand<R>* operands;
+  Stream* streams;
   Loops loops{1, 1, 1};
 
+  WEFT_INLINE TwoLoops(const LoopOperand<R>* walked, Stream* room)
+      : operands(walked), streams(room) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      streams[i].data = operands[i].data;
+      streams[i].group = streams[i].row = streams[i].column = 0;
+    });
+  }
+
   /// Puts an axis outside the columns, or outside the rows, if every operand walks the two as one.
-  template <int R>
-  bool join_columns(const LoopOperand<R>* operands, int axis, Index extent) {
-    return join(loops.columns, &Stream::column, operands, axis, extent);
+  WEFT_INLINE bool join_columns(int axis, Index extent) {
+    return join(loops.columns, &Stream::column, axis, extent);
+  }
+  WEFT_INLINE bool join_rows(int axis, Index extent) {
+    return join(loops.rows, &Stream::row, axis, extent);
   }
 
-  template <int R>
-  bool join_rows(const LoopOperand<R>* operands, int axis, Index extent) {
-    return join(loops.rows, &Stream::row, operands, axis, extent);
-  }
-
-  void exchange() {
+  WEFT_INLINE void exchange() {
     std::swap(loops.rows, loops.columns);
-    for (Stream& stream : streams_) std::swap(stream.row, stream.column);
+    for_each_axis(Count,
+                  [&](int i) WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });
   }
 
-  /// The copy from one stream to another.
-  CopyBlock block(const Stream& to, const Stream& from) const {
-    return {to.data, from.data, loops.rows, loops.columns,
-            to.row,  to.column, from.row,   from.column};
-  }
-
-  /// Room in scratch with contiguous rows.
-  Stream room(Index size, Scratch& scratch) const {
-    return {scratch.take(loops.rows * loops.columns * size), 0, loops.columns * size, size};
-  }
-
-  /// Replaces an input by a copy with contiguous rows. A row that repeats is copied once.
-  void pack(Stream& input, const ErasedElement& element, Scratch& scratch) const {
-    TwoLoops part = *this;
-    if (input.row == 0) part.loops.rows = 1;
-    if (input.column == 0) part.loops.columns = 1;
-    const Stream packed = part.room(element.size, scratch);
-    element.copy(part.block(packed, input));
-    input = {packed.data, 0, input.row != 0 ? packed.row : 0, input.column != 0 ? element.size : 0};
+  /// Whether a batch of an input, in the direction of `step`, takes more than one load.
+  WEFT_INLINE bool is_strided(int i, Index Stream::*step = &Stream::column) const {
+    const Index size = operands[i].element->size;
+    return streams[i].*step != size && streams[i].*step != 0 && size != 0;
   }
 
  private:
-  template <int R>
-  WEFT_INLINE bool join(Index& length, Index Stream::*step, const LoopOperand<R>* operands,
-                        int axis, Index extent) {
+  WEFT_INLINE bool join(Index& length, Index Stream::*step, int axis, Index extent) {
     if (extent == 1) return true;
-    for (const int i : Below(streams_.size())) {
-      if (length == 1) streams_[i].*step = operands[i].step(axis);
-      if (operands[i].step(axis) != streams_[i].*step * length) return false;
-    }
-    length *= extent;
-    return true;
+    bool joins = true;
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      if (length == 1) streams[i].*step = operands[i].step(axis);
+      joins = joins && operands[i].step(axis) == streams[i].*step * length;
+    });
+    if (joins) length *= extent;
+    return joins;
   }
-
-  std::span<Stream> streams_;
 };
+
+inline void copy_stream(const Stream& to, const Stream& from, const Loops& loops,
+                        const ErasedElement& element) {
+  element.copy(
+      {to.data, from.data, loops.rows, loops.columns, to.row, to.column, from.row, from.column});
+}
+
+/// Replaces an input by a copy with contiguous rows, unless that takes more than `room` bytes, of
+/// which it takes its share. A row or column that repeats is copied once.
+[[gnu::noinline]] inline bool pack(Stream& input, const Loops& loops, const ErasedElement& element,
+                                   Index& room, Scratch& scratch) {
+  const Loops part{1, input.row != 0 ? loops.rows : 1, input.column != 0 ? loops.columns : 1};
+  const Index row = part.columns * element.size;
+  if ((room -= part.rows * row) < 0) return false;
+  std::byte* const packed = scratch.take(part.rows * row);
+  copy_stream({packed, 0, row, element.size}, input, part, element);
+  input.data = packed;
+  if (input.row != 0) input.row = row;
+  if (input.column != 0) input.column = element.size;
+  return true;
+}
+
+/// Whether `count` elements of this cost are too little work for threads.
+WEFT_INLINE bool is_serial(Index count, int cost) {
+  constexpr auto work = static_cast<Index>(tuning::parallel_work);
+  return count < work && count * cost < work;
+}
+
+/// The plans of some operands, and room for one more.
+template <int R>
+std::span<Plan*> operand_plans(std::span<const LoopOperand<R>> operands, Scratch& scratch) {
+  const auto plans = scratch.array<Plan*>(operands.size() + 1);
+  for (const int i : Below(operands.size())) plans[i] = &operands[i].plan(scratch);
+  return plans;
+}
 
 }  // namespace weft::detail

@@ -30,9 +30,10 @@ struct Diff {
 
   void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
     const auto in = lend(child(*this), {}, frame);
-    const LoopOperand<rank> operands[] = {loop_operand<rank>(out),
-                                          loop_operand<rank>(part_of(in, axis, 1, shape[axis])),
-                                          loop_operand<rank>(part_of(in, axis, 0, shape[axis]))};
+    LoopOperand<rank> operands[3];
+    operands[0].set(out);
+    operands[1].set(part_of(in, axis, 1, shape[axis]));
+    operands[2].set(part_of(in, axis, 0, shape[axis]));
     map_directly<value_type>(difference(), operands);
   }
 

@@ -149,10 +149,11 @@ struct ElementMap {
   void for_each_input(auto& visit) const { children.for_each(visit); }
 
   void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
-    LoopOperand<R> operands[1 + sizeof...(Args)] = {loop_operand<R>(out, rows)};
+    LoopOperand<R> operands[1 + sizeof...(Args)];
+    operands[0].set(out, rows);
     children.for_each(OperandCollector<R>{operands + 1, rows, frame});
     const Kernel kernel = element_kernel<T, ValueOf<Args>...>(f);
-    map_operands<R>(&kernel, loop_cost(), operands);
+    map_operands<R, 1 + sizeof...(Args)>(&kernel, loop_cost(), operands);
   }
 };
 

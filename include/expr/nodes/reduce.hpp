@@ -102,17 +102,22 @@ struct Reduce {
       own += kept || R == source_rank;
     });
     LoopOperand<source_rank> operands[1 + Sources::inputs];
-    operands[0] = loop_operand<source_rank>(results, rows);
+    operands[0].set(results, rows);
     OperandCollector<source_rank> collect{operands + 1, rows, frame};
     for_each_input(collect);
-    if constexpr (Traits::vectorised && source_rank == 1 && loop_cost() <= tuning::inline_cost) {
+    constexpr bool inlines =
+        Traits::vectorised && source_rank == 1 && loop_cost() <= tuning::inline_cost;
+    // The call gets copies, so that the originals can stay in registers.
+    LoopOperand<source_rank> copies[1 + Sources::inputs];
+    if constexpr (inlines) {
       const ElementFolding<Op, Sources, ValueOf<Args>...> folding{{{Callable<Op>(op)}}, sources()};
       if ((R == 0 || axes != 0) && fold_line<Traits>(folding, extents, operands)) return;
+      for_each_axis(1 + Sources::inputs,
+                    [&](int i) WEFT_INLINE_LAMBDA { copies[i].set(operands[i]); });
     }
-
-    fold_apart<source_rank, ValueOf<Args>...>(
-        Callable<Op>(op), sources(), count, axes, extents,
-        copies_of(operands, IntsBelow<1 + Sources::inputs>()));
+    fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,
+                                                 Shape<source_rank>(extents),
+                                                 inlines ? copies : operands);
   }
 
   template <class Visit>

@@ -44,6 +44,25 @@ FoldKernels fold_kernels(const Bound& folding, int planes) {
   return kernels;
 }
 
+template <class State>
+inline constexpr std::array erased_planes{&erased<State>};
+template <class... Planes>
+inline constexpr std::array erased_planes<std::tuple<Planes...>>{&erased<Planes>...};
+
+/// The kernel that maps states of `count` elements to results.
+template <class Stored, class Result, bool Vectorised, class Op, int... I>
+WEFT_INLINE Kernel finish_kernel(const Op& op, Index count, Scratch& scratch,
+                                 Ints<I...> /*planes*/) {
+  using Finish = Finishing<Op, Stored>;
+  const auto& finish = scratch.keep([&] { return Finish{Callable<Op>(op), count}; });
+  if constexpr (Vectorised) {
+    using Formula = Apply<Result, Finish, Load<PlaneOf<I, Stored>>...>;
+    return map_kernel<Result>(scratch.keep([&] { return Formula{Callable<Finish>(finish), {}}; }));
+  } else {
+    return element_kernel<Result, PlaneOf<I, Stored>...>(finish);
+  }
+}
+
 template <class Op, class Stored, class Result, bool Vectorised, int... I>
 const ErasedReducer& erase_reducer(const Op& op, Index count, Scratch& scratch,
                                    std::integer_sequence<int, I...> /*planes*/) {
@@ -51,23 +70,14 @@ const ErasedReducer& erase_reducer(const Op& op, Index count, Scratch& scratch,
                 "weft: a reducer's state must be trivially copyable, or a std::tuple of such");
   using Planes = Arguments<LoadAs<PlaneOf<I, Stored>, Vectorised>...>;
   using Merge = FoldingOf<Merging<Op, Stored>, Stored, Stored, Vectorised, void, Planes>;
-  using Finish = Finishing<Op, Stored>;
-  static constexpr const ErasedElement* planes[] = {&erased<PlaneOf<I, Stored>>...};
   const Callable<Op> held(op);
   const auto& merging = scratch.make<Merging<Op, Stored>>(Merging<Op, Stored>{held});
   const auto& merge = scratch.make<Merge>(Merge{{{Callable<Merging<Op, Stored>>(merging)}}, {}});
-  const auto& finish = scratch.make<Finish>(Finish{held, count});
-  const auto finish_kernel = [&] {
-    if constexpr (Vectorised) {
-      using Formula = Apply<Result, Finish, Load<PlaneOf<I, Stored>>...>;
-      return map_kernel<Result>(scratch.make<Formula>(Formula{Callable<Finish>(finish), {}}));
-    } else {
-      return element_kernel<Result, PlaneOf<I, Stored>...>(finish);
-    }
-  };
   auto& reducer = scratch.keep([&] {
-    return ErasedReducer{planes, fold_kernels<false>(merge, sizeof...(I)), finish_kernel(),
-                         Commutative<Op>};
+    return ErasedReducer{
+        erased_planes<Stored>, fold_kernels<false>(merge, sizeof...(I)),
+        finish_kernel<Stored, Result, Vectorised>(op, count, scratch, Ints<I...>()),
+        Commutative<Op>};
   });
   // Stored states have no wider type to go to, so they meet in a tree of short chains.
   reducer.merge.longest_across = sweep_rows;

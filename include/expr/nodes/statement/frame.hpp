@@ -157,20 +157,13 @@ WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first =
   return strides;
 }
 
-/// Some rows of memory as an operand of a loop of rank `R`.
-template <int R, class T, int Own>
-WEFT_INLINE LoopOperand<R> loop_operand(const Memory<T, Own>& memory, const Rows& rows = {},
-                                        bool is_fresh = false) {
-  return LoopOperand<R>::of(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), rows,
-                            is_fresh);
-}
-
 /// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap.
 template <class T, int R, int Own>
 WEFT_INLINE void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
                                const Rows& rows = {}, bool is_fresh = false) {
-  const LoopOperand<R> operands[] = {loop_operand<R>(to, rows),
-                                     loop_operand<R>(from, rows, is_fresh)};
+  LoopOperand<R> operands[2];
+  operands[0].set(to, rows);
+  operands[1].set(from, rows, is_fresh);
   map_directly<T, true>(Load<T>(), operands);
 }
 
@@ -280,20 +273,18 @@ struct OperandCollector {
   template <class N>
   WEFT_INLINE void operator()(const N& node) {
     if constexpr (is_positions<N>) {
-      *next++ = LoopOperand<R>::of(position_address(node.first), erased_position, node.shape,
-                                   node.strides, 1, rows, true);
+      next->set(position_address(node.first), erased_position, node.shape, node.strides, 1, rows,
+                true);
     } else if constexpr (is_table<N>) {
-      constexpr Index size = sizeof(ValueOf<N>);
-      *next++ = {bytes_at(node.data), &erased<ValueOf<N>>, {}, {}, false, false, true,
-                 node.extent,         node.stride * size};
-      for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA { next[-1].shape.data()[axis] = 1; });
+      next->set(Memory<const ValueOf<N>, 0>({}, {}, node.data));
+      next->set_table(node.extent, node.stride * Index{sizeof(ValueOf<N>)});
     } else {
       // The leading axes of an input of lower rank are not the rows.
       constexpr bool is_fresh = !is_memory<N> && !LendsItself<N>;
-      *next = loop_operand<R>(lend(node, N::rank == R ? rows : Rows(), frame), rows, is_fresh);
+      next->set(lend(node, N::rank == R ? rows : Rows(), frame), rows, is_fresh);
       if constexpr (R == 1 && is_fresh) next->stride[0] = next->step(0);
-      ++next;
     }
+    ++next;
   }
 };
 
@@ -302,7 +293,7 @@ template <class N, class T, int R>
 WEFT_INLINE void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows,
                                Frame& frame) {
   LoopOperand<R> operands[1 + decltype(node.formula())::inputs];
-  operands[0] = loop_operand<R>(out, rows);
+  operands[0].set(out, rows);
   OperandCollector<R> collect{operands + 1, rows, frame};
   node.for_each_input(collect);
   map_directly<T>(node.formula(), operands);

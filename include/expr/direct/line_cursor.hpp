@@ -62,11 +62,4 @@ struct InlineLines {
   std::array<bool, Count> may_repeat_{};
 };
 
-/// Copies of the operands for a function that is not inlined.
-template <int R, std::size_t Count, int... I>
-WEFT_INLINE std::array<LoopOperand<R>, Count> copies_of(const LoopOperand<R> (&operands)[Count],
-                                                        Ints<I...> /*each*/) {
-  return {operands[I].copied()...};
-}
-
 }  // namespace weft::detail
