@@ -95,10 +95,9 @@ struct ConcatList {
 };
 
 /// Lengthens `total` by one more piece, given the shape of the first.
-template <int R>
-void append_piece(const char* operation, Shape<R>& total, const Shape<R>& first,
-                  const Shape<R>& piece, int axis) {
-  for_each_axis(R, [&](int other) WEFT_INLINE_LAMBDA {
+inline void append_piece(const char* operation, std::span<Index> total,
+                         std::span<const Index> first, std::span<const Index> piece, int axis) {
+  for_each_axis(static_cast<int>(first.size()), [&](int other) {
     if (other == axis || piece[other] == first[other]) return;
     fail<ShapeError>(operation, ": shapes ", first, " and ", piece, " differ on axis ", other,
                      ", but only axis ", axis, " may differ");
