@@ -1,4 +1,5 @@
-"""Checks that includes point one way, and that only expr/simd names xsimd or an intrinsic.
+"""Checks that includes point one way, that only expr/simd names xsimd or an intrinsic, and that
+code stands in the namespace of its target (see expr/core/target.hpp).
 
 Usage: layers.py INCLUDE_FOLDER
 """
@@ -39,6 +40,8 @@ INCLUDE = re.compile(r'^\s*#\s*include [<"]((?:expr|tensor|\.)[^>"]*)', re.M)
 COMMENT = re.compile(r"//.*")
 VECTOR_CODE = re.compile(r"xsimd|intrin\.h|arm_neon|\b_mm\d*_\w+|\b__m(128|256|512)|"
                          r"__builtin_ia32|__builtin_shuffle")
+OUTSIDE_TARGET = re.compile(
+    r"^namespace weft\b(?!::inline WEFT_TARGET\b|::any_target | \{  // for all targets$).*", re.M)
 
 
 def folder_of(header: str) -> str:
@@ -49,7 +52,8 @@ def folder_of(header: str) -> str:
 def faults(root: Path) -> Iterator[str]:
     graph = {}
     for path in sorted(root.rglob("*.hpp")):
-        header, code = str(path.relative_to(root)), COMMENT.sub("", path.read_text("utf-8"))
+        header, text = str(path.relative_to(root)), path.read_text("utf-8")
+        code = COMMENT.sub("", text)
         folder = folder_of(header)
         graph[header] = INCLUDE.findall(code)
         if folder not in HEIGHTS:
@@ -57,6 +61,10 @@ def faults(root: Path) -> Iterator[str]:
             continue
         if folder != "expr/simd" and (match := VECTOR_CODE.search(code)):
             yield f"{path}: {match[0]} belongs in expr/simd"
+        if match := OUTSIDE_TARGET.search(text):
+            yield f"{path}: `{match[0]}` must open weft::inline WEFT_TARGET"
+        if "WEFT_TARGET" in code and not graph[header] and header != "expr/core/target.hpp":
+            yield f"{path}: WEFT_TARGET needs <expr/core/target.hpp>"
         for included in graph[header]:
             other = folder_of(included)
             above = HEIGHTS.get(other, len(LAYERS)) > HEIGHTS[folder]

@@ -144,7 +144,7 @@ def print_tanh_table() -> None:
 def main() -> None:
     print("#pragma once\n\n// Written by scripts/fit_series.py. Coefficients go from the constant "
           "term up.\n\n#include <expr/maths/polynomial.hpp>\n\n"
-          "namespace weft::simd::maths {\n")
+          "namespace weft::inline WEFT_TARGET::simd::maths {\n")
     for series in SERIES:
         floats, float_error = fit(series, series.terms[0], np.float32)
         doubles, double_error = fit(series, series.terms[1], np.float64)
@@ -160,7 +160,7 @@ def main() -> None:
     print_tanh_table()
     powers = [mp.exp(LN2 * i / 16) for i in range(16)]
     print("/// 2^(i/16).\n" + definition("sixteenths", powers, powers))
-    print("}  // namespace weft::simd::maths")
+    print("}  // namespace weft::inline WEFT_TARGET::simd::maths")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 #include <tensor/interop/dlpack_tensor.hpp>
 #include <tensor/tensor.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Borrows a tensor in host memory whose type is `T` and whose rank is `R`. `T` may be const.
 template <class T, int R>
@@ -60,4 +60,4 @@ template <class Managed = DLManagedTensor, Expression E>
   return managed;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

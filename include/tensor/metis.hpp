@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 using Partitioner = decltype(&METIS_PartGraphRecursive);
 
@@ -60,9 +60,9 @@ inline std::vector<idx_t> partition(std::vector<idx_t> starts, std::vector<idx_t
   return hosts;
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist
 
-namespace weft::mapping {
+namespace weft::inline WEFT_TARGET::mapping {
 
 /// Partitions the graph with METIS: even loads, and few pairs of neighbours on different peers.
 inline Mapping metis() {
@@ -84,4 +84,4 @@ inline Mapping metis() {
   };
 }
 
-}  // namespace weft::mapping
+}  // namespace weft::inline WEFT_TARGET::mapping

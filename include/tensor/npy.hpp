@@ -8,7 +8,7 @@
 #include <tensor/io/output_file.hpp>
 #include <tensor/tensor.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The element type and shape of a file, without reading its elements.
 inline NpyInfo npy_info(const std::filesystem::path& path) {
@@ -71,4 +71,4 @@ void save_npy(const std::filesystem::path& path, const E& e) {
                     scratch);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <unordered_map>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// An archive that is open for reading. Threads that share one take turns.
 class NpzFile {
@@ -114,4 +114,4 @@ inline void save_npz_compressed(const std::filesystem::path& path,
   detail::write_npz("save_npz_compressed", path, entries, ZIP_CM_DEFLATE);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #endif
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 inline constexpr Index cache_line = 64;
 
@@ -58,4 +58,4 @@ enum class Contents { unset, zero };
   return {Owner(storage), data};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

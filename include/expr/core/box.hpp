@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// One number per axis, for code that takes its rank at run time. Loops may split an axis,
 /// so there is room for more than an expression can have.
@@ -106,4 +106,4 @@ inline constexpr Index whole_axis = Index{1} << 62;
   return tile.extent;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

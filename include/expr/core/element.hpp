@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class T>
 concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
@@ -81,4 +81,4 @@ constexpr const char* type_name() {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

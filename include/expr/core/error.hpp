@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace weft {
+namespace weft {  // for all targets
 
 /// The base of everything that Weft throws. Thrown itself for a bad value, such as a step of 0.
 struct Error : std::runtime_error {
@@ -41,6 +41,9 @@ struct CommError : Error {
   using Error::Error;
 };
 
+}  // namespace weft
+
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 // These stay out of line, or each message would compile them again.
@@ -106,4 +109,4 @@ template <class E, class... Parts>
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/target.hpp>
+
 // A warning and not a `#pragma message`, which Clang hides when Weft is a system header.
 // clang-format off
 #ifndef WEFT_ALLOW_FAST_MATH
@@ -11,7 +13,7 @@
 #endif
 // clang-format on
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether the compiler may rearrange floating-point arithmetic. Clang does not tell when it may:
 /// `-funsafe-math-optimizations` and `-fassociative-math` define no macro there.
@@ -21,4 +23,4 @@ inline constexpr bool may_reassociate = true;
 inline constexpr bool may_reassociate = false;
 #endif
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <expr/core/target.hpp>
+
 #include <concepts>
 #include <type_traits>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class Signature>
 class FunctionRef;
@@ -26,4 +28,4 @@ class FunctionRef<Result(Args...)> {
   Result (*call_)(const void*, Args...);
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <expr/core/index.hpp>
+
 #include <bit>
 #include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
 
-namespace weft {
-namespace detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 // These conversions have no branches, so that each serves a scalar and a vector alike.
 
@@ -50,6 +51,10 @@ constexpr Words rounded_to_odd(Words bits) {
   return (bits | ((bits & cut) + cut)) & ~cut;
 }
 
+}  // namespace weft::inline WEFT_TARGET::detail
+
+namespace weft::any_target {
+
 /// A number that is stored as 16 bits, of which `Digits` are its precision, and computed as float.
 template <class Self, int Digits>
 struct SixteenBits {
@@ -59,32 +64,42 @@ struct SixteenBits {
 
   template <class T>
   requires std::is_arithmetic_v<T>
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  constexpr SixteenBits(T value) : bits(nearest(value)) {}
+      // NOLINTNEXTLINE(google-explicit-constructor)
+      WEFT_INLINE constexpr SixteenBits(T value) : bits(nearest(value)) {}
 
   template <class Other, int OtherDigits>
-  explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
+  WEFT_INLINE explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
       : bits(nearest<float>(value)) {}
 
-  static constexpr Self from_bits(std::uint16_t pattern) { return std::bit_cast<Self>(pattern); }
+  WEFT_PER_TARGET static constexpr Self from_bits(std::uint16_t pattern) {
+    return std::bit_cast<Self>(pattern);
+  }
 
   // NOLINTNEXTLINE(google-explicit-constructor)
-  constexpr operator float() const {
+  WEFT_PER_TARGET constexpr operator float() const {
     const std::int32_t word = bits;
     return std::bit_cast<float>(Digits == 8 ? word << 16 : widen_from_half<float>(word));
   }
 
-  constexpr Self operator+() const { return from_bits(bits); }
-  constexpr Self operator-() const { return from_bits(bits ^ 0x8000); }
+  WEFT_PER_TARGET constexpr Self operator+() const { return from_bits(bits); }
+  WEFT_PER_TARGET constexpr Self operator-() const { return from_bits(bits ^ 0x8000); }
 
-  constexpr Self& operator+=(float x) { return static_cast<Self&>(*this) = float{*this} + x; }
-  constexpr Self& operator-=(float x) { return static_cast<Self&>(*this) = float{*this} - x; }
-  constexpr Self& operator*=(float x) { return static_cast<Self&>(*this) = float{*this} * x; }
-  constexpr Self& operator/=(float x) { return static_cast<Self&>(*this) = float{*this} / x; }
+  WEFT_PER_TARGET constexpr Self& operator+=(float x) {
+    return static_cast<Self&>(*this) = float{*this} + x;
+  }
+  WEFT_PER_TARGET constexpr Self& operator-=(float x) {
+    return static_cast<Self&>(*this) = float{*this} - x;
+  }
+  WEFT_PER_TARGET constexpr Self& operator*=(float x) {
+    return static_cast<Self&>(*this) = float{*this} * x;
+  }
+  WEFT_PER_TARGET constexpr Self& operator/=(float x) {
+    return static_cast<Self&>(*this) = float{*this} / x;
+  }
 
  private:
   template <class T>
-  static constexpr std::uint16_t nearest(T value) {
+  WEFT_PER_TARGET static constexpr std::uint16_t nearest(T value) {
     if constexpr (std::floating_point<T> && sizeof(T) > sizeof(float)) {
       constexpr double most = std::numeric_limits<float>::max();
       const auto wide = std::bit_cast<std::int64_t>(static_cast<double>(value));
@@ -98,7 +113,9 @@ struct SixteenBits {
   }
 };
 
-}  // namespace detail
+}  // namespace weft::any_target
+
+namespace weft {  // for all targets
 
 // Both convert to and from the built-in numbers, rounding to nearest. Arithmetic on two of one type
 // gives that type.
@@ -116,6 +133,9 @@ struct bfloat16 : detail::SixteenBits<bfloat16, 8> {
 
 // NOLINTEND(readability-identifier-naming)
 
+}  // namespace weft
+
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 template <class T>
 concept ShortFloat = std::same_as<T, half> || std::same_as<T, bfloat16>;
@@ -139,7 +159,7 @@ constexpr H operator/(H a, H b) {
   return a /= b;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET
 
 /// What is not restated here, such as having NaN and subnormals, is as for float.
 template <>
@@ -149,16 +169,22 @@ class std::numeric_limits<weft::half> : public std::numeric_limits<float> {
   static constexpr int min_exponent = -13, min_exponent10 = -4;
   static constexpr int max_exponent = 16, max_exponent10 = 4;
 
-  static constexpr weft::half min() noexcept { return 0x1p-14; }
-  static constexpr weft::half max() noexcept { return 65504; }
-  static constexpr weft::half lowest() noexcept { return -65504; }
-  static constexpr weft::half epsilon() noexcept { return 0x1p-10; }
-  static constexpr weft::half round_error() noexcept { return 0.5; }
-  static constexpr weft::half denorm_min() noexcept { return 0x1p-24; }
-  static constexpr weft::half infinity() noexcept { return weft::half::from_bits(0x7c00); }
+  WEFT_PER_TARGET static constexpr weft::half min() noexcept { return 0x1p-14; }
+  WEFT_PER_TARGET static constexpr weft::half max() noexcept { return 65504; }
+  WEFT_PER_TARGET static constexpr weft::half lowest() noexcept { return -65504; }
+  WEFT_PER_TARGET static constexpr weft::half epsilon() noexcept { return 0x1p-10; }
+  WEFT_PER_TARGET static constexpr weft::half round_error() noexcept { return 0.5; }
+  WEFT_PER_TARGET static constexpr weft::half denorm_min() noexcept { return 0x1p-24; }
+  WEFT_PER_TARGET static constexpr weft::half infinity() noexcept {
+    return weft::half::from_bits(0x7c00);
+  }
   // NOLINTBEGIN(readability-identifier-naming)
-  static constexpr weft::half quiet_NaN() noexcept { return weft::half::from_bits(0x7e00); }
-  static constexpr weft::half signaling_NaN() noexcept { return weft::half::from_bits(0x7d00); }
+  WEFT_PER_TARGET static constexpr weft::half quiet_NaN() noexcept {
+    return weft::half::from_bits(0x7e00);
+  }
+  WEFT_PER_TARGET static constexpr weft::half signaling_NaN() noexcept {
+    return weft::half::from_bits(0x7d00);
+  }
   // NOLINTEND(readability-identifier-naming)
 };
 
@@ -170,16 +196,16 @@ class std::numeric_limits<weft::bfloat16> : public std::numeric_limits<float> {
   static constexpr int digits = 8, digits10 = 2, max_digits10 = 4;
   static constexpr bool is_iec559 = false;
 
-  static constexpr T min() noexcept { return 0x1p-126; }
-  static constexpr T max() noexcept { return 0x1.fep127; }
-  static constexpr T lowest() noexcept { return -0x1.fep127; }
-  static constexpr T epsilon() noexcept { return 0x1p-7; }
-  static constexpr T round_error() noexcept { return 0.5; }
-  static constexpr T denorm_min() noexcept { return T::from_bits(1); }
-  static constexpr T infinity() noexcept { return T::from_bits(0x7f80); }
+  WEFT_PER_TARGET static constexpr T min() noexcept { return 0x1p-126; }
+  WEFT_PER_TARGET static constexpr T max() noexcept { return 0x1.fep127; }
+  WEFT_PER_TARGET static constexpr T lowest() noexcept { return -0x1.fep127; }
+  WEFT_PER_TARGET static constexpr T epsilon() noexcept { return 0x1p-7; }
+  WEFT_PER_TARGET static constexpr T round_error() noexcept { return 0.5; }
+  WEFT_PER_TARGET static constexpr T denorm_min() noexcept { return T::from_bits(1); }
+  WEFT_PER_TARGET static constexpr T infinity() noexcept { return T::from_bits(0x7f80); }
   // NOLINTBEGIN(readability-identifier-naming)
-  static constexpr T quiet_NaN() noexcept { return T::from_bits(0x7fc0); }
-  static constexpr T signaling_NaN() noexcept { return T::from_bits(0x7fa0); }
+  WEFT_PER_TARGET static constexpr T quiet_NaN() noexcept { return T::from_bits(0x7fc0); }
+  WEFT_PER_TARGET static constexpr T signaling_NaN() noexcept { return T::from_bits(0x7fa0); }
   // NOLINTEND(readability-identifier-naming)
 };
 

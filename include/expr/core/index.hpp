@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/target.hpp>
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +12,7 @@
 #define WEFT_INLINE [[gnu::always_inline]] inline
 #define WEFT_INLINE_LAMBDA __attribute__((always_inline))
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Extents, indices and strides: signed and 64 bits wide.
 using Index = std::int64_t;
@@ -74,4 +76,4 @@ class Below {
 constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

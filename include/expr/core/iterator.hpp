@@ -5,7 +5,7 @@
 #include <compare>
 #include <iterator>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A random-access iterator over strided memory, in row-major order. A step within a row is one
 /// addition; only a move to another row divides.
@@ -89,4 +89,4 @@ class StridedIterator {
   std::array<Index, axes> strides_{};
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

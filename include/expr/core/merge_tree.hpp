@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Consecutive leaves of the binary tree in which partial results meet, whoever computed them. The
 /// left child holds the largest power of two that leaves the right one something, so 7 leaves merge
@@ -45,4 +45,4 @@ auto merge_tree(Subtree tree, const Part& part, const Merge& merge, const IsPart
   return merge(std::move(left), merge_tree(tree.right(), part, merge, is_part));
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

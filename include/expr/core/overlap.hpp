@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The lowest address of some memory, and the one after its last byte.
 struct AddressRange {
@@ -129,4 +129,4 @@ class StrideSum {
   return sum.may_reach(gap - a.size - b.size + 1, gap - 1);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace weft::detail {
+namespace weft::any_target {
 
 /// The head of something that tensors and expressions share. It usually sits in the same allocation
 /// as the elements.
@@ -36,7 +36,7 @@ struct Storage {
   }
 
   /// Never too few: an owner is taken before it is dropped, and these are read in the other order.
-  long long owners() const {
+  WEFT_PER_TARGET long long owners() const {
     const long long gone = __atomic_load_n(&dropped, __ATOMIC_ACQUIRE);
     const long long at_home = __atomic_load_n(&local, __ATOMIC_ACQUIRE);
     return at_home + __atomic_load_n(&taken, __ATOMIC_ACQUIRE) - gone;
@@ -48,7 +48,7 @@ struct Storage {
 /// one of them.
 class Orphans {
  public:
-  static void add(Storage* storage) {
+  WEFT_PER_TARGET static void add(Storage* storage) {
     const Lock lock;
     if (storage->next != nullptr) return;
     Storage* const after = ring != nullptr ? ring : storage;
@@ -58,13 +58,13 @@ class Orphans {
     __atomic_store_n(&ring, after, __ATOMIC_RELAXED);
   }
 
-  static void remove(Storage* storage) {
+  WEFT_PER_TARGET static void remove(Storage* storage) {
     if (__atomic_load_n(&storage->next, __ATOMIC_RELAXED) == nullptr) return;
     const Lock lock;
     unlink(storage);
   }
 
-  static void release_one_if_unowned() {
+  WEFT_PER_TARGET static void release_one_if_unowned() {
     if (__atomic_load_n(&ring, __ATOMIC_RELAXED) == nullptr) return;
     Storage* unowned = nullptr;
     if (const Lock lock; ring != nullptr) {
@@ -76,18 +76,18 @@ class Orphans {
 
  private:
   struct Lock {
-    Lock() {
+    WEFT_INLINE Lock() {
       while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE)) continue;
     }
-    ~Lock() { __atomic_clear(&locked, __ATOMIC_RELEASE); }
+    WEFT_INLINE ~Lock() { __atomic_clear(&locked, __ATOMIC_RELEASE); }
   };
 
-  static void link(Storage* before, Storage* after) {
+  WEFT_PER_TARGET static void link(Storage* before, Storage* after) {
     __atomic_store_n(&before->next, after, __ATOMIC_RELAXED);
     after->previous = before;
   }
 
-  static void unlink(Storage* storage) {
+  WEFT_PER_TARGET static void unlink(Storage* storage) {
     __atomic_store_n(&ring, storage->next != storage ? storage->next : nullptr, __ATOMIC_RELAXED);
     link(storage->previous, storage->next);
   }
@@ -100,8 +100,10 @@ class Orphans {
 /// expression holds one, so it is half the size of a `shared_ptr` and inlines to far less code.
 class Owner {
  public:
-  Owner() = default;
-  explicit Owner(Storage* adopted) : storage_(adopted) { Orphans::release_one_if_unowned(); }
+  WEFT_INLINE Owner() = default;
+  WEFT_PER_TARGET explicit Owner(Storage* adopted) : storage_(adopted) {
+    Orphans::release_one_if_unowned();
+  }
 
   WEFT_INLINE Owner(const Owner& other) noexcept : storage_(other.storage_) {
     if (__builtin_expect(storage_ == nullptr, false)) return;
@@ -123,19 +125,19 @@ class Owner {
     if (__builtin_expect(storage_ != nullptr, true)) drop(storage_);
   }
 
-  bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
+  WEFT_PER_TARGET bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
   /// Whether the storage goes when this does.
-  bool is_last() const { return storage_ != nullptr && storage_->owners() == 1; }
+  WEFT_PER_TARGET bool is_last() const { return storage_ != nullptr && storage_->owners() == 1; }
 
   /// Keeps `object` (a mapping, another library's tensor) alive while any owner is left.
   template <class T>
-  static Owner of(T object) {
+  WEFT_PER_TARGET static Owner of(T object) {
     return Owner(new Holder<T>{{Holder<T>::destroy}, std::move(object)});
   }
 
   /// The object given to `of`, if it is a `T`.
   template <class T>
-  T* held() const {
+  WEFT_PER_TARGET T* held() const {
     const bool holds = storage_ != nullptr && storage_->release == Holder<T>::destroy;
     return holds ? &static_cast<Holder<T>*>(storage_)->object : nullptr;
   }
@@ -144,7 +146,7 @@ class Owner {
   template <class T>
   struct Holder : Storage {
     T object;
-    static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
+    WEFT_PER_TARGET static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
   };
 
   WEFT_INLINE static void drop(Storage* storage) noexcept {
@@ -155,7 +157,8 @@ class Owner {
   }
 
   /// It looks before it counts, since after that another thread may release the storage.
-  [[gnu::noinline, gnu::cold]] static void drop_atomically(Storage* storage) noexcept {
+  [[gnu::noinline, gnu::cold]] WEFT_PER_TARGET static void drop_atomically(
+      Storage* storage) noexcept {
     long long dropped = __atomic_load_n(&storage->dropped, __ATOMIC_ACQUIRE);
     do {
       if (storage->owners() == 1) {
@@ -175,4 +178,4 @@ class Owner {
   Storage* storage_ = nullptr;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::any_target

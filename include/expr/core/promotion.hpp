@@ -5,7 +5,7 @@
 
 #include <limits>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Marks a C++ scalar in a promotion: its kind counts and its width does not.
 template <class T>
@@ -114,4 +114,4 @@ constexpr T scalar_as(S value) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

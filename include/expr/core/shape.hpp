@@ -6,7 +6,7 @@
 #include <iosfwd>
 #include <utility>
 
-namespace weft {
+namespace weft {  // for all targets
 
 /// The extents of an expression of rank `R`: an array that also prints as NumPy's shapes do.
 template <int R>
@@ -22,11 +22,15 @@ struct Shape : std::array<Index, R> {
   }
 
   template <class Traits>
-  friend auto& operator<<(std::basic_ostream<char, Traits>& out, const Shape& shape) {
+  WEFT_PER_TARGET friend auto& operator<<(std::basic_ostream<char, Traits>& out,
+                                          const Shape& shape) {
     return out << detail::message(shape);
   }
 };
 
+}  // namespace weft
+
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// An integer of any type in a braced list, where `Index` would refuse a `size_t` as narrowing.
@@ -183,7 +187,7 @@ WEFT_INLINE Index wrap_index(const char* operation, I given, int axis, Index ext
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET
 
 template <int R>
 struct std::tuple_size<weft::Shape<R>> : std::integral_constant<std::size_t, R> {};

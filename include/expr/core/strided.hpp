@@ -2,7 +2,7 @@
 
 #include <expr/core/box.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Untyped code does not track constness; nodes see to it that only writable memory is written.
 inline std::byte* bytes_at(const void* data) {
@@ -86,4 +86,4 @@ inline Index position_value(const std::byte* address) {
   return reinterpret_cast<Index>(address) - position_bias;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

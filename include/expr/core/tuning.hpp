@@ -5,7 +5,7 @@
 // Every size at which the engine changes its way of working, with the reason. They are constants
 // and not read from the processor, because the order of a float sum follows some of them.
 
-namespace weft::detail::tuning {
+namespace weft::inline WEFT_TARGET::detail::tuning {
 
 // Threads.
 
@@ -102,4 +102,4 @@ inline constexpr Index chunks_per_round = 8;
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;
 
-}  // namespace weft::detail::tuning
+}  // namespace weft::inline WEFT_TARGET::detail::tuning

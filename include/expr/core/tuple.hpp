@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <int... I>
 using Ints = std::integer_sequence<int, I...>;
@@ -53,4 +53,4 @@ constexpr int sum_of_first([[maybe_unused]] int count, Ts... values) {
   return total;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 #include <expr/plans/assign.hpp>
 #include <expr/plans/reduce.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Calls a fold's kernel and then its finish. `streams` starts with the planes, which are not set,
 /// and has room for one more in front. Every input is read before any result is written, so they
@@ -199,4 +199,4 @@ WEFT_INLINE bool fold_line(const Bound& folding, const Shape<R>& shape,
   return finish(fold_elements<typename Traits::Stored>(folding.op, folding.sources, in, count));
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/direct/operand.hpp>
 #include <expr/kernels/states.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The inputs of a formula as one line each, if a single loop can walk them. It serves as the
 /// cursor of a loop that is compiled into its statement, where most of these numbers are constants.
@@ -62,4 +62,4 @@ struct InlineLines {
   std::array<bool, Count> may_repeat_{};
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

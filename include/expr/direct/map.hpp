@@ -5,7 +5,7 @@
 #include <expr/plans/assign.hpp>
 #include <expr/plans/map.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Runs a kernel into scratch, and copies the result to the first stream; false if it is too large.
 [[gnu::noinline]] inline bool map_by_way_of_scratch(const Kernel& kernel, Stream* streams,
@@ -163,4 +163,4 @@ WEFT_INLINE void map_directly(const Formula& formula, const LoopOperand<R> (&ope
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

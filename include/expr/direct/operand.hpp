@@ -4,7 +4,7 @@
 #include <expr/engine/plan.hpp>
 #include <expr/kernels/kernel.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The rows of a statement that are being computed: `extent[a]` indices from `first[a]` on, on each
 /// of the first `axes` axes. With no axes, it is all of the statement.
@@ -190,4 +190,4 @@ std::span<Plan*> operand_plans(std::span<const LoopOperand<R>> operands, Scratch
   return plans;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 #include <expr/engine/copy/copy.hpp>
 #include <expr/engine/scratch.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A plan's answer to "is this box already in memory?".
 struct Loan {
@@ -209,4 +209,4 @@ class TablePlan final : public Plan {
   const char* name() const override { return "gather"; }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <expr/core/strided.hpp>
 #include <expr/core/tuning.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// What a stage computed for the block of rows that this thread is working on.
 struct Memo {
@@ -130,4 +130,4 @@ class Scratch {
   std::byte* top_ = buffer_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

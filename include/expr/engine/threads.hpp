@@ -16,7 +16,7 @@
 #endif
 #endif
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 #ifdef _OPENMP
 /// In the child of a process that had threads, GCC's runtime would wait for ever for the team of
@@ -124,4 +124,4 @@ inline void share_out(Index count, double work, Scratch& scratch, Task task) {
   parallel_for(count, threads_across(count, work) > 1 ? work : 0, scratch, task);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 #include <expr/ops/nan_reducers.hpp>
 #include <expr/ops/norm_reducers.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The sum, the largest and the least of the magnitudes, as in BLAS. NumPy's `amax` is our `max`.
 WEFT_REDUCTION(asum)
@@ -53,4 +53,4 @@ bool array_equal(const A& a, const B& b, bool equal_nan = false) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

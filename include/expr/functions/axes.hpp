@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <std::size_t N>
@@ -211,4 +211,4 @@ auto broadcast_arrays(Es&&... es) {
   return std::make_tuple(broadcast_to(std::forward<Es>(es), shape)...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

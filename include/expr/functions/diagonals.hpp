@@ -4,7 +4,7 @@
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/elementwise/comparison.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// How far each element of the last two axes lies above the main diagonal.
@@ -64,4 +64,4 @@ auto triu(E&& e, detail::Integral above = 0) {
   return where(detail::heights(e.shape()) >= above.value, std::forward<E>(e), false);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/nodes/diff.hpp>
 #include <expr/nodes/elementwise.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The differences of neighbours on an axis, taken `order` times. Bools give whether they differ.
 template <Expression E>
@@ -17,4 +17,4 @@ auto diff(E&& e, detail::Integral order = 1, detail::Integral axis = -1) {
   return Exp(detail::Diff<decltype(child)>{shape, along, {std::move(child)}});
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 #include <expr/functions/elementwise/comparison.hpp>
 #include <expr/functions/reshape.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <std::size_t N>
@@ -71,4 +71,4 @@ auto one_hot(E&& labels, detail::Integral classes) {
   return cast<T>(Exp(std::move(checked)) == Exp(detail::positions(shape, Shape<1>{{1}})));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// An item of a `ListOf`. A container closes a gap by moving one item to another, which a plain
@@ -74,4 +74,4 @@ class ListOf : public std::vector<detail::Listed<E>> {
   operator std::vector<E>() const { return {this->begin(), this->end()}; }
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <expr/ops/random.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The largest `T` below a finite `x`.
@@ -98,4 +98,4 @@ class Random {
   std::uint64_t seed_, drawn_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

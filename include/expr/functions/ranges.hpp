@@ -6,7 +6,7 @@
 #include <cmath>
 #include <tuple>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace op {
 
 /// `start + index * step` in type `T`, a 64-bit integer or double.
@@ -194,4 +194,4 @@ auto meshgrid(Es&&... vectors) {
   return meshgrid(grid_order::xy, std::forward<Es>(vectors)...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/nodes/serial_reduce.hpp>
 #include <expr/ops/reducers.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 struct KeepDims {};
 
@@ -148,4 +148,4 @@ WEFT_REDUCTION(all)
 WEFT_REDUCTION(argmin)
 WEFT_REDUCTION(argmax)
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// `extent` times `count`, checked.
@@ -149,4 +149,4 @@ auto repeat(E&& e, const detail::Braced<N>& counts) {
   return repeat(std::forward<E>(e), detail::index_list(counts));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <expr/nodes/reshape.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// Replaces a -1 in `shape` by the extent that makes it as large as `source`, and checks that it
@@ -67,4 +67,4 @@ auto ravel(E&& e) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <expr/nodes/concat.hpp>
 #include <expr/nodes/scan.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// An option of scans: each result leaves out its own element, so the first is that of no elements.
 inline constexpr struct Exclusive {
@@ -142,4 +142,4 @@ auto partial_sum(E&& counts, Init init = 0) {
   return cumsum(concat<0>(first, cast<T>(std::forward<E>(counts))));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

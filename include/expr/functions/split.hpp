@@ -3,7 +3,7 @@
 #include <expr/functions/axes.hpp>
 #include <expr/functions/list.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The indices `part` of one axis, and all of the others.
@@ -113,4 +113,4 @@ auto unstack(E&& e, detail::Integral axis = 0) {
   });
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

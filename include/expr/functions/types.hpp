@@ -5,7 +5,7 @@
 
 #include <limits>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class X>
@@ -79,4 +79,4 @@ constexpr bool isdtype(dtype_kind kind) {
   return (static_cast<int>(own) & static_cast<int>(kind)) != 0;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

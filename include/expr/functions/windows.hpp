@@ -2,7 +2,7 @@
 
 #include <expr/functions/axes.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Every window of these extents on these axes. Each axis then counts the places of its window, and
 /// the windows' own axes come last. Nothing is copied, and it is read-only.
@@ -46,4 +46,4 @@ auto sliding_window(E&& e, const detail::Braced<N>& window) {
   return sliding_window(std::forward<E>(e), detail::to_shape(window));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstring>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Where a kernel has got to in each of its operands.
 template <int Count>
@@ -113,4 +113,4 @@ struct Bundle {
   Value items[Count];
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/kernels/states.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A few rows that are folded together, and the columns that they have in common.
 struct Sweep {
@@ -147,4 +147,4 @@ void fold_across(const void* context, const Stream* operands, const Loops& loops
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

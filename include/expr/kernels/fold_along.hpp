@@ -3,7 +3,7 @@
 #include <expr/core/allocation.hpp>
 #include <expr/kernels/states.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Folds the elements from `column` to `end`, at least a batch, into one state per lane.
 /// Several accumulators hide the latency of a step.
@@ -200,4 +200,4 @@ template <class Folding>
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/kernels/states.hpp>
 #include <expr/kernels/stepper.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Reads one element at a time, for a reducer that does not take batches.
 template <class T>
@@ -138,4 +138,4 @@ using ElementFolding =
               std::conditional_t<Positional<Op>, typename ReducerTraits<Op, Ts...>::RunIndex, void>,
               Sources>;
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

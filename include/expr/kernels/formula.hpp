@@ -5,7 +5,7 @@
 #include <expr/kernels/cursor.hpp>
 #include <expr/simd/memory.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 // A formula is a run of elementwise nodes with the shapes taken out: a tree of `Apply` over `Load`,
 // `Position` and `Constant`. It is all that a kernel's type depends on, so expressions that differ
@@ -186,4 +186,4 @@ template <int N, class Reach>
   return formula.template at<N, 0>(cursor, reach, IntsBelow<Reach::count>());
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/core/index.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// An operand as a kernel sees it, with strides in bytes. `column` is the element's size, or 0 for
 /// an input that is constant along the row.
@@ -39,4 +39,4 @@ struct Kernel {
   bool cheap = false;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/core/shape.hpp>
 #include <expr/kernels/formula.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The axis that some indices choose from.
 struct IndexedAxis {
@@ -84,4 +84,4 @@ struct Lookup {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/core/allocation.hpp>
 #include <expr/kernels/formula.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A short formula takes two batches a turn, or it would spend as long on its loop as on its work.
 template <class Formula>
@@ -121,4 +121,4 @@ Kernel element_kernel(const F& f) {
   return {map_elements<T, F, Ts...>, &f, Kernel::elementwise, 1};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/kernels/formula.hpp>
 #include <expr/ops/reducer.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The type in which `Op` keeps a plane of `T` between runs.
 template <class Op, class T>
@@ -91,4 +91,4 @@ inline constexpr bool is_plain_state = std::is_trivially_copyable_v<State>;
 template <class... Planes>
 inline constexpr bool is_plain_state<std::tuple<Planes...>> = (is_plain_state<Planes> && ...);
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/kernels/formula.hpp>
 #include <expr/ops/reducer.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 // The kernels take a folding: a reducer bound to where its elements come from. It gives
 //   lanes, wide_lanes, inputs, run          its sizes;
@@ -67,4 +67,4 @@ void store_state(const auto& cursor, Index column, const State& state, auto lane
   });
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/core/promotion.hpp>
 #include <expr/kernels/reducer_traits.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The one adapter through which folds, scans, groups and peers drive a reducer. It runs `Lanes`
 /// independent states side by side, with the planes of `Scalars`; a reducer that is not
@@ -158,4 +158,4 @@ using Stepper = BasicStepper<Bytes, typename ReducerTraits<Op, Ts...>::Stored, O
 template <class Op, class... Ts>
 using SingleStepper = Stepper<16, Op, Ts...>;
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -7,7 +7,7 @@
 // The formulas with square roots, and that of tanh, are from W. Kahan, "Branch cuts for complex
 // elementary functions" (1987). The sign of a zero picks the side of a cut.
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// `usual`, except where `z` is extreme or `usual` overflowed: those lanes go to `f`, a function of
 /// the standard library, which knows C's special values.
@@ -190,4 +190,4 @@ ComplexBatch<T, N> atan(ComplexBatch<T, N> z) {
   return -times_i(maths::atanh(times_i(z)));
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

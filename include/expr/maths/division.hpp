@@ -2,7 +2,7 @@
 
 #include <expr/simd/floating.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// C's `fmod`, which is exact.
 template <std::floating_point T, int N>
@@ -109,4 +109,4 @@ Batch<T, N> floor_remainder(Batch<T, N> a, Batch<T, N> b) {
   return select(b == Batch<T, N>(0), b, a - floor_quotient(a, b) * b);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

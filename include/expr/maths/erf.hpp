@@ -2,7 +2,7 @@
 
 #include <expr/maths/exponential.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// `erfc(|x|)`, as `exp(-x^2) / (1 + 2|x|)` times a polynomial that stays near 1.
 template <class T, int N>
@@ -35,4 +35,4 @@ Batch<T, N> erfc(Batch<T, N> x) {
   return select(absolute(x) < B(0.5), B(1) - central_erf(x), select(x < B(0), B(2) - tail, tail));
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

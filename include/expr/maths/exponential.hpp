@@ -7,7 +7,7 @@
 // exp(x) is 2^n exp(r), where n is x / ln 2 rounded and r = x - n ln 2 is small enough for a short
 // polynomial: exp(5) = 2^7 exp(0.148).
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// ln 2 in two positive parts. The first is short, so that its product with an exponent is exact.
 template <class T>
@@ -89,4 +89,4 @@ Batch<T, N> sigmoid(Batch<T, N> x) {
   return select(x < Batch<T, N>(0), small, one) / (one + small);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

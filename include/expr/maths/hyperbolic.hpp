@@ -2,7 +2,7 @@
 
 #include <expr/maths/logarithm.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 template <std::floating_point T, int N>
 Batch<T, N> sinh(Batch<T, N> x) {
@@ -76,4 +76,4 @@ Batch<T, N> atanh(Batch<T, N> x) {
   return select(size < one_half, odd_polynomial(size, atanh_series), outer) | sign_of(x);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

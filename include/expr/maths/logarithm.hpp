@@ -2,7 +2,7 @@
 
 #include <expr/maths/exponential.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// A logarithm as `exponent ln 2 + base + near + rest`, from large to small. Only `rest` is
 /// rounded.
@@ -86,4 +86,4 @@ Batch<T, N> logaddexp(Batch<T, N> a, Batch<T, N> b) {
   return high + maths::log1p(maths::exp(gap, select(gap > B(-exp_limit<T>), lost, B(0))));
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

@@ -2,7 +2,7 @@
 
 #include <expr/simd/integer.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// 128 random bits in each lane.
 template <int N>
@@ -28,4 +28,4 @@ RandomBits<N> philox(std::uint64_t key, Uint64s<N> position, std::uint64_t strea
   return {low_half(w0) | shifted_left<32>(w1), low_half(w2) | shifted_left<32>(w3)};
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

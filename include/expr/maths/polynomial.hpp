@@ -2,7 +2,7 @@
 
 #include <expr/simd/floating.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// A list of constants for float, and another for double.
 template <int Floats, int Doubles>
@@ -59,4 +59,4 @@ template <class T, int N>
   return mul_add(x * square, polynomial(square, series), x);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

@@ -2,7 +2,7 @@
 
 #include <expr/maths/logarithm.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// The sum of a number and a much smaller one.
 template <class B>
@@ -95,4 +95,4 @@ Batch<T, N> hypot(Batch<T, N> a, Batch<T, N> b) {
   return select((x == B(infinity<T>)) | (y == B(infinity<T>)), B(infinity<T>), length);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

@@ -4,7 +4,7 @@
 
 #include <expr/maths/polynomial.hpp>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// exp(r) = 1 + r + r^2 P(r), from -0.3467 to 0.3468; within 1e-08 and 2e-17.
 inline constexpr Constants<5, 10> exp_series = {
@@ -174,4 +174,4 @@ inline constexpr Constants<16, 16> sixteenths = {
      1.4768261459394993, 1.5422108254079407, 1.6104903319492543, 1.681792830507429,
      1.7562521603732995, 1.8340080864093424, 1.9152065613971474}};
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

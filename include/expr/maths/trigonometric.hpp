@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-namespace weft::simd::maths {
+namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// Beyond this, subtracting multiples of pi needs more digits than `pi_parts` has, and the C
 /// library takes over.
@@ -109,4 +109,4 @@ Batch<T, N> atan2(Batch<T, N> y, Batch<T, N> x) {
   return select(has_sign_bit(x), from_pi_times(T{1}, angle), angle) | sign_of(y);
 }
 
-}  // namespace weft::simd::maths
+}  // namespace weft::inline WEFT_TARGET::simd::maths

@@ -4,7 +4,7 @@
 
 #include <initializer_list>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class T, int R>
 struct Nesting {
@@ -50,4 +50,4 @@ Memory<T, R> from_braces(const Nested<T, R>& values) {
   return memory;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class Child>
@@ -42,4 +42,4 @@ auto cache(E&& e) {
   return Exp(detail::Cache<decltype(node)>{node.shape, {std::move(node)}});
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -8,15 +8,15 @@
 
 // How a node holds the nodes that it is made of.
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The copy, move and destructor of a part of a small statement. The implicit ones would be called
 /// on the path of an exception, which keeps the whole statement in memory on every other path too.
-#define WEFT_INLINE_VALUE(Name)                  \
-  WEFT_INLINE Name(const Name&) = default;       \
-  WEFT_INLINE Name(Name&&) = default;            \
-  Name& operator=(const Name&) = default;        \
-  WEFT_INLINE Name& operator=(Name&&) = default; \
+#define WEFT_INLINE_VALUE(Name)                       \
+  WEFT_INLINE Name(const Name&) = default;            \
+  WEFT_INLINE Name(Name&&) = default;                 \
+  WEFT_INLINE Name& operator=(const Name&) = default; \
+  WEFT_INLINE Name& operator=(Name&&) = default;      \
   WEFT_INLINE ~Name() = default
 
 template <int I, class N>
@@ -86,4 +86,4 @@ struct SharedList {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

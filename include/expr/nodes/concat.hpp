@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// Calls `visit(piece, part)` for each piece, with its part of some memory of the whole's shape.
@@ -245,4 +245,4 @@ auto stack(List&& parts) {
   return stack(Axis, parts);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

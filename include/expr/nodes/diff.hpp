@@ -4,7 +4,7 @@
 #include <expr/ops/arithmetic.hpp>
 #include <expr/plans/diff.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class Child>
 struct Diff {
@@ -46,4 +46,4 @@ struct Diff {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

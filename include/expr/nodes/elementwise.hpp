@@ -3,7 +3,7 @@
 #include <expr/nodes/exp.hpp>
 #include <expr/ops/reducer.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// What an elementwise function takes: an expression or a C++ scalar; inside `map`, a batch.
 template <class X>
@@ -167,4 +167,4 @@ auto astype(X&& x) {
   return cast<T>(std::forward<X>(x));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,13 +4,16 @@
 #include <expr/nodes/braces.hpp>
 #include <expr/nodes/subscript.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class Source>
 concept Assignable = Expression<Source> || Element<Source>;
 
 }  // namespace detail
+}  // namespace weft::inline WEFT_TARGET
+
+namespace weft {  // for all targets
 
 /// What every view and lazy expression is: a node, with the operations that they all share.
 /// Copying one copies the formula, never the elements; assigning to one writes through it.
@@ -32,7 +35,7 @@ class Exp {
   template <Expression E>
   requires(in_memory && !std::same_as<std::remove_cvref_t<E>, Exp> &&
            (std::same_as<detail::NodeOf<E>, N> ||
-            std::same_as<detail::NodeOf<E>, detail::Memory<value_type, rank>>))
+            std::same_as<detail::NodeOf<E>, detail::Memory<value_type, rank>>)) WEFT_PER_TARGET
       Exp(E&& other)  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
       : node_(view_of(detail::node_of(std::forward<E>(other)))) {}
 
@@ -63,48 +66,51 @@ class Exp {
   }
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it only refuses
-  Exp& operator=(const Exp& source) & { return operator=<Exp>(source); }
+  WEFT_PER_TARGET Exp& operator=(const Exp& source) & { return operator=<Exp>(source); }
 
   /// Values in braces, one level for each axis.
-  const Exp& operator=(detail::Nested<value_type, rank> values) const&& requires(rank > 0) {
+  WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) const&& requires(
+      rank > 0) {
     return write(std::move(*this), from_braces(values));
   }
 
-  const Exp& operator=(detail::Nested<value_type, rank> values) const& requires(rank > 0) {
+  WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) const& requires(
+      rank > 0) {
     return write(*this, from_braces(values));
   }
 
-  const Exp& operator=(detail::Nested<value_type, rank> values) & requires(rank > 0) {
+  WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) &
+      requires(rank > 0) {
     return write(*this, from_braces(values));
   }
 
   /// Makes this stand for what `other` does. No element changes.
-  void rebind(Exp other) & noexcept {
+  WEFT_PER_TARGET void rebind(Exp other) & noexcept {
     // A node that holds a lambda cannot be assigned, so it is built anew.
     node_.~N();
     new (&node_) N(std::move(other.node_));
   }
 
   /// Exchanges two views or formulas. No element changes.
-  friend void swap(Exp& a, Exp& b) noexcept {
+  WEFT_PER_TARGET friend void swap(Exp& a, Exp& b) noexcept {
     Exp kept = a;
     a.rebind(b);
     b.rebind(std::move(kept));
   }
 
-  const Shape<rank>& shape() const { return node_.shape; }
-  Index size() const { return detail::product(node_.shape); }
+  WEFT_PER_TARGET const Shape<rank>& shape() const { return node_.shape; }
+  WEFT_PER_TARGET Index size() const { return detail::product(node_.shape); }
 
   /// A view's first element, and its strides in elements.
-  auto* data() const requires in_memory { return node_.data; }
-  const Shape<rank>& strides() const requires in_memory { return node_.strides; }
+  WEFT_PER_TARGET auto* data() const requires in_memory { return node_.data; }
+  WEFT_PER_TARGET const Shape<rank>& strides() const requires in_memory { return node_.strides; }
 
   /// Random-access iterators over a view's elements, in row-major order. They stay valid while the
   /// memory does, even if the view does not.
-  auto begin() const requires in_memory {
+  WEFT_PER_TARGET auto begin() const requires in_memory {
     return detail::StridedIterator(node_.data, node_.shape, node_.strides);
   }
-  auto end() const requires in_memory { return begin() + size(); }
+  WEFT_PER_TARGET auto end() const requires in_memory { return begin() + size(); }
 
   /// One element, given an integer for every axis; else a slice, as in NumPy.
   template <class... Subscripts>
@@ -118,7 +124,7 @@ class Exp {
   }
 
   /// One element of a view, with no wrapping and no check.
-  auto& unchecked(std::integral auto... indices) const requires in_memory {
+  WEFT_PER_TARGET auto& unchecked(std::integral auto... indices) const requires in_memory {
     return node_.data[detail::element_offset<false>(node_.shape, node_.strides, indices...)];
   }
 
@@ -127,8 +133,8 @@ class Exp {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   WEFT_INLINE operator value_type() const requires(rank == 0) { return item(); }
 
-  const N& node() const& { return node_; }
-  N&& node() && { return std::move(node_); }
+  WEFT_PER_TARGET const N& node() const& { return node_; }
+  WEFT_PER_TARGET N&& node() && { return std::move(node_); }
 
  private:
   template <class Self, class Source>
@@ -142,7 +148,7 @@ class Exp {
     return self;
   }
 
-  static auto from_braces(detail::Nested<value_type, rank> values) {
+  WEFT_PER_TARGET static auto from_braces(detail::Nested<value_type, rank> values) {
     return wrap(detail::from_braces<value_type, rank>(values));
   }
 
@@ -166,18 +172,22 @@ class Exp {
   }
 
   template <class Other>
-  static N view_of(Other memory) {
+  WEFT_PER_TARGET static N view_of(Other memory) {
     return {memory.shape, memory.strides, memory.data, std::move(memory.owner)};
   }
 
   /// A writable node's elements are all somewhere in memory.
-  static value_type& element_of(const auto& element) {
+  WEFT_PER_TARGET static value_type& element_of(const auto& element) {
     detail::Scratch scratch;
     return *reinterpret_cast<value_type*>(element.plan(scratch).read({}, scratch).data);
   }
 
   N node_;
 };
+
+}  // namespace weft
+
+namespace weft::inline WEFT_TARGET {
 
 /// Exchanges the elements of two views of one shape.
 template <Writable A, Writable B>
@@ -195,13 +205,13 @@ void swap_elements(A&& a, B&& b) {
 template <class T, int R>
 using View = Exp<detail::Memory<T, R>>;
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET
 
 namespace std {
 
 /// The general one would assign one view to another.
 template <class N>
-void swap(weft::Exp<N>& a, weft::Exp<N>& b) noexcept {
+WEFT_PER_TARGET void swap(weft::Exp<N>& a, weft::Exp<N>& b) noexcept {
   swap(a, b);
 }
 

@@ -2,7 +2,7 @@
 
 #include <expr/nodes/node.hpp>
 
-namespace weft::detail {
+namespace weft::any_target {
 
 /// Strided memory, and a share in whatever owns it. `T` is const if it is read-only.
 template <class T, int R>
@@ -18,20 +18,20 @@ struct Memory {
   Owner owner;
 
   // Not an aggregate, or braces that were meant as a shape could fill it.
-  Memory() : shape{}, strides{}, data(nullptr) {}
+  WEFT_PER_TARGET Memory() : shape{}, strides{}, data(nullptr) {}
   WEFT_INLINE Memory(const Shape<R>& extents, const Shape<R>& steps, T* first, Owner share = {})
       : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
 
   WEFT_INLINE_VALUE(Memory);
 
-  Plan& plan(Scratch& scratch) const {
+  WEFT_PER_TARGET Plan& plan(Scratch& scratch) const {
     return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
 
   WEFT_INLINE Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
 
   /// Whether it is row-major without gaps.
-  bool is_dense() const {
+  WEFT_PER_TARGET bool is_dense() const {
     Index expected = 1;
     for (int axis = R - 1; axis >= 0; expected *= shape[axis--]) {
       if (strides[axis] != expected && shape[axis] != 1) return false;
@@ -39,6 +39,10 @@ struct Memory {
     return true;
   }
 };
+
+}  // namespace weft::any_target
+
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class N>
 inline constexpr bool is_memory = false;
@@ -124,4 +128,4 @@ WEFT_INLINE auto read_only(N node) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

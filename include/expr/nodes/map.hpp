@@ -4,7 +4,7 @@
 #include <expr/nodes/statement/frame.hpp>
 #include <expr/plans/map.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether a node's elements all come from reductions, which usually makes it much smaller than
 /// what it is combined with. A node says so with `static constexpr bool summary`.
@@ -225,4 +225,4 @@ auto positions(const Shape<R>& shape, const Shape<R>& strides, Index first = 0) 
   return Map<Index, R, Unchanged, Positions<R>>{shape, {}, {Positions<R>{shape, strides, first}}};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

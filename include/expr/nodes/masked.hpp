@@ -5,7 +5,7 @@
 #include <expr/nodes/take.hpp>
 #include <expr/ops/arithmetic.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The row-major positions at which a mask was true when this was made. They are listed only if a
 /// plan needs them.
@@ -83,4 +83,4 @@ auto make_masked(const char* operation, N node, const Mask& mask, int axis) {
   return Masked<Mask::rank, decltype(gather)>{std::move(gather)};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 #include <expr/engine/plan.hpp>
 #include <expr/nodes/children.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// An immutable description of some elements. It makes a plan that lives in `scratch` and may point
@@ -161,4 +161,4 @@ Plan& constant_plan(std::span<const Index> shape, const T& value, Scratch& scrat
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

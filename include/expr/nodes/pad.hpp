@@ -3,7 +3,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/pad.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// A window on `Child` continued beyond its ends. It is writable if it shows each element once.
@@ -124,4 +124,4 @@ auto pad(E&& e, std::integral auto width, pad_mode mode = pad_mode::constant, S 
   return pad(std::forward<E>(e), {width, width}, mode, value);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

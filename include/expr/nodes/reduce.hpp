@@ -5,7 +5,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/reduce.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class Op>
 constexpr const char* name_of() {
@@ -179,4 +179,4 @@ WEFT_INLINE auto make_reduce(Op op, AxisSet axes, Args... args) {
                                                count, std::move(op), {std::move(args)...}};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/nodes/map.hpp>
 #include <expr/plans/reshape.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <class Child, int R>
 struct Reshape {
@@ -51,4 +51,4 @@ auto merge_axes(N node, [[maybe_unused]] int first) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

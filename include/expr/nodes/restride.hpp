@@ -3,7 +3,7 @@
 #include <expr/nodes/map.hpp>
 #include <expr/plans/restride.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// An affine map from indices of rank `R` to indices of rank `Source`. It expresses slices, flips,
 /// transposes, broadcasts, diagonals and sliding windows.
@@ -148,4 +148,4 @@ Restriding<R, Source> broadcasting(const Shape<Source>& from, const Shape<R>& to
   return how;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/nodes/reduce.hpp>
 #include <expr/plans/scan_kernel.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 [[gnu::noinline]] inline Plan& scan_plan(std::span<const Index> shape, const ErasedElement& element,
                                          const ScanKernels& kernels, int cost,
@@ -87,4 +87,4 @@ struct Scan {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

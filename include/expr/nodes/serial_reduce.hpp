@@ -2,7 +2,7 @@
 
 #include <expr/nodes/reduce.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Folds the elements of each result one after another, which is all that a state that owns memory
 /// allows. Threads take different results.
@@ -110,4 +110,4 @@ WEFT_INLINE auto foldable(Reduce<R, Op, Args...> job) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

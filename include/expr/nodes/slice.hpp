@@ -2,7 +2,7 @@
 
 #include <expr/nodes/restride.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The type of `_`: a whole axis, or a bound left out of a `range`.
 struct Everything {};
@@ -192,4 +192,4 @@ WEFT_INLINE Index element_offset([[maybe_unused]] const Shape<R>& shape,
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

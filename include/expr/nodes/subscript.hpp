@@ -3,7 +3,7 @@
 #include <expr/nodes/masked.hpp>
 #include <expr/nodes/slice.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether the arrays and integers among some subscripts stand side by side. If they do not, NumPy
 /// moves their axes to the front, which few expect.
@@ -73,4 +73,4 @@ WEFT_INLINE auto subscript(N node, const Subscripts&... subscripts) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/nodes/statement/put.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Indices before they were widened.
 template <class N>
@@ -179,4 +179,4 @@ WEFT_INLINE auto make_take(const char* operation, Table table, Indices indices, 
   return Take<rank, Table, decltype(wide)>{shape, how, {std::move(table), std::move(wide)}};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

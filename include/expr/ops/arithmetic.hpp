@@ -4,7 +4,7 @@
 #include <expr/maths/division.hpp>
 #include <expr/ops/functor.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 template <class B>
 concept Truth = std::same_as<typename B::value_type, bool>;
@@ -126,4 +126,4 @@ struct Where {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -2,7 +2,7 @@
 
 #include <expr/core/promotion.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 // Bases for elementwise functors. Given the operands' common type, `Argument` is the type that they
 // are converted to, and `Result` the element type of the expression. `takes` refuses
@@ -85,4 +85,4 @@ struct OnNumbers : Base {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -2,7 +2,7 @@
 
 #include <expr/ops/arithmetic.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 struct BitwiseAnd : OnBits<Promoting> {
   static constexpr const char* name = "bitwise_and";
@@ -42,4 +42,4 @@ struct OnTruths : Bitwise {
   using Argument = bool;
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -2,7 +2,7 @@
 
 #include <expr/ops/reducers.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// `x` where it is a number, and `other` where it is NaN.
 template <class B>
@@ -58,4 +58,4 @@ inline constexpr NanMean nanmean;
 inline constexpr NanMax nanmax;
 inline constexpr NanMin nanmin;
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -4,7 +4,7 @@
 #include <expr/ops/reducer.hpp>
 #include <expr/ops/reducers.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// The type of the magnitudes of `T`: unsigned for integers, so that it holds that of -128.
 template <class T>
@@ -132,4 +132,4 @@ inline constexpr CountNonzero count_nonzero;
 inline constexpr Vecdot vecdot;
 inline constexpr VectorNorm vector_norm;
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

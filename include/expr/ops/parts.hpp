@@ -4,7 +4,7 @@
 
 // Functors that take a number apart: its class, sign, whole part, and real and imaginary parts.
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// True if `Test` is for the real or the imaginary part. No integer is special.
 template <class Test>
@@ -128,4 +128,4 @@ struct NextAfter : OnReals<Floating> {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -3,7 +3,7 @@
 #include <expr/maths/complex.hpp>
 #include <expr/ops/functor.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 struct Pow : Numeric {
   static constexpr const char* name = "pow";
@@ -59,4 +59,4 @@ struct PowerOf {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -4,7 +4,7 @@
 #include <expr/maths/philox.hpp>
 #include <expr/maths/trigonometric.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// A multiple of `2^-Bits` from 0 up to but not including 1, from each lane's top bits.
 template <int Bits = 52, int N>
@@ -88,4 +88,4 @@ struct Integers {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -6,7 +6,7 @@
 
 #include <tuple>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 // A reducer's state is one value or a `std::tuple` of values. Each is a plane: in memory, many
 // states are one array per plane, and in registers one batch per plane.
@@ -208,4 +208,4 @@ constexpr bool folds_batches() {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 
 #include <tuple>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// The magnitude of each lane, or of the larger part of a complex one.
 template <class B>
@@ -337,4 +337,4 @@ inline constexpr All all;
 inline constexpr ArgExtreme<true> argmax;
 inline constexpr ArgExtreme<false> argmin;
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

@@ -3,7 +3,7 @@
 #include <expr/engine/schedule/assignment.hpp>
 #include <expr/plans/restride.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Typed code passes its shapes by value, so that they need be in memory only here.
 template <class From, class To>
@@ -47,4 +47,4 @@ inline void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
   assign_plans({plans, 1}, {plans + 1, 1}, scratch);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

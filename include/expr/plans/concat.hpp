@@ -2,7 +2,7 @@
 
 #include <expr/engine/copy/interleave.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Pieces laid end to end on one axis. A box inside one piece is that piece's business.
 class ConcatPlan final : public Plan {
@@ -90,4 +90,4 @@ class ConcatPlan final : public Plan {
   return scratch.make<ConcatPlan>(shape, axis, pieces, scratch);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

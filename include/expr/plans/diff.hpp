@@ -3,7 +3,7 @@
 #include <expr/engine/loops/driver.hpp>
 #include <expr/engine/plan.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Applies a kernel to each element's successor and itself, `order` times over. Two slices would do
 /// for one order, but `n` of them would evaluate the child 2^n times.
@@ -51,4 +51,4 @@ class DiffPlan final : public Plan {
   int axis_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/engine/schedule/destinations.hpp>
 #include <expr/simd/masked_copy.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Fills only the elements whose flag is set, so it must write its destination directly.
 class FlaggedPlan final : public Plan {
@@ -46,4 +46,4 @@ class FlaggedPlan final : public Plan {
   transfer_in_tasks(source, destination, source.whole(), threaded, scratch);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/engine/loops/inputs.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Applies an elementwise kernel to its inputs.
 class MapPlan final : public Plan {
@@ -48,4 +48,4 @@ class MapPlan final : public Plan {
   return scratch.make<MapPlan>(shape, element, kernel, cost, inputs);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

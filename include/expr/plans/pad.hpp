@@ -2,7 +2,7 @@
 
 #include <expr/engine/plan.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// What lies beyond the ends of `1 2 3`.
 enum class pad_mode {  // NOLINT(readability-identifier-naming): reads like a namespace
@@ -185,4 +185,4 @@ class PadPlan final : public Plan {
 };
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/engine/threads.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Reduces some axes of its inputs. It divides a box until the inputs can be read, folds each part,
 /// and merges the parts' states. Threads take whole parts, so they never change the result.
@@ -224,4 +224,4 @@ inline Plan& reduced_positions(std::span<const Index> shape, AxisSet axes, Scrat
   return scratch.make<MemoryPlan>(shape, erased_position, position_address(0), strides.data());
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/engine/plan.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The same elements, in row-major order, under another shape.
 ///
@@ -168,4 +168,4 @@ class ReshapePlan final : public Plan {
   std::size_t group_count_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/engine/loops/inputs.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// What one step along an axis of a slice does in its source: `step` indices on `axis`, and on
 /// `twin` too for a diagonal. A new or broadcast axis has neither.
@@ -154,4 +154,4 @@ class RestridePlan final : public Plan {
   const Plan& child_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

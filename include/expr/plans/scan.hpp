@@ -3,7 +3,7 @@
 #include <expr/engine/loops/inputs.hpp>
 #include <expr/engine/threads.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Positions `first` to `first + count` of some lines. A line is what one running result runs over.
 struct ScanTile {
@@ -199,4 +199,4 @@ class ScanPlan final : public Plan {
   ScanKernel kernel_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 #include <expr/plans/scan.hpp>
 #include <expr/simd/floating.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// What a scan remembers of one line, or of one in each lane. `Steps` has states of `Scalars`.
 ///
@@ -113,4 +113,4 @@ class ScanCarry {
   Index stride_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/plans/scan_carry.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The last lane of the first half of each block of `2 * Half` lanes.
 template <int Half>
@@ -233,4 +233,4 @@ ScanKernels scan_kernels(const Op& op) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <expr/engine/loops/inputs.hpp>
 #include <expr/engine/schedule/stage.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// How the axes of a gather's result lie in its table and in its indices. The indices replace the
 /// table's axis by `span` axes, and their own axes start at the result's axis `first`: `take` has
@@ -134,4 +134,4 @@ class TakePlan final : public Plan {
   return scratch.make<TakePlan>(shape, how, kernel, source, indices, sparse);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/simd/lanewise.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 template <std::floating_point T, int N>
 Batch<T, N> square_root(Batch<T, N> x) {
@@ -64,4 +64,4 @@ Mask<Bytes, N> smaller(Mask<Bytes, N> a, Mask<Bytes, N> b) {
   return a & b;
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

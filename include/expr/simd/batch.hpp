@@ -2,7 +2,7 @@
 
 #include <expr/simd/mask.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// `N` numbers in at most one register. An xsimd batch always fills its register, so that floats
 /// and doubles differ in lane count; a formula needs the same count in every node.
@@ -167,4 +167,4 @@ Batch<T, N> through_registers(F on_floats, D on_doubles, Batch<T, N> x, Rest... 
   return through_xsimd(apply, x, rest...);
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

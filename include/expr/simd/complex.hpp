@@ -2,7 +2,7 @@
 
 #include <expr/simd/memory.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// Complex numbers, with the real parts in one register and the imaginary parts in another.
 template <class T, int N>
@@ -108,4 +108,4 @@ struct LoadStore<std::complex<T>> {
   }
 };
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

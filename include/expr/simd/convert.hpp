@@ -3,7 +3,7 @@
 #include <expr/simd/batch.hpp>
 #include <expr/simd/convert_lanes.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// The same truth values in lanes of `Bytes` bytes.
 template <int Bytes, int From, int N>
@@ -64,4 +64,4 @@ Target convert_to(B x) {
   }
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

@@ -5,7 +5,7 @@
 // Conversions between vectors of plain numbers. AVX-512 and NEON have an instruction for nearly
 // every one; for the rest of x86, what the compilers make of them is two to five times too long.
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 #if defined(__SSE2__) && !defined(__AVX512DQ__)
 inline constexpr bool has_few_conversions = true;
@@ -171,4 +171,4 @@ Vector<U, lanes_in<V>> convert_lanes(V v) {
   }
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

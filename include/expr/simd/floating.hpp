@@ -7,7 +7,7 @@
 
 // What the maths kernels are built from: each is one instruction where the processor has it.
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 #if defined(__FMA__) || defined(__aarch64__)
 inline constexpr bool has_fma = true;
@@ -261,4 +261,4 @@ Batch<T, N> look_up(const T (&table)[Count], Batch<T, N> index) {
 #endif
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

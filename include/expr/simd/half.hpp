@@ -2,7 +2,7 @@
 
 #include <expr/simd/memory.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// Floats of 16 bits are only moved and converted; `weft`'s functions compute on them as floats.
 template <detail::ShortFloat T, int N>
@@ -84,4 +84,4 @@ requires(detail::ShortFloat<To> || detail::ShortFloat<From>) &&
   }
 };
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

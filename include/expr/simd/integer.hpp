@@ -4,7 +4,7 @@
 
 // Shifts and wide products of integer lanes.
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// The lanes' bits, as unsigned integers.
 template <class T, int N>
@@ -114,4 +114,4 @@ Batch<std::uint16_t, N> fixed_point_reciprocal(Batch<std::uint16_t, N> b) {
   return select(b == B(0), b, B(reinterpret_cast<typename B::Lanes>(both)));
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

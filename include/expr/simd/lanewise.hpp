@@ -3,7 +3,7 @@
 #include <expr/simd/complex.hpp>
 #include <expr/simd/half.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// The scalar function `f` of each lane: the slow path for rare arguments.
 template <class F, class T, int N, class... Rest>
@@ -35,4 +35,4 @@ Batch<T, N> widened(F f, Batch<T, N> x, Rest... rest) {
   }
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

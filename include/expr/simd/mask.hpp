@@ -2,7 +2,7 @@
 
 #include <expr/simd/vector.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// A base of every batch and mask, which lets `exp(x)` on one find `weft::exp`.
 struct BatchTag {};
@@ -55,4 +55,4 @@ bool all_lanes(Mask<Bytes, N> mask) {
 }
 
 }  // namespace simd
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

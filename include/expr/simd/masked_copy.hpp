@@ -2,7 +2,7 @@
 
 #include <expr/simd/memory.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// Copies the elements of `Size` bytes whose flag is set, and neither reads nor writes the others
 /// of `to`. The steps are in bytes.
@@ -38,4 +38,4 @@ void copy_flagged(std::byte* to, Index to_step, const std::byte* from, Index fro
   }
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

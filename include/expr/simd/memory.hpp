@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// How many lanes a load or store covers: all of them, ...
 struct Whole {};
@@ -151,4 +151,4 @@ void store(void* to, B x, Lanes lanes = {}) {
   LoadStore<typename B::value_type>::store(to, x, lanes);
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

@@ -2,7 +2,7 @@
 
 #include <expr/simd/memory.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 #if defined(__AVX512VBMI__)
 /// The bytes in the smallest unit that a `Permutation` moves, or 0 if the processor has none.
@@ -132,4 +132,4 @@ class Permutation {
 };
 #endif
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

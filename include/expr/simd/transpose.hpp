@@ -2,7 +2,7 @@
 
 #include <expr/simd/memory.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// Lanes of two vectors of `N` by turns, within each block of `Block`: from the first or the second
 /// halves of the blocks.
@@ -121,4 +121,4 @@ V reversed(V v) {
   return shuffle<lanes_in<V>, mirrored<lanes_in<V>>>(v, v);
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

@@ -8,7 +8,7 @@
 #include <utility>
 #include <xsimd/xsimd.hpp>
 
-namespace weft::simd {
+namespace weft::inline WEFT_TARGET::simd {
 
 /// The bytes in one register of the architecture that xsimd chose.
 inline constexpr int register_bytes = sizeof(xsimd::batch<float>);
@@ -114,4 +114,4 @@ V quotient(V a, V b) {
   return a / b;
 }
 
-}  // namespace weft::simd
+}  // namespace weft::inline WEFT_TARGET::simd

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The state of `count` elements. With none, the state means nothing.
 template <class Steps>
@@ -87,4 +87,4 @@ class Accumulator {
   std::vector<State> closed_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

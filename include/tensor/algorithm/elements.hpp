@@ -4,7 +4,7 @@
 #include <expr/functions/scans.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class E>
 struct Weights {
@@ -176,4 +176,4 @@ inline Index label_count(const char* operation, const Reader<Index>& labels) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <tensor/algorithm/accumulator.hpp>
 #include <tensor/algorithm/elements.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <Element T>
 struct IfEmpty {
@@ -279,4 +279,4 @@ auto segment_max(const E& e, const Offsets& offsets, IfEmpty<Empty>... options) 
   return reduce_segments(e, offsets, op::max, options...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

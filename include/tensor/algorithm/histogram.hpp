@@ -4,7 +4,7 @@
 #include <tensor/algorithm/rounding.hpp>
 #include <tensor/algorithm/search.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class Count>
 struct Histogram {
@@ -251,4 +251,4 @@ Histogram<double> histogram(const E& e, const How& bins, const Weights<W>& given
   return detail::count_in_bins<double>(e, bins, &reader);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

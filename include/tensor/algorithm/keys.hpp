@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Sorts lines of unsigned keys. Short lines go side by side through a network. A long one is
 /// dealt into buckets by value until these are short; `std::sort` takes whatever suits neither.
@@ -97,4 +97,4 @@ class KeySort {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <tensor/algorithm/elements.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The type in which elements of `E` are compared.
 template <class E>
@@ -74,4 +74,4 @@ class Lines {
   Tensor<T, R> rows_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

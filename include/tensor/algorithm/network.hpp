@@ -6,7 +6,7 @@
 
 #include <bit>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Sorts many short lines of unsigned keys at once, one in each lane, with no branch on a key.
 template <class Key>
@@ -70,4 +70,4 @@ class SortingNetwork {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

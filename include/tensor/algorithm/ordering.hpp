@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The direction of a sort. Either way equal elements keep their order, and NaN comes last.
 enum class Order { ascending, descending };
@@ -200,4 +200,4 @@ Tensor<Index, R> rank_lines(Lines<T, R>& lines, Order order, Index wanted) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <bit>
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// So many additions in a row to one `T` stay within the accuracy that sums promise.
 template <class T>
@@ -55,4 +55,4 @@ class Crowding {
   bool found_ = false;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

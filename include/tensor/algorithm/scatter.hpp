@@ -4,7 +4,7 @@
 #include <tensor/algorithm/elements.hpp>
 #include <tensor/algorithm/scatter_kernel.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class T, int R>
@@ -178,4 +178,4 @@ void scatter_min(Out&& out, const Indices& indices, const Values& values, Index 
   detail::scatter<op::Minimum>("scatter_min", std::forward<Out>(out), indices, values, axis);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

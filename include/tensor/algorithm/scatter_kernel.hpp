@@ -5,7 +5,7 @@
 #include <expr/ops/arithmetic.hpp>
 #include <tensor/algorithm/rounding.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// One row of a scatter. `out` does not move along the scattered axis, whose stride is `step`.
 struct ScatterRow {
@@ -120,4 +120,4 @@ struct Scatter {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

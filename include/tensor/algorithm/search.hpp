@@ -2,7 +2,7 @@
 
 #include <tensor/algorithm/lines.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Where `searchsorted` puts a value among those equal to it.
 enum class Side { left, right };
@@ -102,4 +102,4 @@ auto searchsorted(const Sorted& sorted, const Values& values, Side side = Side::
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The boundaries of the runs of equal neighbours: 0, the start of each later run, and the size.
 /// `[5, 5, 7]` gives `[0, 2, 3]`, and no elements give `[0]`.
@@ -175,4 +175,4 @@ Tensor<bool, E::rank> isin(const E& e, const Set& set) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -2,7 +2,7 @@
 
 #include <tensor/algorithm/ordering.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class T, int R>
 struct TopK {
@@ -52,4 +52,4 @@ TopK<detail::ValueOf<E>, E::rank> top_k(const E& e, Index k, Index axis = -1,
           lines.template restored<Index>(std::move(indices))};
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The node of a tensor or view whose elements another library is to point at.
@@ -90,4 +90,4 @@ auto as_span(E&& e) {
   return std::span(memory.data, size);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

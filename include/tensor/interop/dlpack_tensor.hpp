@@ -5,7 +5,7 @@
 
 #include <dlpack/dlpack.h>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The kinds of `TypeCode` in the order of DLPack's codes. Headers before 0.8 do not name bool's.
 inline constexpr std::string_view dlpack_kinds = "iuf-Bcb";
@@ -77,4 +77,4 @@ Managed* export_memory(Memory<T, R> memory) {
   return &managed;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

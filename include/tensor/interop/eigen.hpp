@@ -17,7 +17,7 @@ template <class T>
 struct MakePointer;
 }  // namespace Eigen
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// A matrix, an array, or any expression of them.
@@ -141,4 +141,4 @@ auto as_eigen_tensor(E&& e) {
   (std::make_integer_sequence<int, rank>());
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// `std::mdspan`, or any type with its `rank()`, `extent(r)`, `stride(r)` and `data_handle()`.
 template <class M>
@@ -146,4 +146,4 @@ M as_mdspan(E&& e) {
   return M(memory.data, detail::mapping_as<typename M::mapping_type>(memory.shape, memory.strides));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Calls `step(i)` below `count`. At -O2, GCC vectorises only a loop that it knows to be of whole
 /// vectors.
@@ -95,4 +95,4 @@ Decoder decoder_for(const NpyHeader& header) {
   return {header.type, header.swapped, &erased<T>, widening<T>(header.type, ElementTypes{})};
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/nodes/statement/assign.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// Puts into words what an `Assignment` has decided, without running it.
@@ -90,4 +90,4 @@ std::string explain(const Destination& destination, const Source& source) {
   return detail::Explanation(*target, from.plan(scratch), detail::type_name<T>(), scratch).text;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// What is being done to which file: the start of every error message about it.
 class FileJob {
@@ -151,4 +151,4 @@ class InputFile final : public ByteSource {
   Descriptor file_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <expr/nodes/leaves.hpp>
 #include <tensor/io/decoding.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Decodes the boxes of a mapped file that it is asked for, and touches no others.
 class DecodePlan final : public Plan {
@@ -82,4 +82,4 @@ struct MappedNpy {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 inline constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
@@ -210,4 +210,4 @@ inline std::string format_npy_header(TypeCode type, std::span<const Index> shape
   return message(npy_magic, version_and_length, text);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <tensor/io/decoding.hpp>
 #include <tensor/storage/tensor.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// What a `.npy` file, or an array in a `.npz` file, says about itself.
 struct NpyInfo {
@@ -105,4 +105,4 @@ Shape<R> strides_in(const NpyHeader& header) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

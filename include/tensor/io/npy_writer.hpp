@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The bytes of a `.npy` file, a piece at a time. Nothing is evaluated before it is asked for.
 class NpyEncoder {
@@ -89,4 +89,4 @@ class NpyEncoder {
   Index pieces_done_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

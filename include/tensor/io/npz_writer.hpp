@@ -7,7 +7,7 @@
 #include <ctime>
 #include <deque>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 class NpzMemberSource;
 }
@@ -141,4 +141,4 @@ inline void write_npz(const char* operation, const std::filesystem::path& path,
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Formats one family of numbers as NumPy does: in columns of one width, with the points in line.
 /// Every number goes through `survey`, then every number through `measure`, before any is
@@ -176,4 +176,4 @@ class NumberFormat<T> {
   NumberFormat<RealOf<T>> real_, imag_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

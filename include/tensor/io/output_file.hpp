@@ -10,7 +10,7 @@
 #include <sys/xattr.h>
 #endif
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Where a path leads, which need not exist. Replacing that file keeps the links to it.
 struct LinkTarget {
@@ -171,4 +171,4 @@ class OutputFile {
   bool renames_ = true;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

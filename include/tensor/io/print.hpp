@@ -6,7 +6,7 @@
 
 #include <ostream>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The stream's word that is set while it prints every element.
@@ -127,4 +127,4 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
   return out;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/core/element.hpp>
 #include <expr/core/error.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// An element type known only at run time.
 struct TypeCode {
@@ -66,4 +66,4 @@ const char* type_name(TypeCode type, TypeList<Ts...> /*candidates*/) {
 
 inline const char* type_name(TypeCode type) { return type_name(type, ElementTypes{}); }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

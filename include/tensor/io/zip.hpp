@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <memory>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 template <auto Release>
 struct Releaser {
@@ -88,4 +88,4 @@ class ZipMember final : public ByteSource {
   std::unique_ptr<zip_file_t, Releaser<zip_fclose>> file_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Something that libzip reads or writes through commands.
 class ZipSource {
@@ -103,4 +103,4 @@ class ZipOutput final : public ZipSource {
   Index end_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

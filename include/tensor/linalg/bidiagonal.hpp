@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The singular value decomposition of a real upper bidiagonal matrix whose squares are in range,
 /// by Golub and Kahan's shifted QR steps. Eigen has two of its own, but `JacobiSVD` is far slower
@@ -133,4 +133,4 @@ class BidiagonalSvd {
   double negligible_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 
 #include <bit>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A product is a sum over an index space whose first axes are the result's and whose others, the
 /// depth, are summed. These are the axes of that space along which each array varies.
@@ -187,4 +187,4 @@ class Contraction {
   AxisSet loops_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

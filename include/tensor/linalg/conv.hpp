@@ -3,7 +3,7 @@
 #include <tensor/linalg/product_node.hpp>
 #include <tensor/nn/sliding.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The cross-correlation of images (..., C, H, W) with filters (F, C, KH, KW), as PyTorch's: it
 /// gives (..., F, rows, columns). Patches are packed a tile at a time, so scratch is bounded.
@@ -29,4 +29,4 @@ auto conv2d(X&& images, W&& filters, const Sliding& how = {}) {
       "conv2d", product, cast<T>(std::forward<W>(filters)), std::move(patches)));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

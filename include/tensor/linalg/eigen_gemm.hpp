@@ -4,7 +4,7 @@
 #include <tensor/interop/eigen_modules.hpp>
 #include <tensor/linalg/gemm.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Eigen's product kernels. They are called one level below its `operator*`, at the entry points
 /// that `EIGEN_USE_BLAS` replaces, because `operator*` starts threads of its own and sums in an
@@ -131,4 +131,4 @@ template <class T>
 inline constexpr GemmKernels gemm_kernels = EigenGemm<typename std::conditional_t<
     Integer<T>, std::make_unsigned<T>, std::type_identity<T>>::type>::kernels();
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

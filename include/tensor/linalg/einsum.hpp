@@ -3,7 +3,7 @@
 #include <tensor/linalg/product_node.hpp>
 #include <tensor/linalg/subscripts.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// An expression with a label on each axis.
@@ -120,4 +120,4 @@ auto einsum(Es&&... operands) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

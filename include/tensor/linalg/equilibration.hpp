@@ -2,7 +2,7 @@
 
 #include <tensor/linalg/scaling.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Scales the rows and the columns of a square matrix until the largest element of each is near 1,
 /// so that the choice of pivots does not depend on the units of equations or unknowns. Many scales
@@ -111,4 +111,4 @@ class Equilibration {
   Index best_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

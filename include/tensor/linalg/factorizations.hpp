@@ -2,7 +2,7 @@
 
 #include <tensor/linalg/scaling.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Whether the orthogonal factors of `qr` and `svd` are square, or only as wide as they need be.
 enum class factors { reduced, complete };  // NOLINT(readability-identifier-naming)
@@ -129,4 +129,4 @@ auto eigvalsh(const A& a) {
   return detail::eigen_system("eigvalsh", a, false).eigenvalues;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

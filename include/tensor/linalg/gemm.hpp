@@ -2,7 +2,7 @@
 
 #include <expr/engine/threads.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A matrix in memory. Strides are in bytes.
 struct MatrixMemory {
@@ -118,4 +118,4 @@ inline void run_gemm(const GemmKernel& kernel, const Gemm& gemm, Scratch& scratc
   return true;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

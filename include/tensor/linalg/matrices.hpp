@@ -3,7 +3,7 @@
 #include <tensor/interop/eigen_modules.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The element type of the results for matrices of `T`.
@@ -130,4 +130,4 @@ auto result_for(const E& stack, std::integral auto... extents) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -6,7 +6,7 @@
 #include <tensor/linalg/eigen_gemm.hpp>
 #include <tensor/linalg/product_plan.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The type in which products of `T` are summed. Eigen has no kernels for the narrow ones.
@@ -236,4 +236,4 @@ requires detail::Accumulates<E, X> E && operator-=(E&& target, X&& x) {
   return std::forward<E>(target);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

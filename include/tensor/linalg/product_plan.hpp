@@ -4,7 +4,7 @@
 #include <expr/engine/schedule/stage.hpp>
 #include <tensor/linalg/contraction.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// An operand of a product, and the axis of the product's index space that each of its axes is.
 struct ProductOperand {
@@ -184,4 +184,4 @@ class ProductPlan final : public Plan {
   return scratch.make<Stage>(plan, identity, plan.row_axes());
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -6,7 +6,7 @@
 #include <tensor/linalg/product_node.hpp>
 #include <tensor/nn/reusable.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The axes before the last two.
@@ -136,4 +136,4 @@ auto cross(A&& a, B&& b, Index axis = -1) {
   return concat(axis, minor_of(1, 2), minor_of(2, 0), minor_of(0, 1));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

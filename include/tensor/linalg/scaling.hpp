@@ -8,7 +8,7 @@
 // Eigen squares numbers to find a length or to divide by a complex one, which fails beyond 1e±154.
 // So matrices are first scaled by powers of 2, which changes no digit.
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The exponent of 0, of infinity and of NaN. It is below all others, however they are scaled.
 inline constexpr int no_exponent = -(1 << 28);
@@ -61,4 +61,4 @@ int scale_to(int top, auto&& matrix) {
   return largest - top;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

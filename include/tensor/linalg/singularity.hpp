@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The likely error of pivot `k`, relative to it and in units of epsilon, from rounding every term
 /// of the factors `lu`. With `x` and `y` the last column of `inv(U)` and the last row of `inv(L)`,
@@ -53,4 +53,4 @@ bool is_singular(const EigenMatrix<T>& lu) {
   return false;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <tensor/linalg/products.hpp>
 #include <tensor/linalg/singularity.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The LU factors of a matrix whose rows and columns have been brought to one scale.
@@ -144,4 +144,4 @@ auto det(const A& a) {
   return detail::narrowed<detail::ValueOf<A>>(std::move(determinants));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A string literal as a template argument.
 template <std::size_t N>
@@ -174,4 +174,4 @@ inline void check_labels(std::span<const AxisLabels> labels,
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

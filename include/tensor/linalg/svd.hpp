@@ -4,7 +4,7 @@
 #include <tensor/linalg/factorizations.hpp>
 #include <tensor/linalg/solve.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class T, int R>
 struct Svd {
@@ -180,4 +180,4 @@ auto lstsq(const A& a, const B& b, double rcond = -1) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

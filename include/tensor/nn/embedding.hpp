@@ -4,7 +4,7 @@
 #include <tensor/algorithm/scatter.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The gradient for a table of `rows` rows, given the gradient for `take(table, indices, 0)`. Rows
 /// that were taken several times get the sum. It is computed now.
@@ -25,4 +25,4 @@ auto take_grad(const G& gradient, const I& indices, Index rows) {
   return table;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

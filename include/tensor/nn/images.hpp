@@ -3,7 +3,7 @@
 #include <expr/functions/reshape.hpp>
 #include <tensor/nn/sliding.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Each element of the last two axes repeated `scale` times along each.
 template <Expression E>
@@ -57,4 +57,4 @@ auto mirror(E&& e) {
   return flip(std::forward<E>(e), -1);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -12,7 +12,7 @@
 // Each of these is an ordinary formula. The evaluator computes its reductions a block of rows at a
 // time, so it is one pass over memory. `axes` is one axis or `{several}`.
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// `e` in floating point, for a formula that reads it several times along `axes`.
@@ -116,4 +116,4 @@ WEFT_BRACED_AXES(rms_norm)
 
 #undef WEFT_BRACED_AXES
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/maths/power.hpp>
 #include <expr/ops/norm_reducers.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A maximum that allows an empty axis. It may drop a NaN, which will reach the sum anyway.
 struct Peak : op::Max {
@@ -116,4 +116,4 @@ struct DoubleMoments : InverseRms {
   static auto with_sum(auto sum, auto squares) { return std::tuple_cat(std::tuple{sum}, squares); }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/ops/arithmetic.hpp>
 #include <tensor/nn/sliding.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The adjoint of `windows`: each element is the sum of the windows' elements that lie on it.
 ///
@@ -110,4 +110,4 @@ auto overlap_add(E&& e, const Shape<R>& image, const Slides<Count>& slides) {
       Exp(OverlapAdd<decltype(child), Count>{image, slides, {std::move(child)}}));
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <tensor/nn/overlap_add.hpp>
 #include <tensor/nn/reusable.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// The order of axes that exchanges the places of windows with their own two axes.
@@ -61,4 +61,4 @@ auto col2im(E&& e, PerAxis size, PerAxis window, const Sliding& how = {}) {
       slides);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

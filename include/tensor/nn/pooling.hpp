@@ -8,7 +8,7 @@
 #include <tensor/nn/overlap_add.hpp>
 #include <tensor/nn/reusable.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class Op>
@@ -135,4 +135,4 @@ auto channel_unpool(E&& e, P&& pooled, G&& gradient, Op /*op*/, Index size, Inde
                             detail::channel_slides<detail::rank_of<E>>(size, stride, padding));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

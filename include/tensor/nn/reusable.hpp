@@ -2,7 +2,7 @@
 
 #include <expr/nodes/cache.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// `e` for a formula that reads it several times: itself if it is memory, else cached.
 template <class E>
@@ -14,4 +14,4 @@ auto reusable(E&& e) {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/functions/axes.hpp>
 #include <expr/nodes/pad.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// A number for an image's rows and one for its columns: `{2, 3}`, or `2` for both.
 struct PerAxis {
@@ -108,4 +108,4 @@ Shape<R> resized(Shape<R> image, PerAxis size) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// A matrix cut into equal blocks, the last on each axis smaller. They are numbered row by row.
@@ -113,4 +113,4 @@ Weights<detail::BlockViews<T>> weights(const BlockedMatrix<T>& matrix) {
   return {matrix.views()};
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

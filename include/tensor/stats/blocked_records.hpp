@@ -5,7 +5,7 @@
 #include <tensor/stats/records.hpp>
 #include <tensor/stats/source.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The records of blocked matrices: block by block, and row by row within each. It shares the
 /// blocks that they had when it was made. Aggregates take time in proportion to those blocks.
@@ -152,4 +152,4 @@ auto combine(const BlockedMatrix<V>& value, const BlockedMatrix<O>& other,
   return combine(value, other, weights(weight));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

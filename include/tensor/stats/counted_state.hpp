@@ -2,7 +2,7 @@
 
 #include <tensor/algorithm/accumulator.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Folds all of `inputs` into one state, whose planes are at `planes`.
 [[gnu::noinline]] inline void fold_to_state(const ErasedReducer& reducer,
@@ -56,4 +56,4 @@ typename Steps::Result result_of(const Steps& steps, const CountedState<Steps>& 
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

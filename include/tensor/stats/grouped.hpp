@@ -4,7 +4,7 @@
 #include <tensor/stats/records.hpp>
 #include <tensor/stats/source.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Cells in groups. An aggregate of it is a tensor with one result for each group.
 template <class Inputs, class Labels, class... Count>
@@ -51,4 +51,4 @@ auto group_by(const E& e, const Labels& labels, Count... count) {
   return Grouped(zip(e), Exp(detail::operand_node(labels)), count...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -2,7 +2,7 @@
 
 #include <tensor/stats/quantile_finder.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// A number, or an expression of rank 1, as a list of levels from 0 to 1.
@@ -127,4 +127,4 @@ auto median(const E& e, Index axis) {
   return quantile(e, 0.5, axis);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

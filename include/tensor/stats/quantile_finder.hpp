@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// NumPy's definitions of a quantile, with weights read as frequencies.
 enum class QuantileMethod {
@@ -122,4 +122,4 @@ class QuantileFinder {
 };
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

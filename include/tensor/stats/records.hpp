@@ -2,7 +2,7 @@
 
 #include <tensor/algorithm/elements.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// What `combine` makes of one cell.
 template <class V, class O, class W, int R>
@@ -95,4 +95,4 @@ auto combine(V&& value, O&& other, const Weights<W>& given) {
   return combine(std::forward<V>(value), std::forward<O>(other), given.values);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -2,7 +2,7 @@
 
 #include <expr/functions/reductions.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Data that is no expression but that a reducer can fold: records, groups of them, or what is
 /// spread over peers. It has `fold(reducer, options...)`, and says whether it `has_records`.
@@ -30,4 +30,4 @@ Op configured(Op op, const Options&... options) {
 }
 
 }  // namespace detail
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <tensor/stats/grouped.hpp>
 #include <tensor/stats/weighted_reducers.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Defines `function(source, options...)`: the weighted reducer for records, else `op::function`.
 #define WEFT_STATISTIC(function, Weighted)                         \
@@ -60,4 +60,4 @@ auto moment(const Source& source, int order, const Options&... options) {
   return reduce(source, op::WeightedMoment<4>{{}, order}, options...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

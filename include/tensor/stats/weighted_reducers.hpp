@@ -3,7 +3,7 @@
 #include <expr/simd/floating.hpp>
 #include <tensor/algorithm/elements.hpp>
 
-namespace weft::op {
+namespace weft::inline WEFT_TARGET::op {
 
 /// What the reducers of (value, other, weight) records share. A state starts with the total weight
 /// and the least weight, which `finish` checks. A record of weight 0 is absent, even if it is NaN.
@@ -299,4 +299,4 @@ struct WeightedCov : Weighing {
   }
 };
 
-}  // namespace weft::op
+}  // namespace weft::inline WEFT_TARGET::op

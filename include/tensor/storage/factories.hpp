@@ -2,7 +2,7 @@
 
 #include <tensor/storage/tensor.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// A tensor whose elements are not set.
 template <Element T = double, std::size_t R = 0>
@@ -77,4 +77,4 @@ auto full_like(const E& e, S value) {
   return full<detail::LikeType<T, E>>(e.shape(), value);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// Folds all the members in one pass, and writes the result of each to dense memory.
@@ -83,4 +83,4 @@ auto reduce(E&& e, std::tuple<Ops...> ops, const detail::Braced<N>& axes,
   return reduce<T>(std::forward<E>(e), std::move(ops), detail::to_shape(axes), options...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <expr/nodes/concat.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// For each axis of `shape`, the indices on it of some row-major positions; lazy.
@@ -58,4 +58,4 @@ auto compress(const C& condition, E&& e, detail::Integral axis) {
                                  detail::wrap_axis("compress", axis.value, detail::rank_of<E>)));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

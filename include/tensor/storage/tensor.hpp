@@ -2,7 +2,7 @@
 
 #include <expr/nodes/exp.hpp>
 
-namespace weft {
+namespace weft {  // for all targets
 
 /// A row-major array of rank `R` that owns its elements. It is a value: a copy is a deep copy.
 /// Views and expressions share its storage, so they can outlive it.
@@ -20,12 +20,12 @@ class Tensor {
   static constexpr bool is_dense = true;
 
   /// No elements; at rank 0, a zero.
-  Tensor()
+  WEFT_PER_TARGET Tensor()
       : memory_(R == 0 ? detail::new_memory<T>("Tensor", Shape<R>{}, detail::Contents::zero)
                        : Storage{}) {}
 
   /// From values in braces, one level for each axis.
-  Tensor(detail::Nested<T, R> values)  // NOLINT(google-explicit-constructor)
+  WEFT_PER_TARGET Tensor(detail::Nested<T, R> values)  // NOLINT(google-explicit-constructor)
       : memory_(detail::from_braces<T, R>(values)) {}
 
   /// Refuses `Tensor<float, 2> w({288, 768})`.
@@ -38,18 +38,18 @@ class Tensor {
 
   /// Evaluates an expression of the same rank.
   template <Expression E>
-  Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
+  WEFT_PER_TARGET Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
     if constexpr (check_rank<E>()) memory_ = detail::evaluate<T>(source.node());
   }
 
   /// Adopts row-major memory; the factories use it.
-  explicit Tensor(Storage memory) : memory_(std::move(memory)) {}
+  WEFT_PER_TARGET explicit Tensor(Storage memory) : memory_(std::move(memory)) {}
 
-  Tensor(const Tensor& other) : memory_(detail::evaluate<T>(other.memory_)) {}
+  WEFT_PER_TARGET Tensor(const Tensor& other) : memory_(detail::evaluate<T>(other.memory_)) {}
   /// Leaves `other` empty; at rank 0, where nothing is empty, it copies.
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): that copy allocates
-  Tensor(Tensor&& other) noexcept(R > 0) : memory_(other.release()) {}
-  ~Tensor() = default;
+  WEFT_PER_TARGET Tensor(Tensor&& other) noexcept(R > 0) : memory_(other.release()) {}
+  WEFT_PER_TARGET ~Tensor() = default;
 
   /// Takes the source's shape and values, in the present storage if the shape is unchanged.
   template <Expression E>
@@ -73,16 +73,17 @@ class Tensor {
   }
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): overlap is handled for every source
-  Tensor& operator=(const Tensor& other) { return operator=<Tensor>(other); }
+  WEFT_PER_TARGET Tensor& operator=(const Tensor& other) { return operator=<Tensor>(other); }
 
   /// Takes over the storage of `other`, unless views of this tensor would then miss the new values.
-  Tensor& operator=(Tensor&& other) {  // NOLINT(performance-noexcept-move-constructor)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it may copy
+  WEFT_PER_TARGET Tensor& operator=(Tensor&& other) {
     if (other.shape() == shape() && (R == 0 || memory_.owner.is_shared())) return *this = other;
     memory_ = other.release();
     return *this;
   }
 
-  Tensor& operator=(detail::Nested<T, R> values) requires(R > 0) {
+  WEFT_PER_TARGET Tensor& operator=(detail::Nested<T, R> values) requires(R > 0) {
     return operator=<Tensor>(Tensor(values));
   }
 
@@ -93,16 +94,16 @@ class Tensor {
     return *this;
   }
 
-  const Shape<R>& shape() const { return memory_.shape; }
-  const Shape<R>& strides() const { return memory_.strides; }
-  Index size() const { return detail::product(memory_.shape); }
+  WEFT_PER_TARGET const Shape<R>& shape() const { return memory_.shape; }
+  WEFT_PER_TARGET const Shape<R>& strides() const { return memory_.strides; }
+  WEFT_PER_TARGET Index size() const { return detail::product(memory_.shape); }
 
-  T* data() { return memory_.data; }
-  const T* data() const { return memory_.data; }
-  T* begin() { return data(); }
-  T* end() { return data() + size(); }
-  const T* begin() const { return data(); }
-  const T* end() const { return data() + size(); }
+  WEFT_PER_TARGET T* data() { return memory_.data; }
+  WEFT_PER_TARGET const T* data() const { return memory_.data; }
+  WEFT_PER_TARGET T* begin() { return data(); }
+  WEFT_PER_TARGET T* end() { return data() + size(); }
+  WEFT_PER_TARGET const T* begin() const { return data(); }
+  WEFT_PER_TARGET const T* end() const { return data() + size(); }
 
   /// One element, given an integer for every axis; else a view, as in NumPy.
   template <class... Subscripts>
@@ -115,21 +116,25 @@ class Tensor {
   }
 
   /// One element, with no wrapping and no check.
-  T& unchecked(std::integral auto... indices) { return data()[offset<false>(indices...)]; }
-  const T& unchecked(std::integral auto... indices) const {
+  WEFT_PER_TARGET T& unchecked(std::integral auto... indices) {
+    return data()[offset<false>(indices...)];
+  }
+  WEFT_PER_TARGET const T& unchecked(std::integral auto... indices) const {
     return data()[offset<false>(indices...)];
   }
 
   /// The value of a tensor of one element.
-  T item() const { return detail::only_element(memory_); }
+  WEFT_PER_TARGET T item() const { return detail::only_element(memory_); }
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
-  operator T() const requires(R == 0) { return item(); }
+  WEFT_PER_TARGET operator T() const requires(R == 0) { return item(); }
 
-  WEFT_INLINE Storage node() & { return elements<T>(memory_.owner); }
-  WEFT_INLINE detail::Memory<const T, R> node() const& { return elements<const T>(memory_.owner); }
+  WEFT_INLINE WEFT_PER_TARGET Storage node() & { return elements<T>(memory_.owner); }
+  WEFT_INLINE WEFT_PER_TARGET detail::Memory<const T, R> node() const& {
+    return elements<const T>(memory_.owner);
+  }
 
   /// Exchanges the storage, unless views of either tensor would then follow the other.
-  friend void swap(Tensor& a, Tensor& b) noexcept {
+  WEFT_PER_TARGET friend void swap(Tensor& a, Tensor& b) noexcept {
     if (a.shape() == b.shape() && (a.memory_.owner.is_shared() || b.memory_.owner.is_shared())) {
       std::swap_ranges(a.begin(), a.end(), b.begin());
     } else {
@@ -139,12 +144,12 @@ class Tensor {
 
  private:
   template <class E>
-  static constexpr bool check_rank() {
+  WEFT_PER_TARGET static constexpr bool check_rank() {
     static_assert(E::rank == R, "weft: the expression's rank differs from the tensor's");
     return E::rank == R;
   }
 
-  Storage release() {
+  WEFT_PER_TARGET Storage release() {
     if constexpr (R == 0) {
       return detail::evaluate<T>(memory_);
     } else {
@@ -152,7 +157,7 @@ class Tensor {
     }
   }
 
-  [[gnu::noinline]] static Storage allocate(Shape<R> shape) {
+  [[gnu::noinline]] WEFT_PER_TARGET static Storage allocate(Shape<R> shape) {
     return detail::new_memory<T>("eval", shape);
   }
 
@@ -184,19 +189,23 @@ class Tensor {
 template <Expression E>
 Tensor(const E&) -> Tensor<typename E::value_type, E::rank>;
 
+}  // namespace weft
+
+namespace weft::inline WEFT_TARGET {
+
 /// The values of `e`, now, in a new tensor.
 template <Expression E>
 Tensor<typename E::value_type, E::rank> eval(const E& e) {
   return e;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET
 
 namespace std {
 
 /// The general one would move each tensor's storage, and its views with it, to the other.
 template <class T, int R>
-void swap(weft::Tensor<T, R>& a, weft::Tensor<T, R>& b) noexcept {
+WEFT_PER_TARGET void swap(weft::Tensor<T, R>& a, weft::Tensor<T, R>& b) noexcept {
   swap(a, b);
 }
 

@@ -3,7 +3,7 @@
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 template <class Out>
@@ -116,4 +116,4 @@ requires(sizeof...(Es) > 1) auto eval(const Es&... es) {
   return results;
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <tensor/storage/factories.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Borrows foreign memory, which must outlive the view and its expressions. Strides are in elements
 /// and may be negative.
@@ -92,4 +92,4 @@ auto asarray(X&& x) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/engine/copy/permuting.hpp>
 #include <expr/engine/loops/nest.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The last two loops of a nest whose operands are a destination and a source.
 inline CopyBlock innermost_block(const Nest& nest) {
@@ -61,4 +61,4 @@ template <int Word = 4>
   nest.walk(row, [&] { to.element->copy(innermost_block(nest)); });
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -4,7 +4,7 @@
 #include <expr/engine/copy/packing.hpp>
 #include <expr/kernels/lookup.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A gather reads a table at some indices into a list; a scatter writes the list there.
 enum class Direction { take, put };
@@ -148,4 +148,4 @@ template <class I = Index>
   });
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

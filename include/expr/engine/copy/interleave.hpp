@@ -3,7 +3,7 @@
 #include <expr/engine/copy/permuting.hpp>
 #include <expr/engine/plan.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Copies blocks whose destinations lie side by side: in one pass, if a permutation can.
 template <int Word>
@@ -90,4 +90,4 @@ inline bool is_transposed(const Strided& memory, const Box& box) {
   return true;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

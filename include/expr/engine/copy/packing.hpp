@@ -3,7 +3,7 @@
 #include <expr/engine/copy/permuting.hpp>
 #include <expr/simd/transpose.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Copies rows of `Chunk` to `2 * Chunk` bytes, each as two moves that may overlap.
 template <int Chunk>
@@ -217,4 +217,4 @@ inline constexpr ErasedElement erased_of_size{Size, Packer<Size>::copy};
 template <class T>
 inline constexpr const ErasedElement& erased = erased_of_size<sizeof(T)>;
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/core/strided.hpp>
 #include <expr/simd/permute.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The unit in which a permutation moves elements of `size` bytes, ...
 constexpr int word_in(Index size) { return size % 4 == 0 ? 4 : 1; }
@@ -152,4 +152,4 @@ template <int Word>
   return true;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <span>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether the bool at `mask[i]` is true, as bit `i`, for the first eight.
 inline unsigned truth_bits(const bool* mask) {
@@ -73,4 +73,4 @@ inline constexpr auto nibbles = [] {
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -7,7 +7,7 @@
 #include <expr/kernels/folding.hpp>
 #include <expr/kernels/map.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The reducer whose elements are `Op`'s stored states, one input per plane.
 template <class Op, class Stored>
@@ -114,4 +114,4 @@ const FoldKernels& element_folds(const Op& op, const Sources& sources, Scratch& 
   return kernels;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

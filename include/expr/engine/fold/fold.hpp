@@ -2,7 +2,7 @@
 
 #include <expr/engine/loops/driver.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// The two ways to fold one axis of some inputs into states.
 struct FoldKernels {
@@ -181,4 +181,4 @@ class Fold {
   int planes_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

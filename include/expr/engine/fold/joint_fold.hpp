@@ -2,7 +2,7 @@
 
 #include <expr/engine/fold/fold.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Several reducers as one, whose planes are all of theirs and whose result is a record of theirs.
 /// Each kernel calls the reducers' own on a block at a time, so that all but the first find it in
@@ -116,4 +116,4 @@ class JointFold {
   Index field_bytes_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

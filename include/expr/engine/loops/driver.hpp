@@ -5,7 +5,7 @@
 #include <expr/engine/scratch.hpp>
 #include <expr/simd/memory.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Runs a kernel over a nest with any strides. An operand whose rows the kernel cannot take is
 /// packed into scratch, a tile at a time, so that no layout leaves the vector path.
@@ -276,4 +276,4 @@ inline bool suits_map(const Kernel& kernel, std::span<const Stream> streams, con
   Driver(kernel, nest, scratch).run();
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

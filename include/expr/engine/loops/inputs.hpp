@@ -3,7 +3,7 @@
 #include <expr/engine/loops/driver.hpp>
 #include <expr/engine/plan.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// A cut saves a copy but costs a call and shortens rows; parts narrower than `width` are better
 /// packed together.
@@ -91,4 +91,4 @@ class Inputs {
   std::span<Plan* const> plans_;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -2,7 +2,7 @@
 
 #include <expr/core/strided.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Nested loops that walk several operands in step. It edits the operands that it is given.
 struct Nest {
@@ -109,4 +109,4 @@ struct Nest {
   }
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

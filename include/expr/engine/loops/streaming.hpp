@@ -4,7 +4,7 @@
 #include <expr/core/tuning.hpp>
 #include <expr/kernels/kernel.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 inline Index bytes_between(const Stream& a, const Stream& b) {
   return magnitude(reinterpret_cast<Index>(a.data) - reinterpret_cast<Index>(b.data));
@@ -64,4 +64,4 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
   }
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Several sources as one plan, whose shape is the leading axes that they have in common. Filling a
 /// box writes those rows of each to its target, so that what they share is read from memory once.
@@ -173,4 +173,4 @@ class Assignment {
   Remedy remedy_ = Remedy::none;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

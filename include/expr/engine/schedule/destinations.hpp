@@ -2,7 +2,7 @@
 
 #include <expr/engine/schedule/write.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Sorts anything that starts with an `AddressRange`. `std::sort` would take longer to compile.
 template <class T>
@@ -128,4 +128,4 @@ class Destinations {
   bool are_read_ = false;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

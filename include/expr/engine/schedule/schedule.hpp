@@ -3,7 +3,7 @@
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/engine/schedule/write.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Decides when each stage of an expression is computed, and runs the expression.
 ///
@@ -219,4 +219,4 @@ class Schedule {
   return plan;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

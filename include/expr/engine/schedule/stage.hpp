@@ -2,7 +2,7 @@
 
 #include <expr/engine/plan.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Tells copies of one expression from other expressions of its type.
 class Identity {
@@ -93,4 +93,4 @@ class Stage final : public Plan {
   Memo result;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

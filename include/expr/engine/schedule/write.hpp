@@ -3,7 +3,7 @@
 #include <expr/engine/plan.hpp>
 #include <expr/engine/threads.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Writes a box of `source` to the same box of `destination`, cutting it until that lends memory.
 [[gnu::noinline]] inline void transfer(const Plan& source, const Plan& destination, const Box& box,
@@ -55,4 +55,4 @@ inline MemoryPlan window_on(const Plan& like, const Box& box, const Strided& mem
   return scratch.make<MemoryPlan>(plan.shape(), room);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

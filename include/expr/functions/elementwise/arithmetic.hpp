@@ -3,7 +3,7 @@
 #include <expr/functions/elementwise/definition.hpp>
 #include <expr/ops/arithmetic.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 WEFT_OPERATOR(+, add, op::Add)
 WEFT_OPERATOR(-, subtract, op::Subtract)
@@ -84,4 +84,4 @@ auto where(C&& condition, A&& a, B&& b) {
                              detail::computed_operand<T, lanes>(std::forward<B>(b)));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/functions/reductions.hpp>
 #include <expr/ops/parts.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace op {
 
 struct IsClose : Predicate {
@@ -41,4 +41,4 @@ bool allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8, bool equal_n
   return all(isclose(std::forward<A>(a), std::forward<B>(b), rtol, atol, equal_nan)).item();
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

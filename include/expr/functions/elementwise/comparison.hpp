@@ -3,7 +3,7 @@
 #include <expr/nodes/elementwise.hpp>
 #include <expr/ops/arithmetic.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace op {
 
 /// A comparison is the set of outcomes for which it is true. With a NaN only `!=` is.
@@ -104,4 +104,4 @@ WEFT_COMPARISON(>=, greater_equal, false, true, true)
 
 #undef WEFT_COMPARISON
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -33,7 +33,7 @@
     return detail::update(target, target symbol x);                           \
   }
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// An expression as an operand of the statement that writes it, which needs no share in its memory.
 template <Expression E>
@@ -56,4 +56,4 @@ WEFT_INLINE E&& update(E&& target, const Result& result) {
   return std::forward<E>(target);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -3,7 +3,7 @@
 #include <expr/functions/elementwise/definition.hpp>
 #include <expr/ops/logic.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 WEFT_OPERATOR(&, bitwise_and, op::BitwiseAnd)
 WEFT_OPERATOR(|, bitwise_or, op::BitwiseOr)
@@ -25,4 +25,4 @@ WEFT_BINARY(logical_xor, op::OnTruths<op::BitwiseXor>)
 WEFT_UNARY(logical_not, op::OnTruths<op::BitwiseInvert>)
 WEFT_UNARY(operator!, op::OnTruths<op::BitwiseInvert>)
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

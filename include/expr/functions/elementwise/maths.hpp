@@ -19,7 +19,7 @@
   }                                                           \
   DEFINE(function, op::Functor)
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 // Each means what it does in C, special values included. Integers become floats first.
 
@@ -70,6 +70,6 @@ auto pow(X&& x, Y&& y) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET
 
 #undef WEFT_MATHS

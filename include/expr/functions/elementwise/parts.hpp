@@ -3,7 +3,7 @@
 #include <expr/functions/elementwise/definition.hpp>
 #include <expr/ops/parts.hpp>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// A complex number is NaN, or infinite, if either part is.
 WEFT_UNARY(isnan, op::Special<op::NotANumber>)
@@ -31,4 +31,4 @@ WEFT_UNARY(conj, op::Conj)
 /// The number next to `a` in the direction of `b`.
 WEFT_BINARY(nextafter, op::NextAfter<detail::Floating<detail::Common<A, B>>>)
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 #include <expr/nodes/restride.hpp>
 #include <expr/nodes/statement/survey.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether `From` goes into `To` without a `cast`. Says why not, and only that.
 template <class To, class From>
@@ -174,4 +174,4 @@ Memory<T, N::rank> evaluate(const N& node) {
   return memory;
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -7,7 +7,7 @@
 // A small statement makes no plans. Each node writes its own elements to memory, after it has had
 // its inputs lent: as they are if they are memory, or else computed into the statement's frame.
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// What running a node directly takes, as far as its type tells.
 struct Needs {
@@ -299,4 +299,4 @@ WEFT_INLINE void write_formula(const N& node, const Memory<T, R>& out, const Row
   map_directly<T>(node.formula(), operands);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

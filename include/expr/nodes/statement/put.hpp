@@ -4,7 +4,7 @@
 #include <expr/plans/flagged.hpp>
 #include <expr/plans/take.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Replaces the indices and the values by memory that writing `table` leaves alone. One assignment
 /// computes both, since they may hold copies of one reduction.
@@ -59,4 +59,4 @@ inline void put_in_memory(const Indexing& how, IndexedKernel kernel, const Memor
   write_flagged(table, staged.memory, flags.memory, scratch);
 }
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

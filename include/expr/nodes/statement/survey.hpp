@@ -2,7 +2,7 @@
 
 #include <expr/nodes/statement/frame.hpp>
 
-namespace weft::detail {
+namespace weft::inline WEFT_TARGET::detail {
 
 /// Walks a statement before it runs, to see whether it can do so directly, and how.
 class Survey {
@@ -89,4 +89,4 @@ class Survey {
   double work_ = 0;
 };
 
-}  // namespace weft::detail
+}  // namespace weft::inline WEFT_TARGET::detail

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A collective of one exchange. Each peer's `work(records)` lists some plain records, and all get
 /// everyone's, in rank order. All throw if any work does, or if they `describe` different terms.
@@ -35,4 +35,4 @@ std::vector<Record> agree(Cal& cal, Word name, FunctionRef<void(Terms&)> describ
   return records;
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

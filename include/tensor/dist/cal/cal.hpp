@@ -14,7 +14,7 @@
 #include <thread>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Messages keep their order within a channel and never wait for those of the other.
 enum class Channel { collectives, edges };
@@ -203,4 +203,4 @@ struct Flushed {
 };
 
 }  // namespace detail::dist
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// One peer's side of a collective. Every kind begins with `exchange`, in which each peer casts a
@@ -271,4 +271,4 @@ void collectively(Cal& cal, Work&& work) {
   collective.run_to_end();
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

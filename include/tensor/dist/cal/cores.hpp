@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/target.hpp>
+
 #include <algorithm>
 #include <bitset>
 #include <climits>
@@ -16,7 +18,7 @@
 #include <omp.h>
 #endif
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 using CoreSet = std::bitset<1024>;
 
@@ -112,11 +114,11 @@ inline int fair_team_size(int wanted, int cores, int peers) {
   return peers == 1 ? wanted : std::clamp(cores / peers, 1, wanted);
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist
 
-namespace weft::cal {
+namespace weft::inline WEFT_TARGET::cal {
 
 /// How many cores this process can keep busy, given its binding and its cgroup's quota.
 inline int core_count() { return detail::dist::usable(detail::dist::allowed_cores()); }
 
-}  // namespace weft::cal
+}  // namespace weft::inline WEFT_TARGET::cal

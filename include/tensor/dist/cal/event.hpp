@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// Runs the non-blocking collectives as far as they can go. True if none is left.
@@ -132,4 +132,4 @@ class [[nodiscard]] Event {
   bool was_moved_ = false;
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <exception>
 #include <string>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// An exception in a form that can travel. Weft's own keep their class; others become `CommError`.
 struct Failure {
@@ -77,4 +77,4 @@ class MistakeTally {
   Index count_ = 0;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

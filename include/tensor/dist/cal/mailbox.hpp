@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Names a queue of messages to one vertex: that of an edge if `id` is 0 or more, else that of a
 /// halo.
@@ -112,4 +112,4 @@ struct PostOffice {
   }
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -10,7 +10,7 @@
 #include <new>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// What precedes the bytes of a message. It may lie in memory that several processes share.
@@ -133,4 +133,4 @@ struct MessageReader {
 };
 
 }  // namespace detail::dist
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A pool keeps one hold on each of its blocks, so a block with no other holder is free. Returns a
 /// message in `block` if it is, or else a default message.
@@ -79,4 +79,4 @@ class MessagePool {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace cal {
 
 /// Every rank must pass the same.
@@ -274,4 +274,4 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
 };
 
 }  // namespace cal
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

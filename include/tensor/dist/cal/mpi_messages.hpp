@@ -19,7 +19,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 inline void check_mpi(int code, const char* call) {
   if (code == MPI_SUCCESS) return;
@@ -206,4 +206,4 @@ class MpiMessages {
   std::vector<Peer> peers_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

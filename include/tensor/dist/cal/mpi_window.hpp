@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Carries the messages of collectives between the ranks of one node through shared memory.
 /// A rank evaluates straight into a block of the window and passes on its offset, through a ring
@@ -155,4 +155,4 @@ class SharedWindow {
   std::vector<Link> links_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

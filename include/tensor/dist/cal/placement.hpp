@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Folds `value` into a running hash.
 constexpr std::uint64_t hash_step(std::uint64_t hash, std::uint64_t value) {
@@ -91,4 +91,4 @@ struct Placement {
   int parts() const { return static_cast<int>(hosts.size()); }
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

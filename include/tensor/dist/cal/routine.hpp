@@ -1,10 +1,12 @@
 #pragma once
 
+#include <expr/core/target.hpp>
+
 #include <coroutine>
 #include <exception>
 #include <utility>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A step of communication that can pause, so that one text serves the blocking and the
 /// non-blocking form and needs no thread. It awaits anything that has `poll()` and `result()`,
@@ -67,4 +69,4 @@ class [[nodiscard]] Routine {
   std::coroutine_handle<promise_type> handle_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -10,7 +10,7 @@
 #include <memory>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 struct Unmap {
   std::size_t bytes;
@@ -49,4 +49,4 @@ inline SharedMemory share_memory(MPI_Comm node, int rank, int size, std::size_t 
   return mapped;
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

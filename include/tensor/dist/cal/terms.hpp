@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A name whose hash is known at compile time.
 struct Word {
@@ -65,4 +65,4 @@ class Terms {
   std::uint64_t salt_ = 0;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

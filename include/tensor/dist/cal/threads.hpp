@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// What the peers of one `run_threads` share. A message is passed on, never copied.
@@ -206,4 +206,4 @@ void run_threads(int peers, Body&& body) {
 }
 
 }  // namespace cal
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Fills the outer `width` cells of each tile, on its first two axes, from its neighbours' tiles.
 class HaloExchange final : public Reception {
@@ -84,4 +84,4 @@ class HaloExchange final : public Reception {
   std::vector<Side> sides_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -9,7 +9,7 @@
 #include <span>
 #include <string_view>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A tensor on its way along an edge, or the failure that kept it from being sent.
 class Parcel {
@@ -82,4 +82,4 @@ class Parcel {
   static constexpr std::size_t values_offset = round_up(sizeof(Header), cache_line);
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Checks that the edge is the cage's, and that this peer hosts its `end`.
 inline void check_edge(const char* operation, const Cage& cage, const Edge& edge,
@@ -198,4 +198,4 @@ class EdgeReception final : public Reception {
   const Combiner* combiner_ = nullptr;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

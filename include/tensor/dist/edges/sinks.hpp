@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// `edges` lie in the cage's graph.
@@ -117,4 +117,4 @@ auto exchange_halos(const Cage& cage, Sharded<T, R>& tiles, Index width = 1,
       bind, cage, dist::tensor_type<T, R>, width);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// Data that follows its vertices when a cage is remapped.
@@ -161,4 +161,4 @@ class Cage {
 inline void barrier(const Cage& cage) { barrier(cage.cal()); }
 inline Event barrier(const Cage& cage, Nonblocking) { return barrier(cage.cal(), nonblocking); }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

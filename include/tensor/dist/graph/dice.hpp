@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Seeded draws that are the same with every standard library, as its distributions are not.
 class Dice {
@@ -22,4 +22,4 @@ class Dice {
   std::uint64_t rolls_ = 0;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

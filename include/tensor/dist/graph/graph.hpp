@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// Vertices are numbered from 0.
 using Vertex = int;
@@ -141,4 +141,4 @@ class Graph {
   Groups in_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

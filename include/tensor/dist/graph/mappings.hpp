@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// The indices from `begin` up to `end`.
 struct Interval {
@@ -95,4 +95,4 @@ inline Mapping random(std::uint64_t seed) {
 }
 
 }  // namespace mapping
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// The graph in which `connect(v, edge)` calls `edge(source, target)` for the edges that `v` adds.
@@ -106,4 +106,4 @@ inline Graph random(Index vertices, int degree, std::uint64_t seed) {
 }
 
 }  // namespace pattern
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

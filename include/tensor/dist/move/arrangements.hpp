@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// `gather` if the call has a root, else `all_gather`.
 inline void arrange_gather(Mover& mover) {
@@ -58,4 +58,4 @@ inline void arrange_remap(Mover& mover, const Placement& next) {
   }
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A collective that moves boxes of tensors between peers without arithmetic. The opening exchange
 /// tells everyone the shapes, and small operands ride in it. Then every peer works out the same
@@ -243,4 +243,4 @@ class Mover final : public TensorCollective {
   bool is_computed_ = false;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

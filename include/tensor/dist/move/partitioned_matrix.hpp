@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// A matrix cut into bands of rows and bands of columns. The partitions, numbered row by row, live
 /// on the vertices of a cage, and move with them. Vertices beyond the last partition hold nothing.
@@ -100,4 +100,4 @@ class PartitionedMatrix {
   Sharded<T, 2> parts_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

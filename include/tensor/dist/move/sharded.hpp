@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 /// One tensor for each vertex that this peer hosts; they may differ in shape, and start empty.
 /// `Cage::remap` moves them along with their vertices. A copy is a deep copy.
@@ -88,4 +88,4 @@ class Sharded final {
   std::unique_ptr<Data> data_;
 };
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 template <class Out, class Source>
@@ -84,4 +84,4 @@ auto scatter(On& on, int root, Out&& out, Options... options) {
   return scatter<Axis>(on, root, std::forward<Out>(out), std::vector<Index>(), options...);
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

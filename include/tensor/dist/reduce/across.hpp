@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// The state of an expression, a `zip` or records.
@@ -120,4 +120,4 @@ auto across(Cal& cal, const Part& part) {
   }
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -6,7 +6,7 @@
 #include <bit>
 #include <span>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// A reducer with its types taken out. It works on arrays of `count` states, laid out as it likes.
 class Combiner {
@@ -104,4 +104,4 @@ inline std::span<const Index> equal_shape(const char* operation, std::span<Plan*
   return first;
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// One of the results that a reduction computes.
 struct ReductionJob {
@@ -199,4 +199,4 @@ class LongReduction : public TensorCollective {
   std::vector<Message> inbox_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// `all_reduce`, `reduce_to` or `reduce_scatter` of one or more results. Small ones ride in the
 /// opening exchange: a ballot lists subtrees from left to right, each with the states of all those
@@ -180,4 +180,4 @@ class Reduction final : public LongReduction {
   bool merging_ = false;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

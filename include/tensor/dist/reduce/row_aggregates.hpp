@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// Some rows of a partitioned matrix, on which the peers have agreed.
@@ -149,4 +149,4 @@ void update_rows(PartitionedMatrix<T>& matrix, const detail::Braced<N>& rows,
   collectively(request.cal(), [&] { update_all(std::make_index_sequence<N - 1>()); });
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
 /// Member `I` of a tuple; anything else stands for all of its members.
@@ -153,4 +153,4 @@ auto reduce_scatter(On& on, Out&& out, Reducer reducer, Options... /*options*/) 
                                                   std::move(output), std::move(reducer));
 }
 
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

@@ -4,7 +4,7 @@
 #include <expr/kernels/stepper.hpp>
 #include <tensor/dist/reduce/combiner.hpp>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 template <class Op, class... Ops>
 inline constexpr bool is_any_of = (std::same_as<Op, Ops> || ...);
@@ -150,4 +150,4 @@ class CombinerOf final : public Combiner {
   Op op_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Those who take part in a collective: the peers of a `Cal`, or the vertices of a `Cage`.
 class Group {
@@ -108,4 +108,4 @@ inline Box joined_shape(const char* operation, int axis, int count,
   return whole;
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 template <class T, int R>
 inline constexpr TensorType tensor_type{type_name<T>(), &erased<T>, R};
@@ -102,4 +102,4 @@ auto output_for(Out&& out) {
   return output_of(out);
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

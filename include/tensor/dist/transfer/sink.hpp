@@ -8,7 +8,7 @@
 #include <tuple>
 #include <utility>
 
-namespace weft {
+namespace weft::inline WEFT_TARGET {
 
 template <class T, int R>
 class Sharded;
@@ -235,4 +235,4 @@ Output& hold_output(ShardedOutput<T, R> out, TensorCollective& job) {
 }
 
 }  // namespace detail::dist
-}  // namespace weft
+}  // namespace weft::inline WEFT_TARGET

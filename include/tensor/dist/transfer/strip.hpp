@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Calls `visit(part, position)` for the few boxes that make up the elements of `box` from `begin`
 /// up to `end` in row-major order. `position` is that of the part's first element. Elements 2 up to
@@ -99,4 +99,4 @@ inline void place_at(std::byte* to, const std::byte* bytes, Index size) {
   if (bytes != to) std::memcpy(to, bytes, size);
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

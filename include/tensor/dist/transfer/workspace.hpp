@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// The scratch of one collective, which also keeps alive the expressions that its plans point into.
 class Workspace : public Scratch {
@@ -93,4 +93,4 @@ inline void read_box(const Plan& plan, const Box& box, std::byte* to, Scratch& s
   plan.fill(box, Strided::dense(to, plan.element(), box), scratch);
 }
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace weft::detail::dist {
+namespace weft::inline WEFT_TARGET::detail::dist {
 
 /// Where a result goes, with its type taken out: one tensor or writable expression for each slot.
 class Output {
@@ -106,4 +106,4 @@ class Writer {
   std::span<Plan*> deferred_;
 };
 
-}  // namespace weft::detail::dist
+}  // namespace weft::inline WEFT_TARGET::detail::dist
