@@ -58,7 +58,7 @@ class Sharded final {
         incoming.resize(next.parts_of_peer[cage.cal().rank()].size());
         const auto plans = workspace.array<detail::Plan*>(parts.size());
         for (std::size_t slot = 0; slot < plans.size(); ++slot)
-          plans[slot] = &parts[slot].node().plan(workspace);
+          plans[slot] = &plan_in_place(parts[slot], workspace);
         migration.bind({detail::dist::tensor_type<T, R>, plans},
                        workspace.hold(detail::dist::TensorOutput<T, R>(incoming)));
       });

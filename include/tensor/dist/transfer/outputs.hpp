@@ -12,6 +12,12 @@ namespace weft::inline WEFT_TARGET::detail::dist {
 template <class T, int R>
 inline constexpr TensorType tensor_type{type_name<T>(), &erased<T>, R};
 
+/// The plan of a tensor or view that the caller keeps alive. It takes no share of the storage.
+template <class X>
+Plan& plan_in_place(const X& x, Scratch& scratch) {
+  return memory_plan(x.shape(), erased<ValueOf<X>>, x.data(), x.strides().data(), scratch);
+}
+
 /// Tensors, which take the shape of the result. Each keeps its storage if it has that shape
 /// already.
 template <class T, int R>
@@ -33,7 +39,7 @@ class TensorOutput final : public Output {
       for (int axis = 0; axis < R; ++axis) wanted[axis] = shape[axis];
       tensor = &fresh_.emplace_front(Tensor<T, R>(new_memory<T>(operation, wanted)), tensor).first;
     }
-    return tensor->node().plan(workspace);
+    return plan_in_place(*tensor, workspace);
   }
 
   void commit() override {

@@ -163,8 +163,7 @@ Plan& plan_as(X&& x, Workspace& workspace) {
   static_assert(check_assignable<T, Own>());
   if constexpr (std::is_lvalue_reference_v<X> && std::same_as<T, Own> &&
                 requires { x.strides(); }) {
-    // The caller keeps it alive, which spares two atomic updates of its owner.
-    return memory_plan(x.shape(), erased<T>, x.data(), x.strides().data(), workspace);
+    return plan_in_place(x, workspace);
   } else if constexpr (Expression<X> && std::same_as<T, Own>) {
     return plan_node(std::forward<X>(x).node(), workspace);
   } else {
