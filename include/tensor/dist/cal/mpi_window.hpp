@@ -27,9 +27,7 @@ class SharedWindow {
     // One run of memory, so that an offset means the same to every rank.
     memory_ = share_memory(node, rank, size, share);
     if (!memory_) return;
-    base_ = memory_.get();
-    bytes_ = share * size;
-    std::byte* own = base_ + rank * share;
+    std::byte* own = memory_.get() + rank * share;
     for (int from = 0; from < size; ++from) new (own + from * sizeof(Ring)) Ring{};
     small_.stock(own + ring_bytes);
     large_.stock(own + ring_bytes + small_.bytes());
@@ -43,12 +41,12 @@ class SharedWindow {
     check_mpi(MPI_Allgather(&self, 1, MPI_INT, members.data(), 1, MPI_INT, node), "MPI_Allgather");
     links_.resize(peers);
     for (int other = 0; other < size; ++other) {
-      links_[members[other]].out = reinterpret_cast<Ring*>(base_ + other * share) + rank;
+      links_[members[other]].out = reinterpret_cast<Ring*>(memory_.get() + other * share) + rank;
       links_[members[other]].in = reinterpret_cast<Ring*>(own) + other;
     }
   }
 
-  bool is_open() const { return base_ != nullptr; }
+  bool is_open() const { return memory_ != nullptr; }
 
   /// Keeps the memory for good, because MPI may still be sending from it.
   void abandon() { static_cast<void>(memory_.release()); }
@@ -78,7 +76,8 @@ class SharedWindow {
       std::memcpy(note.bytes, message.data(), message.size());
     } else if (contains(message)) {
       note.content = Note::in_block;
-      const Block block{message.data() - MessageBlock::header_bytes - base_, message.size()};
+      const Block block{message.data() - MessageBlock::header_bytes - memory_.get(),
+                        message.size()};
       std::memcpy(note.bytes, &block, sizeof block);
       Message(message).release();  // the receiver's hold
     } else {
@@ -127,9 +126,8 @@ class SharedWindow {
   };
 
   bool contains(const Message& message) const {
-    return reinterpret_cast<std::uintptr_t>(message.data()) -
-               reinterpret_cast<std::uintptr_t>(base_) <
-           bytes_;
+    const auto start = reinterpret_cast<std::uintptr_t>(memory_.get());
+    return reinterpret_cast<std::uintptr_t>(message.data()) - start < memory_.get_deleter().bytes;
   }
 
   Message read(const Note& note, int peer) {
@@ -137,7 +135,8 @@ class SharedWindow {
     if (note.content != Note::in_block) return copy_of(note);
     Block block{};
     std::memcpy(&block, note.bytes, sizeof block);
-    return Message::adopt(reinterpret_cast<MessageBlock*>(base_ + block.offset), block.size);
+    return Message::adopt(reinterpret_cast<MessageBlock*>(memory_.get() + block.offset),
+                          block.size);
   }
 
   static Message copy_of(const Note& note) {
@@ -148,8 +147,6 @@ class SharedWindow {
 
   MpiMessages& fallback_;
   SharedMemory memory_;
-  std::byte* base_ = nullptr;
-  std::size_t bytes_ = 0;
   MessageShelf small_{MessagePool::block_bytes / 8, 64};
   MessageShelf large_{MessagePool::block_bytes, 16};
   std::vector<Link> links_;

@@ -110,8 +110,7 @@ auto exchange_halos(const Cage& cage, Sharded<T, R>& tiles, Index width = 1,
   namespace dist = detail::dist;
   dist::check_same_cage("exchange_halos", tiles.cage(), cage);
   const auto bind = [&](dist::HaloExchange& job) {
-    for (Tensor<T, R>& tile : tiles.parts())
-      job.add(job.workspace.hold(detail::node_of(tile)).plan(job.workspace));
+    for (Tensor<T, R>& tile : tiles.parts()) job.add(dist::plan_in_place(tile, job.workspace));
   };
   return dist::run_job<dist::HaloExchange, (sizeof...(Options) > 0)>(
       bind, cage, dist::tensor_type<T, R>, width);

@@ -134,8 +134,7 @@ inline constexpr int part_rank = 0;
 template <Expression X>
 inline constexpr int part_rank<X> = rank_of<X>;
 
-/// The plan of a node, which is kept alive. A short formula over memory is evaluated on the spot,
-/// since that takes less time than planning it.
+/// The plan of a node, which is kept alive. A short formula is evaluated on the spot.
 template <class N>
 Plan& plan_node(N&& node, Workspace& workspace) {
   using Plain = std::remove_cvref_t<N>;
