@@ -23,7 +23,7 @@ LAYERS = [
     ["expr/functions"],
     ["tensor/storage"],
     ["tensor/io", "tensor/interop", "tensor/linalg", "tensor/nn", "tensor/stats",
-     "tensor/algorithm"],
+     "tensor/algorithm", "tensor/fft"],
     ["tensor/dist/cal"],
     ["tensor/dist/graph"],
     ["tensor/dist/transfer"],
