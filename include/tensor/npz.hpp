@@ -71,20 +71,12 @@ class NpzFile {
     if (found == members_.end() && name.ends_with(suffix))
       found = members_.find(name.substr(0, name.size() - suffix.size()));
     if (found == members_.end())
-      detail::FileJob(operation, path_).fail("no array is called '", name, "'", choices());
+      detail::FileJob(operation, path_)
+          .fail("no array is called '", name, "'", detail::some_names(names_));
     return {{operation, path_ + ": array '" + name + "'"},
             archive_.get(),
             bytes_,
             found->second.number};
-  }
-
-  std::string choices() const {
-    constexpr std::size_t most = 10;
-    std::string text;
-    for (std::size_t i = 0; i < std::min(names_.size(), most); ++i) {
-      text += (i == 0 ? "; there are '" : ", '") + names_[i] + "'";
-    }
-    return names_.size() > most ? text + ", ..." : text;
   }
 
   std::string path_;

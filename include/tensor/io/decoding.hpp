@@ -80,13 +80,16 @@ struct Decoder {
   }
 };
 
-inline void check_fits(const NpyHeader& header, TypeCode type, int rank, const FileJob& job) {
+/// `stored` names the file's type if it is none of a tensor's, and narrower than `header.type`.
+inline void check_fits(const NpyHeader& header, TypeCode type, int rank, const FileJob& job,
+                       std::string_view stored = {}) {
   if (std::ssize(header.shape) != rank) {
     job.fail("the file has shape ", header.shape, ", but rank ", rank, " was asked for");
   }
   if (!header.type.fits_in(type)) {
-    job.fail("the file holds ", type_name(header.type), ", and ", type_name(type),
-             " cannot hold every such value; load it as ", type_name(header.type), " and cast");
+    job.fail("the file holds ", stored.empty() ? type_name(header.type) : stored, ", and ",
+             type_name(type), " cannot hold every such value; load it as ", type_name(header.type),
+             " and cast");
   }
 }
 

@@ -16,6 +16,13 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// The start of some text from a file, safe to show on a terminal.
+inline std::string printable(std::string_view text, std::size_t most = 100) {
+  std::string shown(text.substr(0, most));
+  for (char& c : shown) c = c >= ' ' && c <= '~' ? c : '?';
+  return shown;
+}
+
 /// What is being done to which file: the start of every error message about it.
 class FileJob {
  public:

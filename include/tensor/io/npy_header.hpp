@@ -150,12 +150,7 @@ class NpyHeaderParser {
     job_.fail("the header is malformed: expected ", wanted, " at \"", excerpt(rest_), "\"");
   }
 
-  /// The start of some text from the file, safe to show on a terminal.
-  static std::string excerpt(std::string_view text) {
-    std::string shown(text.substr(0, 16));
-    for (char& c : shown) c = c >= ' ' && c <= '~' ? c : '?';
-    return shown;
-  }
+  static std::string excerpt(std::string_view text) { return printable(text, 16); }
 
   std::string_view rest_;
   const FileJob& job_;

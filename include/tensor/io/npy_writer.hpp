@@ -21,6 +21,15 @@ class NpyEncoder {
     check_shape("save", plan.shape(), 2 * type.size);
   }
 
+  /// Only the elements, in row-major order, as other formats hold them.
+  NpyEncoder(Plan& plan, Scratch& scratch)
+      : plan_(plan),
+        scratch_(scratch),
+        all_(plan.whole()),
+        left_(all_.size()),
+        fortran_(false),
+        started_(true) {}
+
   Index size() const { return std::ssize(header_) + all_.size() * plan_.element().size; }
 
   /// The next bytes, which last until the next call; none at the end.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/node.hpp>
+#include <tensor/io/named_expression.hpp>
 #include <tensor/io/npy_writer.hpp>
 #include <tensor/io/zip_output.hpp>
 
@@ -8,31 +8,13 @@
 #include <deque>
 
 namespace weft::inline WEFT_TARGET {
-namespace detail {
-class NpzMemberSource;
-}
 
-/// A name and any expression, which stays lazy and shares its operands' storage.
-class NpzEntry {
- public:
+/// A name and any expression of a type that NumPy has.
+struct NpzEntry : NamedExpression {
   template <Expression E>
-  NpzEntry(std::string name, const E& e)
-      : name_(std::move(name)),
-        type_(detail::numpy_type_code<detail::ValueOf<E>>()),
-        node_(std::make_shared<detail::NodeOf<const E&>>(e.node())),
-        plan_([](const void* node, detail::Scratch& scratch) -> detail::Plan& {
-          return static_cast<const detail::NodeOf<const E&>*>(node)->plan(scratch);
-        }) {}
-
-  const std::string& name() const { return name_; }
-
- private:
-  friend detail::NpzMemberSource;
-
-  std::string name_;
-  detail::TypeCode type_;
-  std::shared_ptr<const void> node_;
-  detail::Plan& (*plan_)(const void*, detail::Scratch&);
+  NpzEntry(std::string name, const E& e) : NamedExpression(std::move(name), e) {
+    detail::numpy_type_code<detail::ValueOf<E>>();
+  }
 };
 
 namespace detail {
@@ -48,7 +30,7 @@ class NpzMemberSource final : public ZipSource {
  private:
   struct Encoding {
     explicit Encoding(const NpzEntry& entry)
-        : encoder(entry.plan_(entry.node_.get(), scratch), entry.type_, scratch) {}
+        : encoder(entry.plan(scratch), entry.type(), scratch) {}
 
     Scratch scratch;
     NpyEncoder encoder;
