@@ -1,4 +1,5 @@
-# Each folder is one program of the same name, built into this folder of the build tree.
+# Each folder is one program of the same name, built into this folder of the build tree,
+# unless it has a CMakeLists.txt of its own.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 find_package(cxxopts REQUIRED)
@@ -13,7 +14,9 @@ target_link_libraries(weft_example INTERFACE
 weft_list_folders(folders)
 foreach(name IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(sources)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${name}/CMakeLists.txt")
+    add_subdirectory(${name})
+  elseif(sources)
     add_executable(${name} ${sources})
     target_link_libraries(${name} PRIVATE weft_example)
   endif()
