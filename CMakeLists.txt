@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Lazy tensor formulas that compile to fused, vectorised, threaded loops")
 
 option(WEFT_USE_BLAS "Route the products of weft::linalg to the system BLAS" OFF)
+option(WEFT_USE_FFTW "Route the long Fourier transforms of weft::linalg to FFTW" OFF)
 option(WEFT_INSTALL "Give Weft install and package rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT TARGET xsimd)

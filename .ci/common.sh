@@ -8,4 +8,6 @@ cd "$root" || exit
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 # The include folders of the optional libraries, as system ones.
-dependency_flags() { pkg-config --cflags-only-I eigen3 mpi-cxx | sed -E 's/(^| )-I/ -isystem/g'; }
+dependency_flags() {
+  pkg-config --cflags-only-I eigen3 mpi-cxx python3 | sed -E 's/(^| )-I/ -isystem/g'
+}

@@ -1,6 +1,7 @@
 // Weft's side of files.py. It reads the name of a row, runs it, and prints the seconds that it
 // took.
 #include <tensor/npz.hpp>
+#include <tensor/safetensors.hpp>
 
 #include <chrono>
 #include <functional>
@@ -22,6 +23,11 @@ int main() {
       {"save a * 2 + 1", [&] { save_npy("out.npy", a * 2 + 1); }},
       {"load npz", [] { load_npz<float, 2>("stored.npz", "a"); }},
       {"load compressed", [] { load_npz<float, 2>("deflated.npz", "a"); }},
+      {"load safetensors", [] { load_safetensors<float, 2>("model.safetensors", "a"); }},
+      {"save safetensors",
+       [&] {
+         save_safetensors("out.safetensors", {{"a", a}});
+       }},
       {"save npz",
        [&] {
          save_npz("out.npz", {{"a", a}});

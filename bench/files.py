@@ -1,7 +1,9 @@
 """Times loading and saving beside NumPy, in turns, in the page cache. Above 1, Weft is faster.
 
 Usage: files.py BENCH_FILES_PROGRAM [SIDE], for a square of floats; the default is 64 MiB.
+If this Python has the safetensors package, its rows are timed beside that.
 """
+import importlib.util
 import os
 import statistics
 import subprocess
@@ -28,6 +30,10 @@ ROWS = {
     "save npz": "np.savez('out.npz', a=a)",
     "save compressed": "np.savez_compressed('out.npz', a=a[:64])",
 }
+SAFETENSORS_ROWS = {
+    "load safetensors": "st.load_file('model.safetensors')['a']",
+    "save safetensors": "st.save_file({'a': a}, 'out.safetensors')",
+}
 
 
 def remove_outputs() -> None:
@@ -42,18 +48,23 @@ def compare(program: Path, side: int) -> None:
     np.save("fortran.npy", a.T)
     np.savez("stored.npz", a=a)
     np.savez_compressed("deflated.npz", a=a[:256])
-    print("| row | Weft, ms | NumPy, ms | ratio |\n|---|---|---|---|")
+    rows, names = dict(ROWS), {"np": np, "a": a}
+    if importlib.util.find_spec("safetensors"):
+        names["st"] = st = importlib.import_module("safetensors.numpy")
+        st.save_file({"a": a}, "model.safetensors")
+        rows |= SAFETENSORS_ROWS
+    print("| row | Weft, ms | peer, ms | ratio |\n|---|---|---|---|")
     with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as weft:
         assert weft.stdout
-        for row, statement in ROWS.items():
+        for row, statement in rows.items():
             ours, theirs = [], []
             for _ in range(ROUNDS):
                 remove_outputs()
                 print(row, file=weft.stdin, flush=True)
                 ours.append(float(weft.stdout.readline()))
                 remove_outputs()
-                theirs.append(timeit.timeit(statement, number=1, globals={"np": np, "a": a}))
+                theirs.append(timeit.timeit(statement, number=1, globals=names))
             mine, other = statistics.median(ours), statistics.median(theirs)
             print(f"| {row} | {mine * 1e3:.3g} | {other * 1e3:.3g} | {other / mine:.2f} |")
 

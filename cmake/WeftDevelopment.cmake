@@ -26,7 +26,7 @@ target_compile_options(weft_development INTERFACE
 # Notes on changes in compilers older than any that Weft supports.
 target_compile_options(weft_development INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 target_link_libraries(weft_development INTERFACE weft_flags weft::weft)
-foreach(part npz metis dlpack linalg mpi)
+foreach(part npz safetensors metis dlpack linalg mpi)
   target_link_libraries(weft_development INTERFACE $<TARGET_NAME_IF_EXISTS:weft::${part}>)
 endforeach()
 target_link_options(weft_development INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)

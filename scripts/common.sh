@@ -8,7 +8,7 @@ jobs=${WEFT_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 # What the library's optional parts and the examples are built with.
 build_packages=(g++ cmake ninja-build libxsimd-dev libeigen3-dev libzip-dev libmetis-dev
   libdlpack-dev libopenmpi-dev openmpi-bin libcxxopts-dev libstb-dev libtinyobjloader-dev
-  python3-numpy)
+  nlohmann-json3-dev pybind11-dev python3-dev python3-numpy)
 
 # need_packages [PACKAGE...]: installs whichever of these and of the build packages are missing.
 need_packages() {

@@ -6,8 +6,12 @@ if(WEFT_URL)
   FetchContent_Declare(weft GIT_REPOSITORY "${WEFT_URL}" GIT_TAG "${WEFT_TAG}")
   FetchContent_MakeAvailable(weft)
 else()
-  find_package(weft 0.1 REQUIRED COMPONENTS npz linalg mpi)
+  find_package(weft 0.1 REQUIRED COMPONENTS npz safetensors linalg mpi)
 endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE weft::weft)
+
+if(WITH_PARTS)
+  add_subdirectory(parts)
+endif()

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import kernels
+import routines
 import tiny
 import workloads
 from contender import Contender
@@ -127,6 +128,24 @@ def run_kernels(session: Session) -> Table:
             peer = eigen if row in kernels.PRODUCTS else torch
             table[case] = session.bench.measure(row, numpy, [weft, peer])
     print_comparison(f"{options.type}, threads: {threads}", table, [*COLUMNS, "Eigen"])
+    return table
+
+
+def run_routines(session: Session) -> Table:
+    options, threads = session.options, session.options.threads
+    python = session.python("numpy", "routines", threads)
+    weft = session.weft("routines", options.type, threads)
+    highway = session.program("Highway", f"routines_highway_{options.type}")
+    session.build()
+    table: Table = {}
+    for row, shape in routines.CASES:
+        if session.wants(row):
+            case = f"{row} {'x'.join(map(str, shape))}"
+            progress(case)
+            set_uniform_inputs(session, [shape])
+            python.label = "numpy" if row in routines.SORTS else "SciPy"
+            table[case] = session.bench.measure(row, python, [weft, python, highway])
+    print_comparison(f"{options.type}, threads: {threads}", table, [*COLUMNS, "SciPy", "Highway"])
     return table
 
 

@@ -36,7 +36,8 @@ endfunction()
 add_contender(copy harness/copy.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  workloads/*.cpp tiny/*.cpp programs/*.cpp kernels/*.cpp fixed/*.cpp spots/*.cpp steps/*.cpp)
+  workloads/*.cpp tiny/*.cpp programs/*.cpp kernels/*.cpp routines/*.cpp
+  fixed/*.cpp spots/*.cpp steps/*.cpp)
 foreach(source IN LISTS sources)
   string(REGEX REPLACE ".*/([^/]+)/([^/]+)\\.cpp" "\\1_\\2" name "${source}")
   foreach(type float double)
@@ -50,6 +51,10 @@ foreach(source IN LISTS sources)
       endif()
     endif()
   endforeach()
+endforeach()
+
+foreach(type float double)
+  target_link_libraries(routines_highway_${type} PRIVATE hwy_contrib hwy)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS breadth/*.cpp)
