@@ -29,15 +29,20 @@ consume() {
   "$1/consumer"
 
   # Then the optional parts, whose libraries bring flags of their own.
-  cmake "$1" -DWITH_PARTS=ON -DWEFT_USE_FFTW="$fftw" -DPython3_EXECUTABLE=/usr/bin/python3 > /dev/null
+  cmake "$1" -DWITH_PARTS=ON -DPython3_EXECUTABLE=/usr/bin/python3 > /dev/null
   cmake --build "$1" -j "$jobs" > "$1/log" || { cat "$1/log" && return 1; }
   "$1/parts/parts"
   PYTHONPATH=$1/parts /usr/bin/python3 -c \
     'import consumer_module, numpy; assert list(consumer_module.last_row(numpy.eye(2))) == [0, 1]'
 }
 
-fftw=ON consume from-archive -DCMAKE_PREFIX_PATH="$work/prefix"
-fftw=OFF consume from-git -DWEFT_URL="file://$root" -DWEFT_TAG="$(git -C "$root" rev-parse HEAD)"
+consume from-archive -DCMAKE_PREFIX_PATH="$work/prefix"
+consume from-git -DWEFT_URL="file://$root" -DWEFT_TAG="$(git -C "$root" rev-parse HEAD)"
+
+cmake from-archive -DWEFT_USE_FFTW=ON > /dev/null
+cmake --build from-archive --target parts > /dev/null
+[[ $(ldd from-archive/parts/parts) == *libfftw3f* ]]
+from-archive/parts/parts
 
 read -ra flags <<< "$(PKG_CONFIG_PATH=prefix/share/pkgconfig pkg-config --cflags weft)"
 c++ -std=c++20 "${flags[@]}" consumer/main.cpp -o from-pkg-config

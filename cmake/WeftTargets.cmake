@@ -66,7 +66,10 @@ function(_weft_add_targets)
   endif()
 
   # Finding pybind11 chooses a Python, so that is left to the project that builds the module.
-  _weft_add_target(pybind11 weft::weft pybind11::module)
+  # It may do so in another folder, whose targets cannot be linked from here, so take the headers.
+  _weft_add_target(pybind11 weft::weft)
+  set(folders "$<TARGET_PROPERTY:pybind11::module,INTERFACE_INCLUDE_DIRECTORIES>")
+  target_include_directories(weft::pybind11 INTERFACE "$<$<TARGET_EXISTS:pybind11::module>:${folders}>")
 
   find_package(MPI 3.1 QUIET COMPONENTS CXX)
   if(MPI_CXX_FOUND)
