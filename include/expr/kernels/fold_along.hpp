@@ -118,35 +118,6 @@ template <class State>
   });
 }
 
-/// An input that all the rows share, as in pairwise distances, leaves memory idle after the first
-/// row and then stalls the next call. So each row asks for a part of what follows that input.
-template <int Count>
-class ReadAhead {
- public:
-  ReadAhead(const Stream* inputs, const Loops& loops) {
-    for (int i = 0; i < Count && loops.rows > 1; ++i) {
-      const Index bytes = loops.columns * inputs[i].column;
-      if (inputs[i].row != 0 || bytes < 4 * cache_line || bytes > most_bytes) continue;
-      next_ = reinterpret_cast<std::uintptr_t>(inputs[i].data) + bytes;
-      end_ = next_ + bytes;
-      step_ = ceil_div(bytes, loops.rows);
-    }
-  }
-
-  void advance() {
-    for (const std::uintptr_t stop = std::min(next_ + step_, end_); next_ < stop;
-         next_ += cache_line) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the operand, and is never read
-      __builtin_prefetch(reinterpret_cast<const void*>(next_));
-    }
-  }
-
- private:
-  static constexpr Index most_bytes = 16 << 10;
-
-  std::uintptr_t next_ = 0, end_ = 0, step_ = 0;
-};
-
 /// Folds each row into one state. The lanes of several rows are merged together, pair by pair,
 /// which leaves one row in each lane and takes about one merge for a row.
 template <class Folding>
@@ -158,7 +129,6 @@ template <class Folding>
   const Index columns = loops.columns;
   const auto down = row_strides<Folding::inputs>(inputs);
   Cursor<Folding::inputs> in(inputs, 0, 0);
-  ReadAhead<Folding::inputs> ahead(inputs, loops);
   // The rows come first, and each merge adds its result at the end.
   Unset<decltype(fold_row(folding, in, 0, false)), 2 * lanes - 1> totals;
   const auto& total = totals[2 * lanes - 2];
@@ -166,7 +136,6 @@ template <class Folding>
     const Index rows = std::min<Index>(lanes, loops.rows - first);
     Index count = 0;
     do {
-      if constexpr (Folding::inputs > 1 && !Folding::positional) ahead.advance();
       totals[count] = fold_row(folding, in, columns, loops.prefetched != nullptr);
       in.advance(down);
     } while (++count < rows);
