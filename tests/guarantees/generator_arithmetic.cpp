@@ -146,13 +146,13 @@ Branch Generator::reduce(Kind kind, const Ints& shape, int depth) {
       kind, {shape, plain::reduce(folded, kept, op->meaning)},
       message(op->name, " of axis bits ", axes, " cost ", work), inputs,
       [=, identity = detail::Identity()](auto& own, auto& pools, Scratch& s) -> Plan& {
-        const auto plans = s.array<Plan*>(inputs.size() + (op->meaning == plain::Fold::argmax));
-        for (std::size_t i = 0; i < plans.size(); ++i) {
-          plans[i] =
-              i < inputs.size() ? &inputs[i]->plan(pools, s) : &reduced_positions(source, axes, s);
-        }
-        return reduce_plan(own, *element_kind(kind).layout, op->reducer(count, s), op->kernels(s),
-                           work, detail::Inputs(source, plans), axes, identity, s);
+        const auto& reducer = s.keep([&] {
+          return detail::PlannedReducer{op->reducer(count, s), op->kernels(s)};
+        });
+        const bool positional = op->meaning == plain::Fold::argmax;
+        return reduce_plan(own, *element_kind(kind).layout, {&reducer, 1}, work,
+                           reduced_inputs(source, axes, positional, plans_of(inputs, pools, s), s),
+                           axes, identity, s);
       }));
 }
 

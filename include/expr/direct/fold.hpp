@@ -78,17 +78,14 @@ template <int R, int Count>
   return true;
 }
 
-/// The last of `plans` is room for positions, and the first the result.
-[[gnu::noinline]] inline void fold_by_plans(const ErasedReducer& reducer,
-                                            const FoldKernels& kernels, int cost, AxisSet axes,
+/// The first of `plans` is the result.
+[[gnu::noinline]] inline void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet axes,
                                             bool positional, std::span<const Index> shape,
                                             std::span<Plan*> plans, Scratch& scratch) {
-  if (positional) plans.back() = &reduced_positions(shape, axes, scratch);
-  const Inputs inputs(shape, plans.subspan(1, plans.size() - (positional ? 1 : 2)));
+  const Inputs inputs = reduced_inputs(shape, axes, positional, plans.subspan(1), scratch);
   Plan& out = *plans[0];
   assign_plans(
-      out,
-      reduce_plan(out.shape(), out.element(), reducer, kernels, cost, inputs, axes, {}, scratch),
+      out, reduce_plan(out.shape(), out.element(), {&reducer, 1}, cost, inputs, axes, {}, scratch),
       scratch);
 }
 
@@ -112,7 +109,7 @@ template <int R, class... Ts, class Op, class Sources>
           erased_planes<Stored>, axes, shape, operands, scratch)) {
     return;
   }
-  fold_by_plans(erase_reducer<Ts...>(*op, count, scratch), kernels, cost, axes, Positional<Op>,
+  fold_by_plans({erase_reducer<Ts...>(*op, count, scratch), kernels}, cost, axes, Positional<Op>,
                 shape, operand_plans<R>({operands, operand_count}, scratch), scratch);
 }
 

@@ -81,7 +81,7 @@ template <int R, int Count>
   Scratch scratch;
   if (is_serial(size, cost + Count) && map_in_two_loops<R, Count>(kernel, operands, scratch))
     return;
-  map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch).first(Count), scratch);
+  map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch), scratch);
 }
 
 /// Whether writing a line of `count` elements leaves an input line as it is until it has been read.

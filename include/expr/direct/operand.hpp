@@ -185,7 +185,7 @@ WEFT_INLINE bool is_serial(Index count, int cost) {
 /// The plans of some operands, and room for one more.
 template <int R>
 std::span<Plan*> operand_plans(std::span<const LoopOperand<R>> operands, Scratch& scratch) {
-  const auto plans = scratch.array<Plan*>(operands.size() + 1);
+  const auto plans = scratch.array<Plan*>(operands.size());
   for (const int i : Below(operands.size())) plans[i] = &operands[i].plan(scratch);
   return plans;
 }

@@ -21,6 +21,10 @@ struct LoadElement {
 template <class T, bool Vectorised>
 using LoadAs = std::conditional_t<Vectorised, Load<T>, LoadElement<T>>;
 
+/// The formulas of inputs of `Ts` that are read from memory as they are.
+template <class Op, class... Ts>
+using Loads = Arguments<LoadAs<Ts, ReducerTraits<Op, Ts...>::vectorised>...>;
+
 struct SideBySide {
   template <class... Bundles>
   [[gnu::always_inline]] Tuple<Bundles...> operator()(const Bundles&... bundles) const {

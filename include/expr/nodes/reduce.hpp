@@ -60,14 +60,14 @@ struct Reduce {
         return constant_plan(shape, scratch.make<value_type>(steps.empty_result()), scratch);
       }
     }
-    const auto inputs = scratch.array<Plan*>(Sources::inputs + Positional<Op>);
+    const auto inputs = scratch.array<Plan*>(Sources::inputs);
     PlanCollector collect{scratch, inputs.data()};
     for_each_input(collect);
-    if (Positional<Op>) inputs.back() = &reduced_positions(source, axes, scratch);
-    return reduce_plan(
-        shape, erased<value_type>, erase_reducer<ValueOf<Args>...>(op, count, scratch),
-        element_folds<ValueOf<Args>...>(op, sources(), scratch), Sources::cost + cost_of<Op>,
-        Inputs(source, inputs), axes, identity, scratch);
+    return reduce_plan(shape, erased<value_type>,
+                       {&planned_reducer<ValueOf<Args>...>(op, sources(), count, scratch), 1},
+                       Sources::cost + cost_of<Op>,
+                       reduced_inputs(source, axes, Positional<Op>, inputs, scratch), axes,
+                       identity, scratch);
   }
 
   template <class Arg>

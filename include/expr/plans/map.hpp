@@ -17,9 +17,8 @@ class MapPlan final : public Plan {
     const Scratch::Scope scope(scratch);
     const Loan loan = inputs_.lends(box, (kernel_.cheap ? 1 : 2) * tuning::least_cut_row);
     if (loan.granted) {
-      const auto operands = scratch.array<Strided>(1 + inputs_.size());
+      const auto operands = inputs_.read(box, scratch, 1);
       operands[0] = out;
-      inputs_.read(box, operands.subspan(1), scratch);
       run_elementwise(kernel_, box, operands, scratch);
     } else if (loan.has_cut()) {
       fill(loan.before(box), out, scratch);

@@ -9,22 +9,28 @@ namespace weft::inline WEFT_TARGET::detail {
 
 /// Reduces some axes of its inputs. It divides a box until the inputs can be read, folds each part,
 /// and merges the parts' states. Threads take whole parts, so they never change the result.
+///
+/// With several reducers, each folds a part in turn while that is in cache. A list of states then
+/// holds the planes of the first reducer, those of the second, and so on.
 class ReducePlan final : public Plan {
  public:
   ReducePlan(std::span<const Index> shape, const ErasedElement& element,
-             const ErasedReducer& reducer, const FoldKernels& kernels, int cost,
-             const Inputs& inputs, AxisSet axes)
+             std::span<const PlannedReducer> reducers, int cost, const Inputs& inputs, AxisSet axes)
       : Plan(shape, element),
-        reducer_(reducer),
-        kernels_(kernels),
+        reducers_(reducers),
         inputs_(inputs),
         axes_(axes),
         source_rank_(static_cast<int>(inputs.shape().size())) {
+    for (const PlannedReducer& each : reducers) {
+      planes_ += each.reducer.planes.size();
+      commutative_ &= each.reducer.commutative;
+    }
     for (Plan* input : inputs) adopt(*input, input->rank() == source_rank_ ? row_axes() : 0);
     const auto elements = static_cast<double>(product(inputs.shape()));
     add_work(cost * elements);
     cost_ = work() / std::max(elements, 1.0);
-    task_ = std::clamp<Index>(product(inputs.shape()) / 32, tuning::task_box, 8 * tuning::task_box);
+    task_ = std::clamp<Index>(product(inputs.shape()) / 32, tuning::task_box,
+                              (reducers.size() > 1 ? 1 : 8) * tuning::task_box);
   }
 
   /// The leading axes, before the first that is reduced.
@@ -71,7 +77,11 @@ class ReducePlan final : public Plan {
     if (!loan.granted && box.size() > tuning::input_box) {
       return divide(box, tile_of(box, tuning::input_box), states, scratch);
     }
-    fold_lent(kernels_, box, states, scratch);
+    const Scratch::Scope scope(scratch);
+    const auto inputs = inputs_.read(box, scratch);
+    for_each_reducer(states, [&](const PlannedReducer& each, std::span<const Strided> own) {
+      Fold(each.reducer, scratch).run(each.kernels, box, joined(own, inputs, scratch));
+    });
   }
 
   const char* name() const override { return "reduce"; }
@@ -79,6 +89,14 @@ class ReducePlan final : public Plan {
  private:
   bool reduces(int axis) const { return contains(axes_, axis); }
   double work_of(const Box& box) const { return cost_ * static_cast<double>(box.size()); }
+
+  /// Calls `visit(reducer, its planes)` for each reducer.
+  void for_each_reducer(std::span<const Strided> states, const auto& visit) const {
+    for (const PlannedReducer& each : reducers_) {
+      visit(each, states.first(each.reducer.planes.size()));
+      states = states.subspan(each.reducer.planes.size());
+    }
+  }
 
   /// `box` with one index on each reduced axis.
   Box kept(Box box) const {
@@ -90,7 +108,7 @@ class ReducePlan final : public Plan {
 
   /// Whether parts cut on `axis` hold consecutive elements, as far as the reducer cares.
   bool keeps_order(const Box& box, int axis) const {
-    if (reducer_.commutative || !reduces(axis)) return true;
+    if (commutative_ || !reduces(axis)) return true;
     for (const int outer : Below(axis)) {
       if (reduces(outer) && box.extent[outer] > 1) return false;
     }
@@ -113,33 +131,36 @@ class ReducePlan final : public Plan {
     const Scratch::Scope scope(scratch);
     const Box outputs = kept(box);
     const Index count = outputs.size();
-    if (std::has_single_bit(axes_) && kernels_.suit_finishing(count, box.size() / count) &&
-        inputs_.lends(box).granted) {
-      return fold_lent(*kernels_.finishing, box, {&results, 1}, scratch);
+    const PlannedReducer& first = reducers_[0];
+    if (reducers_.size() == 1 && std::has_single_bit(axes_) &&
+        first.kernels.suit_finishing(count, box.size() / count) && inputs_.lends(box).granted) {
+      const auto operands = joined({&results, 1}, inputs_.read(box, scratch), scratch);
+      return Fold(first.reducer, scratch).run(*first.kernels.finishing, box, operands);
     }
-    const auto operands = scratch.array<Strided>(1 + reducer_.planes.size());
-    operands[0] = results;
-    take_states(outputs, operands.subspan(1), scratch);
-    fold(box, operands.subspan(1), scratch);
-    run_elementwise(reducer_.finish, outputs, operands, scratch);
+    const auto states = take_states(outputs, scratch);
+    fold(box, states, scratch);
+    for_each_reducer(states, [&](const PlannedReducer& each, std::span<const Strided> own) {
+      const auto operands = joined({&results, 1}, own, scratch);
+      if (each.results != nullptr) {
+        const Box all = kept(Box(inputs_.shape()));
+        operands[0] = Strided::dense(each.results, *each.element, all).within(all, outputs);
+      }
+      run_elementwise(each.reducer.finish, outputs, operands, scratch);
+    });
   }
 
-  void fold_lent(const FoldKernels& kernels, const Box& box, std::span<const Strided> outputs,
-                 Scratch& scratch) const {
-    const Scratch::Scope scope(scratch);
-    const auto operands = scratch.array<Strided>(outputs.size() + inputs_.size());
-    std::copy(outputs.begin(), outputs.end(), operands.begin());
-    inputs_.read(box, operands.subspan(outputs.size()), scratch);
-    Fold(reducer_, scratch).run(kernels, box, operands);
-  }
-
-  void take_states(const Box& box, std::span<Strided> states, Scratch& scratch) const {
-    for (const int i : Below(states.size())) {
-      states[i] = scratch.take(*reducer_.planes[i], box);
-      for (const int axis : Below(box.rank)) {
-        if (box.extent[axis] == 1) states[i].stride[axis] = 0;
+  std::span<const Strided> take_states(const Box& box, Scratch& scratch) const {
+    const auto states = scratch.array<Strided>(planes_);
+    for (Strided* next = states.data(); const PlannedReducer& each : reducers_) {
+      for (const ErasedElement* plane : each.reducer.planes) {
+        *next = scratch.take(*plane, box);
+        for (const int axis : Below(box.rank)) {
+          if (box.extent[axis] == 1) next->stride[axis] = 0;
+        }
+        ++next;
       }
     }
+    return states;
   }
 
   /// Cuts one axis on which `box` is larger than `tile`: a kept axis if there is one.
@@ -172,30 +193,29 @@ class ReducePlan final : public Plan {
                                     FunctionRef<Box(Index)> part_at,
                                     std::span<const Strided> states, Scratch& scratch) const {
     const Scratch::Scope scope(scratch);
-    const std::size_t planes = states.size();
-    const auto operands = scratch.array<Strided>(2 * planes);
-    const auto targets = operands.subspan(planes);
-    std::copy(states.begin(), states.end(), operands.begin());
-    std::copy(states.begin(), states.end(), targets.begin());
     Box partials = kept(box);
     partials.extent[axis] = count;
-    if (reduces(axis)) take_states(partials, targets, scratch);
+    const auto targets = reduces(axis) ? take_states(partials, scratch) : states;
     parallel_for(count, work_of(box), scratch, [&](Index i, Scratch& own) {
       const Box part = part_at(i);
       const Index steps = reduces(axis) ? i : part.offset[axis] - box.offset[axis];
-      const auto shifted = own.array<Strided>(planes);
-      for (const int p : Below(planes)) {
-        shifted[p] = targets[p];
-        shifted[p].data += steps * targets[p].stride[axis];
-        if (reduces(axis)) shifted[p].stride[axis] = 0;
+      const auto shifted = joined(targets, {}, own);
+      for (Strided& plane : shifted) {
+        plane.data += steps * plane.stride[axis];
+        if (reduces(axis)) plane.stride[axis] = 0;
       }
       fold(part, shifted, own);
     });
-    if (reduces(axis)) Fold(reducer_, scratch).run(reducer_.merge, partials, operands);
+    if (!reduces(axis)) return;
+    for_each_reducer(states, [&](const PlannedReducer& each, std::span<const Strided> own) {
+      const auto parts = targets.subspan(own.data() - states.data(), own.size());
+      Fold(each.reducer, scratch).run(each.reducer.merge, partials, joined(own, parts, scratch));
+    });
   }
 
-  const ErasedReducer& reducer_;
-  const FoldKernels& kernels_;
+  std::span<const PlannedReducer> reducers_;
+  std::size_t planes_ = 0;
+  bool commutative_ = true;
   Inputs inputs_;
   AxisSet axes_;
   int source_rank_;
@@ -206,22 +226,28 @@ class ReducePlan final : public Plan {
 
 [[gnu::noinline]] inline Plan& reduce_plan(std::span<const Index> shape,
                                            const ErasedElement& element,
-                                           const ErasedReducer& reducer, const FoldKernels& kernels,
-                                           int cost, const Inputs& inputs, AxisSet axes,
+                                           std::span<const PlannedReducer> reducers, int cost,
+                                           const Inputs& inputs, AxisSet axes,
                                            const Identity& identity, Scratch& scratch) {
-  auto& plan = scratch.make<ReducePlan>(shape, element, reducer, kernels, cost, inputs, axes);
+  auto& plan = scratch.make<ReducePlan>(shape, element, reducers, cost, inputs, axes);
   return scratch.make<Stage>(plan, identity, plan.row_axes());
 }
 
-/// Each element's row-major number among the reduced axes.
-inline Plan& reduced_positions(std::span<const Index> shape, AxisSet axes, Scratch& scratch) {
+/// The inputs of a reduction. A `positional` one gets a last input, which holds each element's
+/// row-major number among the reduced axes.
+inline Inputs reduced_inputs(std::span<const Index> shape, AxisSet axes, bool positional,
+                             std::span<Plan* const> plans, Scratch& scratch) {
+  if (!positional) return {shape, plans};
   Dims strides{};
   for (Index axis = std::ssize(shape) - 1, stride = 1; axis >= 0; --axis) {
     if (!contains(axes, static_cast<int>(axis))) continue;
     strides[axis] = stride;
     stride *= shape[axis];
   }
-  return scratch.make<MemoryPlan>(shape, erased_position, position_address(0), strides.data());
+  const auto all = scratch.array<Plan*>(plans.size() + 1);
+  *std::copy(plans.begin(), plans.end(), all.begin()) =
+      &scratch.make<MemoryPlan>(shape, erased_position, position_address(0), strides.data());
+  return {shape, all};
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

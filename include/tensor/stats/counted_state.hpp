@@ -5,12 +5,12 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Folds all of `inputs` into one state, whose planes are at `planes`.
-[[gnu::noinline]] inline void fold_to_state(const ErasedReducer& reducer,
-                                            const FoldKernels& kernels, int cost,
+[[gnu::noinline]] inline void fold_to_state(const PlannedReducer& planned, int cost,
                                             const Inputs& inputs, void* const* planes,
                                             Scratch& scratch) {
   const Box all(inputs.shape());
-  ReducePlan plan({}, erased_position, reducer, kernels, cost, inputs, all_axes(all.rank));
+  const ErasedReducer& reducer = planned.reducer;
+  ReducePlan plan({}, erased_position, {&planned, 1}, cost, inputs, all_axes(all.rank));
   prepared(plan, scratch);
   const auto states = scratch.array<Strided>(reducer.planes.size());
   for (std::size_t i = 0; i < states.size(); ++i)
@@ -28,20 +28,17 @@ CountedState<SingleStepper<Op, ValueOf<Nodes>...>> counted_state(const Op& op,
   const Index count = product(shape);
   if (count == 0) return {};
   Scratch scratch;
-  const auto inputs = scratch.array<Plan*>(sizeof...(Nodes) + Positional<Op>);
-  PlanCollector collect{scratch, inputs.data()};
-  (collect(nodes), ...);
-  if (Positional<Op>)
-    inputs.back() = &reduced_positions(shape, all_axes(std::ssize(shape)), scratch);
   Stored state{};
   void* planes[plane_count<Stored>];
   unrolled<plane_count<Stored>>([&]<class I>(I /*plane*/) {
     planes[I::value] = const_cast<PlaneOf<I::value, Stored>*>(&plane<I::value>(state));
   });
-  const Arguments<LoadAs<ValueOf<Nodes>, Steps::vectorised>...> loads{};
-  fold_to_state(erase_reducer<ValueOf<Nodes>...>(op, count, scratch),
-                element_folds<ValueOf<Nodes>...>(op, loads, scratch), cost_of<Op>,
-                Inputs(shape, inputs), planes, scratch);
+  fold_to_state(
+      planned_reducer<ValueOf<Nodes>...>(op, Loads<Op, ValueOf<Nodes>...>(), count, scratch),
+      cost_of<Op>,
+      reduced_inputs(shape, all_axes(std::ssize(shape)), Positional<Op>,
+                     plans_of(scratch, nodes...), scratch),
+      planes, scratch);
   return {Steps::spread(state), count};
 }
 

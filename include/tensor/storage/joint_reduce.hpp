@@ -1,41 +1,10 @@
 #pragma once
 
-#include <expr/engine/fold/joint_fold.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
-
-/// Folds all the members in one pass, and writes the result of each to dense memory.
-[[gnu::noinline]] inline void fold_jointly(std::span<const JointFold::Member> members,
-                                           std::span<void* const> results,
-                                           std::span<const Index> shape,
-                                           const ErasedElement& record, const Inputs& inputs,
-                                           AxisSet axes, Scratch& scratch) {
-  const Index field_bytes = record.size / std::ssize(members);
-  const JointFold joint(members, inputs.size(), field_bytes, scratch);
-  const Box all(shape);
-  MemoryPlan records(shape, scratch.take(record, all));
-  const auto cost = static_cast<int>(2 * members.size());
-  assign_plans(
-      records,
-      reduce_plan(shape, record, joint.reducer, joint.kernels, cost, inputs, axes, {}, scratch),
-      scratch);
-  Strided field = records.memory;
-  for (std::size_t i = 0; i < members.size(); ++i, field.data += field_bytes) {
-    field.element = members[i].result;
-    copy(all, Strided::dense(results[i], *field.element, all), field);
-  }
-}
-
-template <class... Ts, class Op>
-JointFold::Member joint_member(const Op& op, Index count, Scratch& scratch) {
-  using Traits = ReducerTraits<Op, Ts...>;
-  return {&erase_reducer<Ts...>(op, count, scratch),
-          &element_folds<Ts...>(op, Arguments<LoadAs<Ts, Traits::vectorised>...>{}, scratch),
-          &erased<typename Traits::Result>};
-}
 
 /// The results of reductions that differ only in their reducers.
 template <int R, class... Ops, class... Args>
@@ -45,18 +14,25 @@ auto reduce_jointly(const std::tuple<Args...>& nodes, const auto&... reductions)
   if (product(first.source) == 0) return Results(Exp(reductions)...);
   Results results(empty<ValueOf<decltype(reductions)>>(first.shape)...);
   Scratch scratch;
-  const auto inputs = scratch.array<Plan*>(sizeof...(Args) + (... || Positional<Ops>));
-  PlanCollector collect{scratch, inputs.data()};
-  std::apply([&](const Args&... each) { (collect(each), ...); }, nodes);
-  if ((... || Positional<Ops>))
-    inputs.back() = &reduced_positions(first.source, first.axes, scratch);
-  const JointFold::Member members[] = {
-      joint_member<ValueOf<Args>...>(reductions.op, first.count, scratch)...};
-  const auto data = std::apply(
-      [](auto&... each) { return std::array<void*, sizeof...(Ops)>{each.data()...}; }, results);
-  constexpr Index record = sizeof...(Ops) * largest(sizeof(ValueOf<decltype(reductions)>)...);
-  fold_jointly(members, data, first.shape, erased_of_size<record>, Inputs(first.source, inputs),
-               first.axes, scratch);
+  const auto reducers = std::apply(
+      [&](auto&... out) {
+        return std::array{PlannedReducer{
+            erase_reducer<ValueOf<Args>...>(reductions.op, first.count, scratch),
+            element_folds<ValueOf<Args>...>(reductions.op, Loads<Ops, ValueOf<Args>...>(), scratch),
+            out.data(), &erased<ValueOf<decltype(reductions)>>}...};
+      },
+      results);
+  const auto plans =
+      std::apply([&](const Args&... each) { return plans_of(scratch, each...); }, nodes);
+  const Inputs inputs =
+      reduced_inputs(first.source, first.axes, (... || Positional<Ops>), plans, scratch);
+  // Each reducer writes its own results, so the assignment's destination is a mere shape.
+  const MemoryPlan nowhere(first.shape, {position_address(0), &erased_position});
+  Schedule schedule(reduce_plan(first.shape, erased_position, reducers, 2 * sizeof...(Ops), inputs,
+                                first.axes, {}, scratch),
+                    scratch, true);
+  schedule.begin();
+  schedule.write(nowhere, nowhere.whole());
   return results;
 }
 

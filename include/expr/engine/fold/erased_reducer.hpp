@@ -114,4 +114,14 @@ const FoldKernels& element_folds(const Op& op, const Sources& sources, Scratch& 
   return kernels;
 }
 
+/// Both of those, for states of `count` elements in all.
+template <class... Ts, class Op, class Sources>
+PlannedReducer& planned_reducer(const Op& op, const Sources& sources, Index count,
+                                Scratch& scratch) {
+  return scratch.keep([&] {
+    return PlannedReducer{erase_reducer<Ts...>(op, count, scratch),
+                          element_folds<Ts...>(op, sources, scratch)};
+  });
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

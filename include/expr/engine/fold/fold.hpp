@@ -46,6 +46,15 @@ struct ErasedReducer {
   bool commutative;
 };
 
+/// A reducer, and the kernels that fold the inputs of one plan for it.
+struct PlannedReducer {
+  const ErasedReducer& reducer;
+  const FoldKernels& kernels;
+  /// If not null, row-major memory for all its results, which then are not the plan's elements.
+  void* results = nullptr;
+  const ErasedElement* element = nullptr;
+};
+
 /// Folds memory into states. Each pass folds short segments of one axis, and the next pass folds
 /// their states, so the elements meet in a tree that depends on extents and strides alone.
 class Fold {

@@ -12,13 +12,20 @@ inline bool worth_cutting(const Loan& loan, const Box& box, Index width) {
          box.size() >= tuning::least_cut_part * loan.parts;
 }
 
+/// A copy of two lists of operands as one.
+inline std::span<Strided> joined(std::span<const Strided> a, std::span<const Strided> b,
+                                 Scratch& scratch) {
+  const auto both = scratch.array<Strided>(a.size() + b.size());
+  std::copy(b.begin(), b.end(), std::copy(a.begin(), a.end(), both.begin()));
+  return both;
+}
+
 /// The plans that feed a kernel, broadcast to one shape.
 class Inputs {
  public:
   Inputs(std::span<const Index> shape, std::span<Plan* const> plans)
       : shape_(shape), plans_(plans) {}
 
-  std::size_t size() const { return plans_.size(); }
   std::span<const Index> shape() const { return shape_; }
   auto begin() const { return plans_.begin(); }
   auto end() const { return plans_.end(); }
@@ -39,16 +46,21 @@ class Inputs {
     return all;
   }
 
-  void read(const Box& box, std::span<Strided> memories, Scratch& scratch) const {
+  /// The operands of a kernel: `outputs` places for the caller to set, and then `box` of each
+  /// input.
+  std::span<Strided> read(const Box& box, Scratch& scratch, int outputs = 0) const {
+    const auto operands = scratch.array<Strided>(outputs + plans_.size());
     for (const int i : Below(plans_.size())) {
       const Plan& plan = *plans_[i];
-      Strided& memory = *new (&memories[i]) Strided(plan.read(project(plan, box), scratch));
+      Strided& memory =
+          *new (&operands[outputs + i]) Strided(plan.read(project(plan, box), scratch));
       const int skip = skipped(plan);
       for (int axis = box.rank - 1; axis >= 0; --axis) {
         const bool stretched = axis < skip || plan.shape()[axis - skip] == 1;
         memory.stride[axis] = stretched ? 0 : memory.stride[axis - skip];
       }
     }
+    return operands;
   }
 
   [[gnu::noinline]] void prefer(Dims& grain) const {
