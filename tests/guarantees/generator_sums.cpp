@@ -121,6 +121,18 @@ Branch Generator::overlap_add(Kind kind, const Ints& shape, int depth) {
   });
 }
 
+/// What a serial reduction needs of a stepper, with a result that depends on the order.
+struct InOrderHash {
+  using State = std::uint64_t;
+  using Result = Index;
+  static constexpr int inputs = 1;
+
+  static void take(State& state, Index /*seen*/, const std::byte* const* arrays, Index i) {
+    state = 31 * state + detail::load_element<Index>(arrays[0] + 8 * i);
+  }
+  static Result finish(State state, Index /*count*/) { return static_cast<Result>(state); }
+};
+
 Branch Generator::serial_reduce(Kind kind, const Ints& shape, int depth) {
   if (kind != index_kind || shape.size() == 5) return nullptr;
   const int axis = dice_.below(shape.size() + 1);
@@ -128,23 +140,14 @@ Branch Generator::serial_reduce(Kind kind, const Ints& shape, int depth) {
   source.insert(source.begin() + axis, dice_.extent(room(shape)));
   const Branch child = counted(kind, source, depth);
   source[axis] = 1;
-  const auto hash = [](const void* /*op*/, detail::SerialReducePlan::Elements elements,
-                       std::byte* out) {
-    std::uint64_t state = 0;
-    elements([&](const std::byte* const* inputs, Index size) {
-      for (Index i = 0; i < size; ++i)
-        state = 31 * state + detail::load_element<Index>(inputs[0] + 8 * i);
-    });
-    detail::store_element(out, state);
-  };
+  using Hashing = detail::SerialReducePlan<InOrderHash>;
   return staged(
       branch(kind, {shape, plain::reduce(child->expected, source, plain::Fold::hash)},
              message("serial hash on ", axis), {child},
              [=, identity = detail::Identity()](auto& own, auto& pools, Scratch& s) -> Plan& {
-               return s.make<detail::Stage>(
-                   s.make<detail::SerialReducePlan>(own, detail::erased<Index>, +hash, nullptr,
-                                                    plans_of({child}, pools, s), 1U << axis),
-                   identity);
+               const detail::Inputs inputs(child->expected.shape, plans_of({child}, pools, s));
+               return s.make<detail::Stage>(s.make<Hashing>(own, InOrderHash(), inputs, 1U << axis),
+                                            identity);
              }));
 }
 

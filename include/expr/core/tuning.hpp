@@ -12,6 +12,8 @@ namespace weft::inline WEFT_TARGET::detail::tuning {
 /// Work is counted in simple operations on one element, such as loading it or adding it. Below this
 /// much, waking a team and moving the data to its caches costs more than the team saves.
 inline constexpr double parallel_work = 1 << 20;
+/// The work of calling a function that takes one element, and may allocate.
+inline constexpr int work_per_call = 32;
 /// With this many tasks for each thread, an uneven share wastes little.
 inline constexpr Index tasks_per_thread = 4;
 /// The elements in one thread's task. They fit in the second-level cache.

@@ -182,7 +182,7 @@ WEFT_INLINE bool is_serial(Index count, int cost) {
   return count < work && count * cost < work;
 }
 
-/// The plans of some operands, and room for one more.
+/// The plans of some operands.
 template <int R>
 std::span<Plan*> operand_plans(std::span<const LoopOperand<R>> operands, Scratch& scratch) {
   const auto plans = scratch.array<Plan*>(operands.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/serial_reduce.hpp>
+#include <expr/nodes/reduce.hpp>
 #include <expr/ops/reducers.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -86,8 +86,8 @@ WEFT_INLINE auto reduction(Op op, const Options&... options) {
     constexpr int named = lists == 0 ? rank : largest(axes_in<Options>...);
     ReduceOptions<Op> parsed{bound, rank};
     if constexpr (known) (parsed.take(options), ...);
-    return Exp(foldable(make_reduce<(count_of<KeepDims, Options...> > 0 ? 0 : named)>(
-        std::move(parsed.op), parsed.axes, std::move(args)...)));
+    return Exp(make_reduce<(count_of<KeepDims, Options...> > 0 ? 0 : named)>(
+        std::move(parsed.op), parsed.axes, std::move(args)...));
   };
 }
 

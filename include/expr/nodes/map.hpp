@@ -144,7 +144,7 @@ struct ElementMap {
 
   static constexpr Needs needs = (Needs() + ... + needs_as_input<Args>);
   const Shape<R>& loop_shape() const { return shape; }
-  static constexpr int loop_cost() { return 32; }
+  static constexpr int loop_cost() { return tuning::work_per_call; }
   int aligned_axes() const { return R; }
   void for_each_input(auto& visit) const { children.for_each(visit); }
 

@@ -3,7 +3,7 @@
 #include <expr/direct/fold.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
-#include <expr/plans/reduce.hpp>
+#include <expr/plans/serial_reduce.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -54,26 +54,32 @@ struct Reduce {
   }
 
   Plan& plan(Scratch& scratch) const {
+    using Steps = SingleStepper<Op, ValueOf<Args>...>;
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) {
-        const SingleStepper<Op, ValueOf<Args>...> steps{Callable<Op>(op)};
+        const Steps steps{Callable<Op>(op)};
         return constant_plan(shape, scratch.make<value_type>(steps.empty_result()), scratch);
       }
     }
-    const auto inputs = scratch.array<Plan*>(Sources::inputs);
-    PlanCollector collect{scratch, inputs.data()};
+    const auto plans = scratch.array<Plan*>(Sources::inputs);
+    PlanCollector collect{scratch, plans.data()};
     for_each_input(collect);
-    return reduce_plan(shape, erased<value_type>,
-                       {&planned_reducer<ValueOf<Args>...>(op, sources(), count, scratch), 1},
-                       Sources::cost + cost_of<Op>,
-                       reduced_inputs(source, axes, Positional<Op>, inputs, scratch), axes,
-                       identity, scratch);
+    const Inputs inputs = reduced_inputs(source, axes, Positional<Op>, plans, scratch);
+    if constexpr (is_plain_state<typename Traits::Stored>) {
+      return reduce_plan(shape, erased<value_type>,
+                         {&planned_reducer<ValueOf<Args>...>(op, sources(), count, scratch), 1},
+                         Sources::cost + cost_of<Op>, inputs, axes, identity, scratch);
+    } else {
+      return scratch.make<Stage>(
+          scratch.make<SerialReducePlan<Steps>>(shape, Steps{Callable<Op>(op)}, inputs, axes),
+          identity);
+    }
   }
 
   template <class Arg>
   static constexpr bool fuses = Traits::vectorised&& FusesIntoFold<Arg, source_rank>;
-  static constexpr Needs needs =
-      (Needs() + ... + (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
+  static constexpr Needs needs = (Needs{is_plain_state<typename Traits::Stored>} + ... +
+                                  (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
 
   const Shape<source_rank>& loop_shape() const { return source; }
   static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }

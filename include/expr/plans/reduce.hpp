@@ -7,6 +7,23 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// A box of results and its memory, with the reduced `axes` of `shape` put back: in the box whole,
+/// and in the memory with a stride of 0.
+inline std::pair<Box, Strided> before_reduction(const Box& box, const Strided& out,
+                                                std::span<const Index> shape, AxisSet axes) {
+  Box source(shape);
+  Strided results{out.data, out.element};
+  for (int axis = 0, own = 0; axis < source.rank; ++axis) {
+    if (!contains(axes, axis)) {
+      source.offset[axis] = box.offset[own];
+      source.extent[axis] = box.extent[own];
+      results.stride[axis] = out.stride[own];
+    }
+    if (!contains(axes, axis) || box.rank == source.rank) ++own;
+  }
+  return {source, results};
+}
+
 /// Reduces some axes of its inputs. It divides a box until the inputs can be read, folds each part,
 /// and merges the parts' states. Threads take whole parts, so they never change the result.
 ///
@@ -37,16 +54,9 @@ class ReducePlan final : public Plan {
   int row_axes() const { return std::min(std::countr_zero(axes_), source_rank_); }
 
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
-    Box source(inputs_.shape());
-    Strided results{out.data, out.element};
-    for (int axis = 0, own = 0; axis < source_rank_; ++axis) {
-      if (!reduces(axis)) {
-        source.offset[axis] = box.offset[own];
-        source.extent[axis] = box.extent[own];
-        results.stride[axis] = out.stride[own];
-      }
-      if (!reduces(axis) || rank() == source_rank_) ++own;
-    }
+    const auto unreduced = before_reduction(box, out, inputs_.shape(), axes_);
+    const Box& source = unreduced.first;
+    const Strided& results = unreduced.second;
     if (source.size() <= task_) return finish(source, results, scratch);
     Dims tile = tile_of(source, task_);
     for (const int axis : Below(source_rank_)) {
