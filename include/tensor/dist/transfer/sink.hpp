@@ -138,7 +138,7 @@ inline constexpr int part_rank<X> = rank_of<X>;
 template <class N>
 Plan& plan_node(N&& node, Workspace& workspace) {
   using Plain = std::remove_cvref_t<N>;
-  if constexpr (requires { requires Plain::reads_only_memory; }) {
+  if constexpr (is_map<Plain>) {
     using T = ValueOf<N>;
     if (const Index size = product(node.shape);
         size <= tuning::unplanned_bytes / Index{sizeof(T)}) {
