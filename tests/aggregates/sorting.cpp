@@ -98,6 +98,28 @@ BOOST_AUTO_TEST_CASE(lines_of_any_length_and_spread_keep_every_bit) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_line_may_end_anywhere_in_a_register) {
+  for (Index length = 1; length < 700; length += length < 300 ? 1 : 13) {
+    check_bits_against_stable_sort<float>(1, length);
+    check_bits_against_stable_sort<double>(1, length);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(long_lines_with_a_pattern_are_sorted) {
+  const Threads threads(3);
+  constexpr Index n = 1 << 17;
+  const std::function<Index(Index)> patterns[] = {
+      [](Index i) { return i; }, [](Index i) { return -i; }, [](Index i) { return i % 64; },
+      [](Index i) { return std::min(i, n - i); }, [](Index i) { return i == 9 ? 0 : INT64_MAX; }};
+  for (const auto& pattern : patterns) {
+    auto a = empty<Index>({1, n});
+    for (Index i = 0; i < n; ++i) a(0, i) = pattern(i);
+    const auto sorted = sort(a);
+    std::sort(a.begin(), a.end());
+    BOOST_TEST(std::equal(a.begin(), a.end(), sorted.begin()));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(nan_comes_last_and_zeros_keep_their_order) {
   const Floats a = {-NAN, 0.0F, INFINITY, -0.0F, NAN, -INFINITY, 0.0F, -1};
   const Floats sorted = sort(a);

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <tensor/algorithm/network.hpp>
+#include <tensor/algorithm/quicksort.hpp>
 
 #include <algorithm>
 #include <numeric>
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Sorts lines of unsigned keys. Short lines go side by side through a network. A long one is
-/// dealt into buckets by value until these are short; `std::sort` takes whatever suits neither.
+/// Sorts lines of unsigned keys. Short lines go side by side through a network. A long one goes to
+/// `Quicksort` where registers can be partitioned. Elsewhere, and for keys of one or two bytes, it
+/// is dealt into buckets by value until these are short; `std::sort` takes whatever suits neither.
 template <class Key>
 class KeySort {
  public:
@@ -26,7 +28,13 @@ class KeySort {
         return Network::sort(keys, count, length, scratch);
       }
     }
-    for (Index i = 0; i < count; ++i) sort_line(keys + i * length, length, scratch);
+    for (Key* line = keys; line != keys + count * length; line += length) {
+      if constexpr (simd::partitions<Key>) {
+        Quicksort<Key>::sort(line, length, scratch);
+      } else {
+        sort_line(line, length, scratch);
+      }
+    }
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <expr/engine/copy/packing.hpp>
 #include <expr/engine/threads.hpp>
 #include <expr/simd/arithmetic.hpp>
+#include <expr/simd/partition.hpp>
 
 #include <bit>
 
@@ -15,11 +16,14 @@ class SortingNetwork {
   static constexpr int lanes = simd::register_bytes / sizeof(Key);
   /// With fewer lanes, the extra comparisons of a network do not pay.
   static constexpr bool exists = lanes >= 4;
-  static constexpr Index longest = Index{512} * lanes;
+  /// Registers of 64 bytes hold so much of one line that `Quicksort` soon overtakes this.
+  static constexpr Index longest =
+      Index{simd::partitions<Key> && simd::register_bytes == 64 ? 4 : 512} * lanes;
 
   /// The longer the lines, the more lanes they must fill to beat sorting them one by one.
   static bool suits(Index count, Index length) {
-    return length <= longest && (length <= 1024 ? 4 * count >= lanes : 2 * count > lanes);
+    const bool slow_alone = !simd::partitions<Key> && length <= 1024;
+    return length <= longest && (slow_alone ? 4 * count >= lanes : 2 * count > lanes);
   }
 
   /// How many lines to take at once: whole batches, that about fill the first-level cache.

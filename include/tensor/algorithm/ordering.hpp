@@ -48,38 +48,55 @@ T from_sort_key(UnsignedOfSize<sizeof(T)> key, Order order) {
   }
 }
 
-/// Writes a line of floats from its sorted keys. Its zeros and NaNs keep their bits and their
-/// order.
-template <class T, class Key>
-void restore_ambiguous(T* line, const Key* keys, Index length, Order order, T* aside) {
-  T* const end = std::copy_if(line, line + length, aside, [](T x) {
-    return sort_key(x, ascending) == sort_key(T{}, ascending) || is_nan(x);
-  });
-  for (Index i = 0; i < length; ++i) line[i] = from_sort_key<T>(keys[i], order);
-  const auto place = [&](Key key) {
-    return line + (std::lower_bound(keys, keys + length, key) - keys);
-  };
-  std::remove_copy_if(aside, end, place(sort_key(T{}, order)), is_nan<T>);
-  std::copy_if(aside, end, place(~Key{0}), is_nan<T>);
+/// Whether other floats have the key of `x`, as both zeros have and all NaNs.
+template <class T>
+bool shares_key(T x) {
+  return sort_key(x, ascending) == sort_key(T{}, ascending) || is_nan(x);
 }
 
+/// Replaces each `From` by the `To` of the same size that `f` makes of it.
+template <class From, class To>
+To* convert_in_place(From* data, Index size, const auto& f) {
+  std::byte* const bytes = bytes_at(data);
+  vector_loop(size, [=](Index i) {
+    From before;
+    std::memcpy(&before, bytes + i * sizeof before, sizeof before);
+    const To after = f(before);
+    std::memcpy(bytes + i * sizeof after, &after, sizeof after);
+  });
+  return reinterpret_cast<To*>(bytes);
+}
+
+/// The keys take the place of their elements, and then give it back. If that would lose the bits
+/// of a zero or a NaN, all of those are first set aside, in their order.
 template <class T>
 void sort_lines(T* data, Index count, Index length, Order order, Scratch& scratch) {
   using Key = UnsignedOfSize<sizeof(T)>;
   const Index size = count * length;
-  Key* const keys = scratch.array<Key>(size).data();
-  Key lost = 0;
-  for (Index i = 0; i < size; ++i) {
-    keys[i] = sort_key(data[i], order);
-    lost |= std::bit_cast<Key>(from_sort_key<T>(keys[i], order)) ^ std::bit_cast<Key>(data[i]);
+  const auto key_of = [order](T x) { return sort_key(x, order); };
+  const auto element_of = [order](Key key) { return from_sort_key<T>(key, order); };
+  T* aside = nullptr;
+  if constexpr (std::floating_point<T>) {
+    Key lost = 0;
+    vector_loop(size, [&](Index i) {
+      const auto bits = std::bit_cast<Key>(data[i]);
+      lost |= Key{bits == std::bit_cast<Key>(-T{0})} | Key{key_of(data[i]) == ~Key{0}};
+    });
+    if (lost != 0) {
+      aside = scratch.array<T>(std::count_if(data, data + size, shares_key<T>)).data();
+      std::copy_if(data, data + size, aside, shares_key<T>);
+    }
   }
+  Key* const keys = convert_in_place<T, Key>(data, size, key_of);
   KeySort<Key>::sort(keys, count, length, scratch);
-  if (lost == 0) {
-    for (Index i = 0; i < size; ++i) data[i] = from_sort_key<T>(keys[i], order);
-  } else if constexpr (std::floating_point<T>) {
-    T* const aside = scratch.array<T>(length).data();
-    for (Index i = 0; i < size; i += length)
-      restore_ambiguous(data + i, keys + i, length, order, aside);
+  convert_in_place<Key, T>(keys, size, element_of);
+  for (T* line = data; aside != nullptr && line != data + size; line += length) {
+    const auto [zeros, zeros_end] =
+        std::ranges::equal_range(line, line + length, key_of(T{}), {}, key_of);
+    T* const nans = std::ranges::lower_bound(line, line + length, Key(~Key{0}), {}, key_of);
+    T* const end = aside + (zeros_end - zeros) + (line + length - nans);
+    std::partition_copy(aside, end, nans, zeros, is_nan<T>);
+    aside = end;
   }
 }
 

@@ -130,7 +130,18 @@ UniqueCounts<detail::ValueOf<E>> unique_counts(const E& e) {
 /// The distinct elements in ascending order.
 template <Expression E>
 Tensor<detail::ValueOf<E>, 1> unique_values(const E& e) {
-  return unique_counts(e).values;
+  auto sorted = sort(reshape(e, {-1}));
+  auto* const x = sorted.data();
+  Index kept = std::min<Index>(sorted.size(), 1);
+  // With no branch on a value, which would often be mispredicted.
+  for (Index i = 1, size = sorted.size(); i < size; ++i) {
+    const auto value = x[i];
+    const bool is_new = value != x[i - 1];
+    x[kept] = value;
+    kept += is_new ? 1 : 0;
+  }
+  if (kept == sorted.size()) return sorted;
+  return detail::first_of(sorted, kept);
 }
 
 /// The distinct elements, where each first occurs, which of them each element is, and their counts.

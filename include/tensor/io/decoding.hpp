@@ -7,14 +7,6 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Calls `step(i)` below `count`. At -O2, GCC vectorises only a loop that it knows to be of whole
-/// vectors.
-[[gnu::always_inline]] inline void vector_loop(Index count, auto step) {
-  const Index whole = count & -64;
-  for (Index i = 0; i < whole; ++i) step(i);
-  for (Index i = whole; i < count; ++i) step(i);
-}
-
 using Widen = void (*)(std::byte* to, const std::byte* from, Index count);
 
 template <class To, class From>
