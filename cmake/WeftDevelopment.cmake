@@ -18,18 +18,33 @@ if(WEFT_OPENMP)
   target_link_libraries(weft_flags INTERFACE OpenMP::OpenMP_CXX)
 endif()
 
-# Those flags, warnings, and every part of Weft that this machine can build.
-add_library(weft_development INTERFACE)
-target_include_directories(weft_development INTERFACE "${weft_INCLUDE_DIR}")
-target_compile_options(weft_development INTERFACE
+# Warnings, and every part of Weft that this machine can build.
+add_library(weft_parts INTERFACE)
+target_include_directories(weft_parts INTERFACE "${weft_INCLUDE_DIR}")
+target_compile_options(weft_parts INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 # Notes on changes in compilers older than any that Weft supports.
-target_compile_options(weft_development INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
-target_link_libraries(weft_development INTERFACE weft_flags weft::weft)
+target_compile_options(weft_parts INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
+target_link_libraries(weft_parts INTERFACE weft::weft)
 foreach(part npz safetensors metis dlpack linalg mpi)
-  target_link_libraries(weft_development INTERFACE $<TARGET_NAME_IF_EXISTS:weft::${part}>)
+  target_link_libraries(weft_parts INTERFACE $<TARGET_NAME_IF_EXISTS:weft::${part}>)
 endforeach()
-target_link_options(weft_development INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+target_link_options(weft_parts INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
+# Both, header-only.
+add_library(weft_development INTERFACE)
+target_link_libraries(weft_development INTERFACE weft_flags weft_parts)
+
+# The same over one weft::engine for all programs. A program with flags of its own, such as a
+# sanitizer's or another -march, sets the target property WEFT_HEADER_ONLY.
+add_library(weft_engine_library STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(weft_engine_library PRIVATE weft_development weft::engine)
+set_property(TARGET weft_engine_library PROPERTY POSITION_INDEPENDENT_CODE ON)
+add_library(weft_with_engine INTERFACE)
+set(uses_engine "$<NOT:$<BOOL:$<TARGET_PROPERTY:WEFT_HEADER_ONLY>>>")
+target_compile_definitions(weft_with_engine INTERFACE
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,${uses_engine}>:WEFT_EXTERN_ENGINE>")
+target_link_libraries(weft_with_engine INTERFACE weft_development weft_engine_library)
 
 # Sets `result` to the names of the folders in the current one.
 function(weft_list_folders result)

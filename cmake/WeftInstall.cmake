@@ -12,7 +12,8 @@ configure_package_config_file(cmake/weftConfig.cmake.in weftConfig.cmake
   INSTALL_DESTINATION "${package_dir}" PATH_VARS WEFT_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(weftConfigVersion.cmake
   COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
-install(FILES cmake/WeftTargets.cmake "${PROJECT_BINARY_DIR}/weftConfig.cmake"
+install(FILES cmake/WeftTargets.cmake cmake/WeftKernels.cmake cmake/WeftSeal.cmake
+              cmake/weft_engine.cpp "${PROJECT_BINARY_DIR}/weftConfig.cmake"
               "${PROJECT_BINARY_DIR}/weftConfigVersion.cmake"
         DESTINATION "${package_dir}")
 

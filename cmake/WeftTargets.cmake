@@ -28,6 +28,11 @@ function(_weft_add_targets)
   target_include_directories(weft::weft INTERFACE "${weft_INCLUDE_DIR}")
   target_compile_features(weft::weft INTERFACE cxx_std_20)
 
+  # A source and not a library, since it must be built with the very flags of the files that use it.
+  _weft_add_target(engine weft::weft)
+  target_sources(weft::engine INTERFACE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/weft_engine.cpp")
+  target_compile_definitions(weft::engine INTERFACE $<$<COMPILE_LANGUAGE:CXX>:WEFT_EXTERN_ENGINE>)
+
   _weft_add_c_library_target(npz zip.h zip)
   _weft_add_c_library_target(metis metis.h metis)
   if(TARGET weft::metis)
@@ -77,6 +82,7 @@ function(_weft_add_targets)
   endif()
 endfunction()
 
+include("${CMAKE_CURRENT_LIST_DIR}/WeftKernels.cmake")
 if(NOT TARGET weft::weft)
   _weft_add_targets()
 endif()

@@ -1,7 +1,7 @@
 # The functions that the CMakeLists.txt files under tests/ are written with.
 add_library(weft_testing INTERFACE)
 target_include_directories(weft_testing INTERFACE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(weft_testing INTERFACE weft_development)
+target_link_libraries(weft_testing INTERFACE weft_with_engine)
 
 if(CMAKE_CROSSCOMPILING)
   # A cross compiler has Boost's headers but not its libraries.

@@ -9,7 +9,7 @@ find_library(WEFT_STB_LIBRARY stb REQUIRED)
 add_library(weft_example INTERFACE)
 target_include_directories(weft_example INTERFACE .)
 target_link_libraries(weft_example INTERFACE
-  weft_development cxxopts::cxxopts tinyobjloader::tinyobjloader_double "${WEFT_STB_LIBRARY}")
+  weft_with_engine cxxopts::cxxopts tinyobjloader::tinyobjloader_double "${WEFT_STB_LIBRARY}")
 
 weft_list_folders(folders)
 foreach(name IN LISTS folders)

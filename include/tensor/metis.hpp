@@ -11,6 +11,10 @@
 #include <utility>
 #include <vector>
 
+namespace weft::any_target {
+inline std::mutex metis_turn;
+}
+
 namespace weft::inline WEFT_TARGET::detail::dist {
 
 using Partitioner = decltype(&METIS_PartGraphRecursive);
@@ -33,8 +37,7 @@ inline Partitioner isolated_metis() {
 /// leave peers empty. Puts back the generator and the two signal handlers that METIS replaces.
 inline std::vector<idx_t> partition(std::vector<idx_t> starts, std::vector<idx_t> adjacent,
                                     idx_t parts) {
-  static std::mutex turn;
-  const std::lock_guard lock(turn);
+  const std::lock_guard lock(metis_turn);
   static const Partitioner isolated = isolated_metis();
   auto vertices = static_cast<idx_t>(starts.size() - 1);
   idx_t constraints = 1;

@@ -27,6 +27,7 @@
 #include <expr/nodes/pad.hpp>
 #include <tensor/io/explain.hpp>
 #include <tensor/io/print.hpp>
+#include <tensor/storage/engine.hpp>
 #include <tensor/storage/factories.hpp>
 #include <tensor/storage/joint_reduce.hpp>
 #include <tensor/storage/nonzero.hpp>

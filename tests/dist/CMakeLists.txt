@@ -18,6 +18,7 @@ set_property(TEST dist.bound_threads APPEND PROPERTY ENVIRONMENT OMP_PROC_BIND=t
 # It cannot be combined with another sanitizer, and it takes OpenMP's own synchronisation for races.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND NOT WEFT_TESTS)
   add_suite(test_dist_tsan)
+  set_property(TARGET test_dist_tsan PROPERTY WEFT_HEADER_ONLY ON)
   target_compile_options(test_dist_tsan PRIVATE -fsanitize=thread)
   target_link_options(test_dist_tsan PRIVATE -fsanitize=thread)
   target_compile_definitions(test_dist_tsan PRIVATE WEFT_TEST_THREAD_SANITIZER)

@@ -1,6 +1,6 @@
 # The C++ blocks of each page of the manual are one program, which must build and run.
 add_library(docs_flags INTERFACE)
-target_link_libraries(docs_flags INTERFACE weft_development)
+target_link_libraries(docs_flags INTERFACE weft_with_engine)
 target_compile_options(docs_flags INTERFACE -O0 -w -UNDEBUG)
 
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")

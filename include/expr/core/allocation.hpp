@@ -37,7 +37,7 @@ struct Allocation {
 enum class Contents { unset, zero };
 
 /// Shared memory that starts on a cache line.
-[[gnu::noinline]] inline Allocation allocate(Index bytes, Contents contents = Contents::unset) {
+WEFT_ENGINE Allocation allocate(Index bytes, Contents contents = Contents::unset) {
   // Small pages at the two ends would be a sixth of the time to first write 64 MiB. Slack that is
   // never touched lets a large buffer be all huge pages.
   constexpr Index huge_page = Index{2} << 20;

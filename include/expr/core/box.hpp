@@ -91,7 +91,7 @@ inline constexpr Index whole_axis = Index{1} << 62;
 
 /// Extents of about `budget` elements that tile `box`. Axes shrink from the outermost, at first no
 /// further than their `grain`; if that is not enough, the longest is halved until it is.
-[[gnu::noinline]] inline Dims tile_extents(const Box& box, const Dims& grain, Index budget) {
+WEFT_ENGINE Dims tile_extents(const Box& box, const Dims& grain, Index budget) {
   Box tile = box;
   for (int axis = 0; axis < box.rank && tile.size() > budget; ++axis) {
     const Index rest = tile.size() / tile.extent[axis];

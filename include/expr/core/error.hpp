@@ -41,6 +41,18 @@ struct CommError : Error {
   using Error::Error;
 };
 
+namespace any_target {
+
+/// The errors in formulas (shapes, indices, bad values) that a thread has raised. One in the right
+/// side of `all_reduce(...) = a + b` skips the collective, so peers compare their counts.
+struct Mistakes {
+  Index count;
+  int excuses;  // while positive, none is counted
+  char latest[244];
+};
+inline thread_local constinit Mistakes mistakes{};
+
+}  // namespace any_target
 }  // namespace weft
 
 namespace weft::inline WEFT_TARGET {
@@ -48,12 +60,11 @@ namespace detail {
 
 // These stay out of line, or each message would compile them again.
 
-[[gnu::noinline]] inline void append(std::string& text, const char* part) { text += part; }
+WEFT_OUT_OF_LINE inline void append(std::string& text, const char* part) { text += part; }
 [[gnu::noinline]] inline void append(std::string& text, std::string_view part) { text += part; }
 
 template <class T>
-requires std::is_arithmetic_v<T>
-[[gnu::noinline]] void append(std::string& text, T number) {
+WEFT_OUT_OF_LINE void append_number(std::string& text, T number) {
   if constexpr (std::is_integral_v<T>) {
     text += std::to_string(number);
   } else {
@@ -66,14 +77,19 @@ requires std::is_arithmetic_v<T>
 }
 
 /// Writes a shape as NumPy does: `(2, 3)`, `(2,)`, `()`.
-[[gnu::noinline]] inline void append(std::string& text, std::span<const Index> shape) {
+WEFT_ENGINE void append_shape(std::string& text, std::span<const Index> shape) {
   text += '(';
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (axis > 0) text += ", ";
-    append(text, shape[axis]);
+    append_number(text, shape[axis]);
   }
   text += shape.size() == 1 ? ",)" : ")";
 }
+
+template <class T>
+requires std::is_arithmetic_v<T>
+void append(std::string& text, T number) { append_number(text, number); }
+inline void append(std::string& text, std::span<const Index> shape) { append_shape(text, shape); }
 
 /// Joins words, numbers and shapes.
 template <class... Parts>
@@ -83,16 +99,7 @@ std::string message(const Parts&... parts) {
   return text;
 }
 
-/// The errors in formulas (shapes, indices, bad values) that a thread has raised. One in the right
-/// side of `all_reduce(...) = a + b` skips the collective, so peers compare their counts.
-struct Mistakes {
-  Index count;
-  int excuses;  // while positive, none is counted
-  char latest[244];
-};
-inline thread_local constinit Mistakes mistakes{};
-
-[[gnu::noinline]] inline void note_mistake(const std::string& text) {
+WEFT_ENGINE void note_mistake(const std::string& text) {
   if (mistakes.excuses > 0) return;
   ++mistakes.count;
   mistakes.latest[text.copy(mistakes.latest, sizeof mistakes.latest - 1)] = '\0';

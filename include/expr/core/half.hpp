@@ -55,6 +55,9 @@ constexpr Words rounded_to_odd(Words bits) {
 
 namespace weft::any_target {
 
+template <class T>
+concept BuiltInNumber = std::is_arithmetic_v<T>;
+
 /// A number that is stored as 16 bits, of which `Digits` are its precision, and computed as float.
 template <class Self, int Digits>
 struct SixteenBits {
@@ -62,10 +65,8 @@ struct SixteenBits {
 
   SixteenBits() = default;
 
-  template <class T>
-  requires std::is_arithmetic_v<T>
-      // NOLINTNEXTLINE(google-explicit-constructor)
-      WEFT_INLINE constexpr SixteenBits(T value) : bits(nearest(value)) {}
+  template <BuiltInNumber T>
+  WEFT_INLINE explicit constexpr SixteenBits(T value) : bits(nearest(value)) {}
 
   template <class Other, int OtherDigits>
   WEFT_INLINE explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
@@ -118,17 +119,25 @@ struct SixteenBits {
 namespace weft {  // for all targets
 
 // Both convert to and from the built-in numbers, rounding to nearest. Arithmetic on two of one type
-// gives that type.
+// gives that type. Their constructors are not inherited, since GCC would drop WEFT_INLINE.
 // NOLINTBEGIN(readability-identifier-naming): spelled like the built-in types
 
 /// An IEEE 754 binary16 number: 11 binary digits, up to 65504.
 struct half : detail::SixteenBits<half, 11> {
-  using SixteenBits::SixteenBits;
+  half() = default;
+  template <detail::BuiltInNumber T>
+  WEFT_INLINE constexpr half(T value) : SixteenBits(value) {}
+  template <class Other, int Digits>
+  WEFT_INLINE explicit constexpr half(SixteenBits<Other, Digits> value) : SixteenBits(value) {}
 };
 
 /// The upper half of a float: 8 binary digits, over the whole range of float.
 struct bfloat16 : detail::SixteenBits<bfloat16, 8> {
-  using SixteenBits::SixteenBits;
+  bfloat16() = default;
+  template <detail::BuiltInNumber T>
+  WEFT_INLINE constexpr bfloat16(T value) : SixteenBits(value) {}
+  template <class Other, int Digits>
+  WEFT_INLINE explicit constexpr bfloat16(SixteenBits<Other, Digits> value) : SixteenBits(value) {}
 };
 
 // NOLINTEND(readability-identifier-naming)

@@ -12,6 +12,19 @@
 #define WEFT_INLINE [[gnu::always_inline]] inline
 #define WEFT_INLINE_LAMBDA __attribute__((always_inline))
 
+/// For long functions. Left to itself, GCC would compile several copies, each for some constants.
+#ifdef __clang__
+#define WEFT_OUT_OF_LINE [[gnu::noinline]]
+#else
+#define WEFT_OUT_OF_LINE [[gnu::noinline, gnu::noclone]]
+#endif
+
+/// For the functions by which typed code enters untyped code. They are templates only so that
+/// tensor/storage/engine.hpp can leave them for another file to compile.
+#define WEFT_ENGINE       \
+  template <class = void> \
+  WEFT_OUT_OF_LINE
+
 namespace weft::inline WEFT_TARGET {
 
 /// Extents, indices and strides: signed and 64 bits wide.

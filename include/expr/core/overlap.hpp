@@ -83,7 +83,7 @@ class StrideSum {
   }
 
   /// True also if the search takes too long to say.
-  [[gnu::noinline]] bool may_reach(Index low, Index high, int from = 0) {
+  WEFT_OUT_OF_LINE bool may_reach(Index low, Index high, int from = 0) {
     Index reach = 0;
     for (int i = from; i < count_; ++i) reach += terms_[i].stride * terms_[i].most;
     if (high < 0 || low > reach) return false;
@@ -116,7 +116,7 @@ class StrideSum {
 };
 
 /// Whether two regions may have a byte in common. Two columns of one matrix have none.
-[[gnu::noinline]] inline bool may_overlap(const Region& a, const Region& b) {
+WEFT_ENGINE bool may_overlap(const Region& a, const Region& b) {
   const AddressRange first = a.range(), second = b.range();
   if (!first.meets(second) || a.size * product(a.shape) == 0 || b.size * product(b.shape) == 0) {
     return false;

@@ -126,8 +126,8 @@ inline bool broadcasts_to(std::span<const Index> from, std::span<const Index> to
 }
 
 /// The common shape of an operation's operands, written to `result`.
-[[gnu::noinline]] inline void broadcast_shapes(const char* operation, std::span<Index> result,
-                                               std::span<const std::span<const Index>> shapes) {
+WEFT_ENGINE void broadcast_shapes(const char* operation, std::span<Index> result,
+                                  std::span<const std::span<const Index>> shapes) {
   for (Index& extent : result) extent = 1;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     broadcast_with(result, shapes[i]);

@@ -10,11 +10,10 @@ namespace weft::inline WEFT_TARGET::detail {
 /// Calls a fold's kernel and then its finish. `streams` starts with the planes, which are not set,
 /// and has room for one more in front. Every input is read before any result is written, so they
 /// may overlap.
-[[gnu::noinline]] inline void fold_and_finish(const Kernel& fold, const Kernel& finish,
-                                              std::span<const ErasedElement* const> planes,
-                                              Stream* streams, const Loops& loops,
-                                              std::byte* results, Index stride,
-                                              const ErasedElement& result, Scratch& scratch) {
+WEFT_ENGINE void fold_and_finish(const Kernel& fold, const Kernel& finish,
+                                 std::span<const ErasedElement* const> planes, Stream* streams,
+                                 const Loops& loops, std::byte* results, Index stride,
+                                 const ErasedElement& result, Scratch& scratch) {
   const Index count = fold.kind == Kernel::along ? loops.rows : loops.columns;
   const bool scattered = count > 1 && stride != result.size;
   const auto set = [](Stream& stream, std::byte* data, Index size) {
@@ -79,9 +78,9 @@ template <int R, int Count>
 }
 
 /// The first of `plans` is the result.
-[[gnu::noinline]] inline void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet axes,
-                                            bool positional, std::span<const Index> shape,
-                                            std::span<Plan*> plans, Scratch& scratch) {
+WEFT_ENGINE void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet axes,
+                               bool positional, std::span<const Index> shape,
+                               std::span<Plan*> plans, Scratch& scratch) {
   const Inputs inputs = reduced_inputs(shape, axes, positional, plans.subspan(1), scratch);
   Plan& out = *plans[0];
   assign_plans(

@@ -8,10 +8,8 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Runs a kernel into scratch, and copies the result to the first stream; false if it is too large.
-[[gnu::noinline]] inline bool map_by_way_of_scratch(const Kernel& kernel, Stream* streams,
-                                                    const Loops& loops,
-                                                    const ErasedElement& element, Index room,
-                                                    Scratch& scratch) {
+WEFT_ENGINE bool map_by_way_of_scratch(const Kernel& kernel, Stream* streams, const Loops& loops,
+                                       const ErasedElement& element, Index room, Scratch& scratch) {
   const Index row = loops.columns * element.size;
   if (loops.rows * row > room) return false;
   const Stream out =
@@ -61,8 +59,8 @@ WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* op
   return true;
 }
 
-[[gnu::noinline]] inline void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> plans,
-                                           Scratch& scratch) {
+WEFT_ENGINE void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> plans,
+                              Scratch& scratch) {
   Plan& out = *plans[0];
   assign_plans(out,
                kernel == nullptr

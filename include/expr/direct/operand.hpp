@@ -163,8 +163,8 @@ inline void copy_stream(const Stream& to, const Stream& from, const Loops& loops
 
 /// Replaces an input by a copy with contiguous rows, unless that takes more than `room` bytes, of
 /// which it takes its share. A row or column that repeats is copied once.
-[[gnu::noinline]] inline bool pack(Stream& input, const Loops& loops, const ErasedElement& element,
-                                   Index& room, Scratch& scratch) {
+WEFT_ENGINE bool pack(Stream& input, const Loops& loops, const ErasedElement& element, Index& room,
+                      Scratch& scratch) {
   const Loops part{1, input.row != 0 ? loops.rows : 1, input.column != 0 ? loops.columns : 1};
   const Index row = part.columns * element.size;
   if ((room -= part.rows * row) < 0) return false;

@@ -123,8 +123,7 @@ class Plan {
 
 /// Calls `visit(leaf, shared)` for the memory and the stages that `plan` reads without going
 /// through a stage. Their indices follow the plan's on `shared` axes, at most as many as given.
-[[gnu::noinline]] inline void for_each_leaf(Plan& plan, int shared,
-                                            FunctionRef<void(Plan&, int)> visit) {
+WEFT_ENGINE void for_each_leaf(Plan& plan, int shared, FunctionRef<void(Plan&, int)> visit) {
   if (plan.role() != Plan::Role::other) return visit(plan, shared);
   plan.for_each_child(
       [&](Plan& child, int common) { for_each_leaf(child, std::min(shared, common), visit); });

@@ -81,8 +81,8 @@ inline void run_tasks(Index begin, Index end, Scratch& scratch, Task task) {
 
 /// Calls `task(i, scratch)` for each `i` below `count`, on several threads if `work` is worth it.
 /// If tasks throw, the caller gets the exception of the first, as it would on one thread.
-[[gnu::noinline]] inline void parallel_for(Index count, [[maybe_unused]] double work,
-                                           Scratch& scratch, Task task) {
+WEFT_ENGINE void parallel_for(Index count, [[maybe_unused]] double work, Scratch& scratch,
+                              Task task) {
 #ifdef _OPENMP
   if (const int threads = static_cast<int>(std::min<Index>(threads_for(work), count));
       threads > 1) {

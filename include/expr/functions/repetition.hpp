@@ -19,7 +19,7 @@ inline Index repeated_extent(const char* operation, Index extent, Index count) {
 }
 
 /// Each index, as often as its count says.
-[[gnu::noinline]] inline Memory<Index, 1> repeated_indices(const Index* counts, Index extent) {
+WEFT_ENGINE Memory<Index, 1> repeated_indices(const Index* counts, Index extent) {
   Index least = 0;
   Index most = 0;
   for (Index i = 0; i < extent; ++i) {

@@ -8,8 +8,7 @@ namespace detail {
 
 /// Replaces a -1 in `shape` by the extent that makes it as large as `source`, and checks that it
 /// is.
-[[gnu::noinline]] inline void complete_shape(std::span<const Index> source,
-                                             std::span<Index> shape) {
+WEFT_ENGINE void complete_shape(std::span<const Index> source, std::span<Index> shape) {
   const Index size = product(source);
   Index known = 1;
   Index* unknown = nullptr;

@@ -28,7 +28,7 @@ struct Cache {
   }
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<Stage>(child(*this).plan(scratch), identity);
+    return stage_plan(child(*this).plan(scratch), identity, scratch);
   }
 };
 

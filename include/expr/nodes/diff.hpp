@@ -21,9 +21,9 @@ struct Diff {
   }
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<DiffPlan>(
-        shape, axis, map_kernel<value_type>(scratch.make<decltype(difference())>(difference())),
-        child(*this).plan(scratch));
+    return diff_plan(shape, axis,
+                     map_kernel<value_type>(scratch.make<decltype(difference())>(difference())),
+                     child(*this).plan(scratch), scratch);
   }
 
   bool suits_direct() const { return shape[axis] + 1 == child(*this).shape[axis]; }

@@ -147,9 +147,8 @@ std::span<Plan*> child_plans(const N& node, Scratch& scratch) {
   return node.children.apply([&](const auto&... each) { return plans_of(scratch, each...); });
 }
 
-[[gnu::noinline]] inline Plan& memory_plan(std::span<const Index> shape,
-                                           const ErasedElement& element, const void* data,
-                                           const Index* strides, Scratch& scratch) {
+WEFT_ENGINE Plan& memory_plan(std::span<const Index> shape, const ErasedElement& element,
+                              const void* data, const Index* strides, Scratch& scratch) {
   return scratch.make<MemoryPlan>(shape, element, data, strides);
 }
 

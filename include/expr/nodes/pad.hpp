@@ -27,7 +27,7 @@ struct Pad {
   }
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<PadPlan>(shape, before.data(), mode, &value, child(*this).plan(scratch));
+    return pad_plan(shape, before.data(), mode, &value, child(*this).plan(scratch), scratch);
   }
 
   /// Each run is a copy of its own, and a tiling may have many.
@@ -67,8 +67,8 @@ struct Pad {
 using Margins = std::array<Index, 2>;
 
 /// Lengthens `shape`, and sets `before`. A single pair of margins serves every axis.
-[[gnu::noinline]] inline void pad_shape(std::span<const Margins> widths, pad_mode mode,
-                                        std::span<Index> shape, std::span<Index> before) {
+WEFT_ENGINE void pad_shape(std::span<const Margins> widths, pad_mode mode, std::span<Index> shape,
+                           std::span<Index> before) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Margins& margins = widths[widths.size() == 1 ? 0 : axis];
     if (margins[0] < 0 || margins[1] < 0) {

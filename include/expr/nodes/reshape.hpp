@@ -27,7 +27,7 @@ struct Reshape {
                            dense_strides(shape).data(), scratch);
       }
     }
-    return scratch.make<ReshapePlan>(shape, child(*this).plan(scratch));
+    return reshape_plan(shape, child(*this).plan(scratch), scratch);
   }
 
   Memory<const value_type, R> lend(const Rows& /*any*/, Frame& frame) const {

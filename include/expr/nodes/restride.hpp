@@ -48,8 +48,8 @@ struct Restride : Restriding<R, Child::rank> {
   }
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<RestridePlan>(this->shape, this->axes.data(), this->first.data(),
-                                      child(*this).plan(scratch));
+    return restride_plan(this->shape, this->axes.data(), this->first.data(),
+                         child(*this).plan(scratch), scratch);
   }
 
   int aligned_axes() const { return unmoved_axes(rank, this->axes.data(), this->first.data()); }

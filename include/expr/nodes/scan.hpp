@@ -5,11 +5,10 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-[[gnu::noinline]] inline Plan& scan_plan(std::span<const Index> shape, const ErasedElement& element,
-                                         const ScanKernels& kernels, int cost,
-                                         std::span<const Index> source, std::span<Plan*> inputs,
-                                         const ScanOrder& order, const Identity& identity,
-                                         Scratch& scratch) {
+WEFT_ENGINE Plan& scan_plan(std::span<const Index> shape, const ErasedElement& element,
+                            const ScanKernels& kernels, int cost, std::span<const Index> source,
+                            std::span<Plan*> inputs, const ScanOrder& order,
+                            const Identity& identity, Scratch& scratch) {
   for (Plan*& input : inputs) input = &broadcast_plan(*input, source, scratch);
   auto& plan = scratch.make<ScanPlan>(shape, element, kernels, cost, inputs, order);
   return scratch.make<Stage>(plan, identity, order.axis);

@@ -13,8 +13,7 @@ template <class From, class To>
 }
 
 /// `source` with the shape of a destination that it fits.
-[[gnu::noinline]] inline Plan& broadcast_plan(Plan& source, std::span<const Index> shape,
-                                              Scratch& scratch) {
+WEFT_ENGINE Plan& broadcast_plan(Plan& source, std::span<const Index> shape, Scratch& scratch) {
   const int rank = static_cast<int>(shape.size());
   bool same = source.rank() == rank;
   for (int axis = 0; same && axis < rank; ++axis) same = source.shape()[axis] == shape[axis];
@@ -26,13 +25,13 @@ template <class From, class To>
     const int own = axis + source.rank() - rank;
     axes[axis] = {own >= 0 && source.shape()[own] == shape[axis] ? own : -1};
   }
-  return scratch.make<RestridePlan>(shape, axes.data(), origin.data(), source);
+  return restride_plan(shape, axes.data(), origin.data(), source, scratch);
 }
 
 /// Assigns each source, broadcast, to its destination, as if all were evaluated first. It edits the
 /// two lists.
-[[gnu::noinline]] inline void assign_plans(std::span<Plan*> destinations, std::span<Plan*> sources,
-                                           Scratch& scratch) {
+WEFT_ENGINE void assign_plans(std::span<Plan*> destinations, std::span<Plan*> sources,
+                              Scratch& scratch) {
   std::size_t count = 0;
   for (const int i : Below(sources.size())) {
     sources[count] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);

@@ -85,8 +85,8 @@ class ConcatPlan final : public Plan {
   int axis_;
 };
 
-[[gnu::noinline]] inline Plan& concat_plan(std::span<const Index> shape, int axis,
-                                           std::span<Plan* const> pieces, Scratch& scratch) {
+WEFT_ENGINE Plan& concat_plan(std::span<const Index> shape, int axis, std::span<Plan* const> pieces,
+                              Scratch& scratch) {
   return scratch.make<ConcatPlan>(shape, axis, pieces, scratch);
 }
 

@@ -51,4 +51,9 @@ class DiffPlan final : public Plan {
   int axis_;
 };
 
+WEFT_ENGINE Plan& diff_plan(std::span<const Index> shape, int axis, const Kernel& kernel,
+                            Plan& child, Scratch& scratch) {
+  return scratch.make<DiffPlan>(shape, axis, kernel, child);
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -37,8 +37,8 @@ class FlaggedPlan final : public Plan {
 
 /// Writes `values` where `flags` are true; neither overlaps `destination`. Its other elements are
 /// left untouched, since another thread may be writing them.
-[[gnu::noinline]] inline void write_flagged(Plan& destination, const Strided& values,
-                                            const Strided& flags, Scratch& scratch) {
+WEFT_ENGINE void write_flagged(Plan& destination, const Strided& values, const Strided& flags,
+                               Scratch& scratch) {
   if (destination.size() == 0) return;
   const FlaggedPlan source(destination.shape(), values, flags);
   Plan* const written[] = {&destination};

@@ -41,9 +41,9 @@ class MapPlan final : public Plan {
   Inputs inputs_;
 };
 
-[[gnu::noinline]] inline Plan& map_plan(std::span<const Index> shape, const ErasedElement& element,
-                                        const Kernel& kernel, int cost, std::span<Plan*> inputs,
-                                        Scratch& scratch) {
+WEFT_ENGINE Plan& map_plan(std::span<const Index> shape, const ErasedElement& element,
+                           const Kernel& kernel, int cost, std::span<Plan*> inputs,
+                           Scratch& scratch) {
   return scratch.make<MapPlan>(shape, element, kernel, cost, inputs);
 }
 

@@ -184,5 +184,10 @@ class PadPlan final : public Plan {
   pad_mode mode_;
 };
 
+WEFT_ENGINE Plan& pad_plan(std::span<const Index> shape, const Index* before, pad_mode mode,
+                           const void* value, Plan& child, Scratch& scratch) {
+  return scratch.make<PadPlan>(shape, before, mode, value, child);
+}
+
 }  // namespace detail
 }  // namespace weft::inline WEFT_TARGET

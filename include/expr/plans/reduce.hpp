@@ -234,11 +234,10 @@ class ReducePlan final : public Plan {
   Index task_;
 };
 
-[[gnu::noinline]] inline Plan& reduce_plan(std::span<const Index> shape,
-                                           const ErasedElement& element,
-                                           std::span<const PlannedReducer> reducers, int cost,
-                                           const Inputs& inputs, AxisSet axes,
-                                           const Identity& identity, Scratch& scratch) {
+WEFT_ENGINE Plan& reduce_plan(std::span<const Index> shape, const ErasedElement& element,
+                              std::span<const PlannedReducer> reducers, int cost,
+                              const Inputs& inputs, AxisSet axes, const Identity& identity,
+                              Scratch& scratch) {
   auto& plan = scratch.make<ReducePlan>(shape, element, reducers, cost, inputs, axes);
   return scratch.make<Stage>(plan, identity, plan.row_axes());
 }

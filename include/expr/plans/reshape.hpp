@@ -168,4 +168,8 @@ class ReshapePlan final : public Plan {
   std::size_t group_count_ = 0;
 };
 
+WEFT_ENGINE Plan& reshape_plan(std::span<const Index> shape, Plan& child, Scratch& scratch) {
+  return scratch.make<ReshapePlan>(shape, child);
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

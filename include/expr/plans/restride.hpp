@@ -154,4 +154,9 @@ class RestridePlan final : public Plan {
   const Plan& child_;
 };
 
+WEFT_ENGINE Plan& restride_plan(std::span<const Index> shape, const AxisStep* axes,
+                                const Index* first, Plan& child, Scratch& scratch) {
+  return scratch.make<RestridePlan>(shape, axes, first, child);
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -124,13 +124,13 @@ class TakePlan final : public Plan {
 
 /// A table that is not in memory is computed once, unless so little of it is wanted that asking for
 /// each slice costs less.
-[[gnu::noinline]] inline Plan& take_plan(std::span<const Index> shape, const Indexing& how,
-                                         IndexedKernel kernel, Plan& table, Plan& indices,
-                                         const Identity& identity, Scratch& scratch) {
+WEFT_ENGINE Plan& take_plan(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel,
+                            Plan& table, Plan& indices, const Identity& identity,
+                            Scratch& scratch) {
   const bool computed = table.role() == Plan::Role::other;
   const bool sparse =
       computed && indices.size() < (table.size() - product(shape)) / tuning::elements_per_call;
-  Plan& source = computed && !sparse ? scratch.make<Stage>(table, identity) : table;
+  Plan& source = computed && !sparse ? stage_plan(table, identity, scratch) : table;
   return scratch.make<TakePlan>(shape, how, kernel, source, indices, sparse);
 }
 

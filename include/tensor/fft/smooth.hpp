@@ -19,6 +19,13 @@
 #include <unsupported/Eigen/src/FFT/ei_kissfft_impl.h>
 #endif
 
+#ifdef EIGEN_FFTW_DEFAULT
+namespace weft::any_target {
+/// FFTW runs plans on any thread, but makes and destroys them on one at a time.
+inline std::mutex fftw_planner;
+}
+#endif
+
 namespace weft::inline WEFT_TARGET::detail {
 
 /// About how much work a transform of `n` elements is.
@@ -60,9 +67,6 @@ class FftOfLanes {
 };
 
 #ifdef EIGEN_FFTW_DEFAULT
-
-/// FFTW runs plans on any thread, but makes and destroys them on one at a time.
-inline std::mutex fftw_planner;
 
 /// One line, through FFTW.
 template <class T>

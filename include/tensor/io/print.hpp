@@ -6,14 +6,18 @@
 
 #include <ostream>
 
-namespace weft::inline WEFT_TARGET {
-namespace detail {
+namespace weft::any_target {
 
 /// The stream's word that is set while it prints every element.
-inline long& unabridged_flag(std::ios_base& stream) {  // NOLINT(google-runtime-int)
+WEFT_INLINE long& unabridged_flag(std::ios_base& stream) {  // NOLINT(google-runtime-int)
   static const int slot = std::ios_base::xalloc();
   return stream.iword(slot);
 }
+
+}  // namespace weft::any_target
+
+namespace weft::inline WEFT_TARGET {
+namespace detail {
 
 /// The elements of an expression that get printed, and the brackets and lines around them.
 class Excerpt {

@@ -39,7 +39,7 @@ template <int Word = 4>
 }
 
 /// Copies the extents of `box`, which is not empty, between two memories that do not overlap.
-[[gnu::noinline]] inline void copy(const Box& box, const Strided& to, const Strided& from) {
+WEFT_ENGINE void copy(const Box& box, const Strided& to, const Strided& from) {
   Strided operands[] = {to, from};
   const Strided& source = operands[1];
   Nest nest(box, operands);

@@ -85,7 +85,7 @@ class IndexedCopy {
       Stream to{list, 0, 0, rows.streams[0].column};
       Stream from{table + rows.offset(index), 0, 0, rows.streams[1].column};
       if (Way == Direction::put) std::swap(to, from);
-      Packer<Size>::copy({to.data, from.data, 1, rows.columns, 0, to.column, 0, from.column});
+      copy_block<Size>({to.data, from.data, 1, rows.columns, 0, to.column, 0, from.column});
     });
   }
 
@@ -113,10 +113,9 @@ inline constexpr IndexedKernel indexed_kernel = IndexedCopy<sizeof(T), Way>::run
 
 /// Gathers or scatters over the extents of `box`. Those that may name one element of the table go
 /// in row-major order.
-[[gnu::noinline]] inline void copy_indexed(IndexedKernel kernel, const Box& box,
-                                           const Strided& list, const Strided& table,
-                                           const Strided& indices, const IndexedAxis& along,
-                                           Index step) {
+WEFT_ENGINE void copy_indexed(IndexedKernel kernel, const Box& box, const Strided& list,
+                              const Strided& table, const Strided& indices,
+                              const IndexedAxis& along, Index step) {
   Strided operands[] = {list, table, indices};
   Nest nest(box, operands);
   nest.merge_axes();

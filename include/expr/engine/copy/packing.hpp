@@ -56,6 +56,9 @@ void copy_short_rows(CopyBlock b, Index bytes) {
   return true;
 }
 
+template <Index Size>
+WEFT_OUT_OF_LINE void copy_block(const CopyBlock& b);
+
 /// The copies that depend on the element's size. Source and destination never overlap, so a last
 /// vector may redo elements of the one before, and no loop needs a scalar tail.
 template <Index Size>
@@ -69,7 +72,7 @@ class Packer {
       const bool thin = permutes(Size) && Size < 4 && std::min(b.rows, b.columns) < 8;
       if (transposes && (channels(b) || (!thin && squares<lanes>(b)))) return;
     }
-    if (is_word && transpose_with_gaps(b, {Size, copy})) return;
+    if (is_word && transpose_with_gaps(b, {Size, copy_block<Size>})) return;
     if constexpr (Size <= 16 && permutes(Size)) {
       const bool gaps = !dense_rows || b.from_column > Size;
       const bool narrow = b.to_row + b.columns * Size <= simd::register_bytes;
@@ -212,7 +215,12 @@ class Packer {
 };
 
 template <Index Size>
-inline constexpr ErasedElement erased_of_size{Size, Packer<Size>::copy};
+void copy_block(const CopyBlock& b) {
+  Packer<Size>::copy(b);
+}
+
+template <Index Size>
+inline constexpr ErasedElement erased_of_size{Size, copy_block<Size>};
 
 template <class T>
 inline constexpr const ErasedElement& erased = erased_of_size<sizeof(T)>;

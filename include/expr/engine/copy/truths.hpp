@@ -34,7 +34,7 @@ inline constexpr auto nibbles = [] {
   return all;
 }();
 
-[[gnu::noinline]] inline Index count_true(std::span<const bool> mask) {
+WEFT_ENGINE Index count_true(std::span<const bool> mask) {
   // A block's count fits in a byte, so its loop vectorises without widening.
   constexpr std::size_t block = 128;
   const auto* bytes = reinterpret_cast<const unsigned char*>(mask.data());
@@ -51,7 +51,7 @@ inline constexpr auto nibbles = [] {
 
 /// Writes the position of each true element; `out` has room for exactly those. The main loop writes
 /// four at a time and keeps some, because a branch on a mask is mispredicted half the time.
-[[gnu::noinline]] inline void find_true(std::span<const bool> mask, std::span<Index> out) {
+WEFT_ENGINE void find_true(std::span<const bool> mask, std::span<Index> out) {
   Index found = 0;
   Index i = 0;
   const auto keep = [&](const Nibble& nibble, Index first) {

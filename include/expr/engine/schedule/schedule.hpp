@@ -212,7 +212,7 @@ class Schedule {
 
 /// Computes every stage of `plan` into `scratch`. After that any thread may ask it for any box,
 /// with a scratch of its own.
-[[gnu::noinline]] inline Plan& prepared(Plan& plan, Scratch& scratch) {
+WEFT_ENGINE Plan& prepared(Plan& plan, Scratch& scratch) {
   Schedule schedule(plan, scratch);
   schedule.decide(false);
   schedule.compute_up_front();

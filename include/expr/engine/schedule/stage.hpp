@@ -93,4 +93,8 @@ class Stage final : public Plan {
   Memo result;
 };
 
+WEFT_ENGINE Plan& stage_plan(Plan& computes, const Identity& of, Scratch& scratch) {
+  return scratch.make<Stage>(computes, of);
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -6,8 +6,8 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Writes a box of `source` to the same box of `destination`, cutting it until that lends memory.
-[[gnu::noinline]] inline void transfer(const Plan& source, const Plan& destination, const Box& box,
-                                       Scratch& scratch) {
+WEFT_ENGINE void transfer(const Plan& source, const Plan& destination, const Box& box,
+                          Scratch& scratch) {
   const Scratch::Scope scope(scratch);
   const Loan loan = destination.lends(box);
   if (loan.granted) return source.fill(box, destination.read(box, scratch), scratch);
@@ -17,8 +17,8 @@ namespace weft::inline WEFT_TARGET::detail {
 
 /// The same in tiles that fit the cache, on several threads if `threaded` and the work is worth it.
 /// Elementwise results do not depend on the tiles, so these may depend on the thread count.
-[[gnu::noinline]] inline void transfer_in_tasks(const Plan& source, const Plan& destination,
-                                                const Box& box, bool threaded, Scratch& scratch) {
+WEFT_ENGINE void transfer_in_tasks(const Plan& source, const Plan& destination, const Box& box,
+                                   bool threaded, Scratch& scratch) {
   const double work = threaded ? source.work_in(box) : 0;
   const int threads = threads_for(work);
   if (threads == 1 && box.size() <= tuning::task_box) {
@@ -40,7 +40,7 @@ inline MemoryPlan window_on(const Plan& like, const Box& box, const Strided& mem
 }
 
 /// Unset memory for all of a plan, with its axes in the order of the plan's own if it has any.
-[[gnu::noinline]] inline MemoryPlan& room_like(const Plan& plan, Scratch& scratch) {
+WEFT_ENGINE MemoryPlan& room_like(const Plan& plan, Scratch& scratch) {
   Strided room = scratch.take(plan.element(), plan.whole());
   if (plan.role() == Plan::Role::memory) {
     const Dims& own = static_cast<const MemoryPlan&>(plan).memory.stride;

@@ -27,9 +27,8 @@ template <class Destination, class Source>
 }
 
 /// Calls `write(rows, scratch)` for blocks of rows that fit the first-level cache.
-[[gnu::noinline]] inline void for_each_block(std::span<const Index> shape, const Survey& survey,
-                                             Scratch& scratch,
-                                             FunctionRef<void(const Rows&, Scratch&)> write) {
+WEFT_ENGINE void for_each_block(std::span<const Index> shape, const Survey& survey,
+                                Scratch& scratch, FunctionRef<void(const Rows&, Scratch&)> write) {
   const Box all(shape.first(survey.row_axes()));
   const Index per_row = ceil_div(survey.widest(), all.size());
   const Tiling blocks(all, tile_extents(all, Dims{}, ceil_div(tuning::row_block, per_row)));

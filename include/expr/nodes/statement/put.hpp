@@ -36,9 +36,8 @@ inline void put_in_memory(const Indexing& how, IndexedKernel kernel, const Memor
 
 /// Writes `values`, broadcast to `shape`, where a gather would read, and nowhere else. Of two
 /// values for one element the later stays. A bad index leaves the table untouched.
-[[gnu::noinline]] inline void put_plans(std::span<const Index> shape, const Indexing& how,
-                                        IndexedKernel kernel, Plan& table, Plan& indices,
-                                        Plan& values, Scratch& scratch) {
+WEFT_ENGINE void put_plans(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel,
+                           Plan& table, Plan& indices, Plan& values, Scratch& scratch) {
   if (product(shape) == 0) return void(broadcast_plan(values, shape, scratch));
   std::array<Plan*, 2> settled{&indices, &values};
   settle(settled, table, scratch);

@@ -1,0 +1,34 @@
+# weft_add_kernels(TARGET source...)
+# Adds the sources to TARGET, and on x86-64 adds them twice more, built for AVX2 and for AVX-512.
+# <tensor/dispatch.hpp> picks one build when the program runs.
+function(weft_add_kernels target)
+  target_sources(${target} PRIVATE ${ARGN})
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$" OR NOT CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+    return()
+  endif()
+  foreach(level 3 4)
+    set(objects ${target}_kernels_v${level})
+    set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+    if(TARGET ${objects})
+      target_sources(${objects} PRIVATE ${ARGN})
+      continue()
+    endif()
+    add_library(${objects} OBJECT ${ARGN} "${here}/weft_engine.cpp")
+    foreach(property COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+      set_property(TARGET ${objects} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
+    endforeach()
+    target_compile_definitions(${objects} PRIVATE WEFT_KERNEL_LEVEL=${level})
+    target_compile_options(${objects} PRIVATE
+      -march=x86-64-v${level} -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+    set_target_properties(${objects} PROPERTIES
+      POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
+
+    set(sealed "${CMAKE_CURRENT_BINARY_DIR}/${objects}$<$<BOOL:$<CONFIG>>:_$<CONFIG>>.o")
+    add_custom_command(OUTPUT "${sealed}" VERBATIM
+      DEPENDS ${objects} $<TARGET_OBJECTS:${objects}> "${here}/WeftSeal.cmake"
+      COMMAND "${CMAKE_COMMAND}" "-DOBJECTS=$<TARGET_OBJECTS:${objects}>" "-DSEALED=${sealed}"
+              "-DLINKER=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
+              -P "${here}/WeftSeal.cmake")
+    target_sources(${target} PRIVATE "${sealed}")
+  endforeach()
+endfunction()
