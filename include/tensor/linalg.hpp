@@ -3,10 +3,7 @@
 // Products, convolution, solvers and Eigen interop. Needs Eigen.
 
 #include <tensor/interop/eigen.hpp>
-#include <tensor/linalg/conv.hpp>
-#include <tensor/linalg/einsum.hpp>
 #include <tensor/linalg/factorizations.hpp>
-#include <tensor/linalg/products.hpp>
 #include <tensor/linalg/solve.hpp>
 #include <tensor/linalg/svd.hpp>
-#include <tensor/tensor.hpp>
+#include <tensor/products.hpp>

@@ -1,6 +1,5 @@
 // The nodes of a random tree that have loops of their own.
-#include <tensor/linalg/eigen_gemm.hpp>
-#include <tensor/linalg/product_plan.hpp>
+#include <tensor/linalg/gemm/plan.hpp>
 #include <tensor/nn/overlap_add.hpp>
 
 #include "generator.hpp"
@@ -56,7 +55,7 @@ Branch Generator::product(Kind kind, const Ints& shape, int depth) {
                return detail::product_plan(own, std::span(space).subspan(rank),
                                            {&inputs[0]->plan(pools, s), axes[0].data()},
                                            {&inputs[1]->plan(pools, s), axes[1].data()}, nullptr,
-                                           detail::gemm_kernels<float>, factor, identity, s);
+                                           detail::product_kernels<float>, factor, identity, s);
              }));
 }
 

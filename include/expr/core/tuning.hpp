@@ -65,6 +65,28 @@ inline constexpr Index far_stride = 32;
 /// additions is then longer than 80, which keeps a sum of doubles within 1e-14.
 inline constexpr Index one_lane_run = 16, one_lane_fold = 1024;
 
+// Matrix products.
+
+/// A sum is a chain of at most this many terms. A tile's operands then fit the caches, and storing
+/// its sums takes a hundredth of its time.
+inline constexpr Index product_run = 256;
+/// The chains of this much depth are added in order. Such sums then meet in a tree that has this
+/// many branches at a node, so that a float sum keeps its accuracy at any length.
+inline constexpr Index product_leaf = 16 * product_run, product_branches = 16;
+/// The packed block of a right operand: half of the second-level cache.
+inline constexpr Index product_block_bytes = 512 << 10;
+/// A right operand that spans no more than this is used where it is.
+inline constexpr Index product_in_place_bytes = 64 << 10;
+/// With no more rows than this, a product takes about as long as reading its right operand.
+inline constexpr Index few_rows = 16;
+/// That operand is then read this many rows at a time, which the processor can still prefetch,
+/// while this many bytes of sums wait.
+inline constexpr Index product_sweep = 16, product_sums_bytes = 64 << 10;
+/// The most elements in the three matrices of a product that runs in one lane, beside others.
+inline constexpr Index stacked_elements = 40;
+/// The least rows in a block of a product. Each block packs the right operand again.
+inline constexpr Index product_block_rows = 96;
+
 // Main memory.
 
 /// Writing an element to main memory and reading it back takes about as long as this much work.

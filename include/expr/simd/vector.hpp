@@ -13,6 +13,13 @@ namespace weft::inline WEFT_TARGET::simd {
 /// The bytes in one register of the architecture that xsimd chose.
 inline constexpr int register_bytes = sizeof(xsimd::batch<float>);
 
+/// How many such registers there are.
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr int registers = 32;
+#else
+inline constexpr int registers = 16;
+#endif
+
 template <class T, int N>
 struct VectorOf {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/linalg/product_node.hpp>
+#include <tensor/linalg/gemm/factors.hpp>
 #include <tensor/nn/sliding.hpp>
 
 namespace weft::inline WEFT_TARGET {

@@ -3,13 +3,12 @@
 #include <expr/functions/axes.hpp>
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/reductions.hpp>
-#include <tensor/linalg/eigen_gemm.hpp>
-#include <tensor/linalg/product_plan.hpp>
+#include <tensor/linalg/gemm/plan.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
 
-/// The type in which products of `T` are summed. Eigen has no kernels for the narrow ones.
+/// The type in which products of `T` are summed.
 template <class T>
 using Multiplied = std::conditional_t<std::integral<T> && sizeof(T) < 4, std::int32_t, Computed<T>>;
 
@@ -25,69 +24,130 @@ struct Contracting {
   Shape<Depth> depth{};
 
   /// Sets the extents, given the axes, from operands that are known to fit together.
-  void widen_to(const Shape<LeftRank>& left, const Shape<RightRank>& right) {
+  WEFT_INLINE void widen_to(const Shape<LeftRank>& left, const Shape<RightRank>& right) {
     shape.fill(1);
     depth.fill(1);
-    const auto widen = [&](int axis, Index extent) {
+    const auto widen = [&](int axis, Index extent) WEFT_INLINE_LAMBDA {
       if (extent != 1) (axis < R ? shape.data()[axis] : depth.data()[axis - R]) = extent;
     };
-    for (int axis = 0; axis < LeftRank; ++axis) widen(left_axes[axis], left[axis]);
-    for (int axis = 0; axis < RightRank; ++axis) widen(right_axes[axis], right[axis]);
+    for_each_axis(LeftRank, [&](int i) WEFT_INLINE_LAMBDA { widen(left_axes.data()[i], left.data()[i]); });
+    for_each_axis(RightRank, [&](int i) WEFT_INLINE_LAMBDA { widen(right_axes.data()[i], right.data()[i]); });
   }
 };
 
+/// Memory of a narrower type, which the kernels can widen as they load it.
+template <class N>
+inline constexpr bool is_widened = false;
+template <class T, int R, class Stored>
+inline constexpr bool is_widened<Map<T, R, Unchanged, Memory<const Stored, R>>> =
+    sizeof(Stored) < sizeof(T) && !Complex<T> && !std::same_as<Stored, bool>;
+
 template <int R, int Depth, class Left, class Right>
 struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
+  using Axes = Contracting<R, Depth, Left::rank, Right::rank>;
   using value_type = ValueOf<Left>;
   static constexpr int rank = R;
   static constexpr bool is_product = true;
   static constexpr bool is_scaled = false;
 
+  /// Only products of two matrices or vectors run directly.
+  static constexpr Needs needs =
+      Needs{Depth == 1 && Left::rank <= 2 && Right::rank <= 2 && Left::rank + Right::rank == R + 2 &&
+            !is_widened<Left> && !is_widened<Right>} + needs_as_input<Left> + needs_as_input<Right>;
+
   Children<Left, Right> children;
   value_type factor;
-  Identity identity{};
+  Identity identity;
+
+  WEFT_INLINE Product(const Axes& axes, Children<Left, Right>&& operands, value_type scale,
+                      const Identity& of = {})
+      : Axes(axes), children(std::move(operands)), factor(scale), identity(of) {}
+  WEFT_INLINE_VALUE(Product);
 
   template <class OtherLeft, class OtherRight>
   Product<R, Depth, OtherLeft, OtherRight> with(OtherLeft first, OtherRight second) const {
     return {*this, {std::move(first), std::move(second)}, factor, identity};
   }
 
-  const Left& left() const { return child<0>(*this); }
-  const Right& right() const { return child<1>(*this); }
+  WEFT_INLINE const Left& left() const { return child<0>(*this); }
+  WEFT_INLINE const Right& right() const { return child<1>(*this); }
 
   Plan& plan(Scratch& scratch, Plan* addend = nullptr) const {
     static constexpr value_type zero{};
     if (product(this->depth) == 0) {
       return addend != nullptr ? *addend : constant_plan(this->shape, zero, scratch);
     }
-    return product_plan(this->shape, this->depth, {&left().plan(scratch), this->left_axes.data()},
-                        {&right().plan(scratch), this->right_axes.data()}, addend,
-                        gemm_kernels<value_type>, &factor, identity, scratch);
+    const auto planned = [&](const auto& a, const auto& a_axes, const auto& b, const auto& b_axes,
+                             const ProductKernels& kernels) -> Plan& {
+      return product_plan(this->shape, this->depth, {&a.plan(scratch), a_axes.data()},
+                          {&b.plan(scratch), b_axes.data()}, addend, kernels,
+                          factor == value_type(1) ? nullptr : &factor, identity, scratch);
+    };
+    // If each of its elements is used often, a narrow operand is better widened once, in tiles.
+    if constexpr (is_widened<Right>) {
+      if (uses_of(right()) <= std::min<double>(tuning::few_rows, is_widened<Left> ? uses_of(left()) : HUGE_VAL)) {
+        return planned(left(), this->left_axes, child(right()), this->right_axes,
+                       product_kernels<value_type, ValueOf<decltype(child(right()))>>);
+      }
+    }
+    if constexpr (is_widened<Left>) {
+      if (uses_of(left()) <= tuning::few_rows) {
+        return planned(right(), this->right_axes, child(left()), this->left_axes,
+                       product_kernels<value_type, ValueOf<decltype(child(left()))>>);
+      }
+    }
+    return planned(left(), this->left_axes, right(), this->right_axes, product_kernels<value_type>);
+  }
+
+  /// Writes the product to `out`, or adds it. That may be of any size, and overlap the operands.
+  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*rows*/, Frame& frame,
+                         bool accumulates = false) const requires(needs.direct) {
+    const auto a = lend(left(), {}, frame);
+    const auto b = lend(right(), {}, frame);
+    const value_type scale = factor;
+    Gemm gemm{matrix(a, this->left_axes), matrix(b, this->right_axes).transposed(), {},
+              scale == value_type(1) ? nullptr : &scale, accumulates, nullptr,
+              &erased<value_type>, &erased<value_type>};
+    // The result of `einsum<"ij,jk->ki">` is transposed.
+    const bool turned = R == 2 && this->left_axes[0] + this->left_axes.back() != R;
+    const Index first = out.strides[0] * size, last = out.strides.back() * size;
+    gemm.out = MatrixMemory::of(out.data, gemm.left.rows, gemm.right.columns, turned ? last : first,
+                                turned ? first : last, size);
+    const auto is_apart = [&](const auto& operand) WEFT_INLINE_LAMBDA {
+      return !operand.region().range().meets(out.region().range());
+    };
+    if (gemm.out.rows > 0 && gemm.out.columns > 0 && gemm.depth() > 0 && gemm.depth() <= tuning::product_leaf &&
+        gemm.out.is_regular(size) && is_apart(a) && is_apart(b)) [[likely]] {
+      return multiply_alone<value_type>(gemm);
+    }
+    using Lent = Product<R, 1, decltype(borrowed(a)), decltype(borrowed(b))>;
+    Lent(*this, {borrowed(a), borrowed(b)}, scale).write_by_plan(Memory<value_type, R>(out.shape, out.strides, out.data), accumulates);
+  }
+
+  [[gnu::noinline]] void write_by_plan(const Memory<value_type, R>& out, bool accumulates) const {
+    Scratch scratch;
+    assign_plans(out.plan(scratch), plan(scratch, accumulates ? &out.plan(scratch) : nullptr), scratch);
+  }
+
+ private:
+  static constexpr Index size = sizeof(value_type);
+
+  /// How many products each element of an operand is in.
+  double uses_of(const auto& operand) const {
+    return static_cast<double>(product(this->shape)) * static_cast<double>(product(this->depth)) /
+           static_cast<double>(std::max<Index>(1, product(operand.shape)));
+  }
+
+  /// An operand as a matrix whose columns are the depth.
+  template <int Own>
+  WEFT_INLINE MatrixMemory matrix(const Memory<const value_type, Own>& m, const auto& axes) const {
+    const bool deep_first = axes[0] == R;
+    const Index deep = deep_first ? m.shape[0] : m.shape.back();
+    return MatrixMemory::of(m.data, Own == 1 ? 1 : deep_first ? m.shape.back() : m.shape[0], this->depth[0],
+                            (deep_first ? m.strides.back() : m.strides[0]) * size,
+                            deep == 1 ? 0 : (deep_first ? m.strides[0] : m.strides.back()) * size, size);
   }
 };
-
-/// Multiplies two matrices or vectors in memory without making plans; false if that would not do.
-template <class T, int R, int Left, int Right>
-requires(Left <= 2 && Right <= 2 && Left + Right == R + 2) bool assign_directly(
-    const Memory<T, R>& out,
-    const Product<R, 1, Memory<const T, Left>, Memory<const T, Right>>& product,
-    bool accumulates = false) {
-  const Index depth = product.left().shape.back();
-  if (product.left_axes.back() != R || product.right_axes[0] != R ||
-      depth != product.right().shape[0] || (R == 2 && product.left_axes[0] != 0)) {
-    return false;
-  }
-  constexpr Index size = sizeof(T);
-  const auto matrix = [](const auto& memory, Index rows, Index columns) {
-    return MatrixMemory::of(memory.data, rows, columns, memory.strides[0] * size,
-                            memory.strides.back() * size, size);
-  };
-  const Index rows = Left == 2 ? out.shape[0] : 1;
-  const Index columns = Right == 2 ? out.shape.back() : 1;
-  return try_gemm({matrix(product.left(), rows, depth), matrix(product.right(), depth, columns),
-                   matrix(out, rows, columns), &product.factor, accumulates},
-                  gemm_kernels<T>, size);
-}
 
 /// `a * b`, which wraps if they are integers.
 template <class T>
@@ -102,7 +162,7 @@ T times(T a, T b) {
 /// `node` without the scalars that multiply it, which go into `factor`. That is exact only for
 /// integers: unscaled floats could overflow or underflow where the scaled ones do not.
 template <class T, class N>
-N unscaled(N node, T& /*factor*/) {
+WEFT_INLINE N unscaled(N node, T& /*factor*/) {
   return node;
 }
 
@@ -116,10 +176,10 @@ requires(std::same_as<A, Scalar<T>> !=
 
 /// The product of two nodes of one `Multiplied` type.
 template <int R, int Depth, class Left, class Right>
-auto make_product(const char* operation, Contracting<R, Depth, Left::rank, Right::rank> how,
+WEFT_INLINE auto make_product(const char* operation, Contracting<R, Depth, Left::rank, Right::rank> how,
                   Left left, Right right) {
   how.widen_to(left.shape, right.shape);
-  check_shape(operation, how.shape, 1);
+  if constexpr (R > 1) check_shape(operation, how.shape, 1);
   ValueOf<Left> factor(1);
   auto a = unscaled(std::move(left), factor);
   auto b = unscaled(std::move(right), factor);
@@ -138,12 +198,12 @@ auto spread(E&& e, const std::array<int, rank_of<E>>& axes) {
   return restrided(std::forward<E>(e), how);
 }
 
-/// The product of two expressions, in their common type. Unless an element of one operand goes into
+/// The product of two expressions, as `Sum` or else in their common type. Unless an element of one operand goes into
 /// several sums, which `Reuses` says, a fused reduction does better than a matrix product.
-template <bool Reuses, int R, int Depth, class A, class B>
-auto contract(const char* operation, const Contracting<R, Depth, rank_of<A>, rank_of<B>>& how,
+template <bool Reuses, class Sum = void, int R, int Depth, class A, class B>
+WEFT_INLINE auto contract(const char* operation, const Contracting<R, Depth, rank_of<A>, rank_of<B>>& how,
               A&& a, B&& b) {
-  using T = Common<A, B>;
+  using T = std::conditional_t<std::is_void_v<Sum>, Common<A, B>, Sum>;
   if constexpr (Reuses && Depth > 0) {
     return Exp(
         convert_node<T>(make_product(operation, how, operand_as<Multiplied<T>>(std::forward<A>(a)),
@@ -159,81 +219,5 @@ auto contract(const char* operation, const Contracting<R, Depth, rank_of<A>, ran
   }
 }
 
-template <class E>
-concept ProductExpression = Expression<E> && NodeOf<E>::is_product;
-
-/// Whether the scalar `S` can join the factor of `E`. A product that has a name may be used again,
-/// and would then be computed twice, so only a temporary takes one.
-template <class E, class S>
-concept Scalable = ProductExpression<E> && !std::is_reference_v<E> &&
-                   Element<std::remove_cvref_t<S>> && std::same_as<Common<E, S>, ValueOf<E>>;
-
-template <class P>
-P scaled(P product, ValueOf<P> factor) {
-  product.factor = times(product.factor, factor);
-  product.identity = {};
-  return product;
-}
-
-/// A product that has taken a factor. The product of two factors could overflow or underflow.
-template <class P>
-struct Scaled : P {
-  static constexpr bool is_scaled = true;
-};
-
-template <class E, class S>
-concept TakesFactor = Scalable<E, S> && !NodeOf<E>::is_scaled;
-
-/// Whether the product `P` can be added straight into `E`.
-template <class E, class P>
-concept Accumulates =
-    ProductExpression<P> && std::same_as<NodeOf<E>, Memory<ValueOf<P>, rank_of<P>>>;
-
-/// `target += product`, with no room taken for the product.
-template <class Target, class P>
-void accumulate(const Target& target, const P& product) {
-  if (target.shape != product.shape) {
-    return assign(target, (Exp(target) + Exp(product)).node());
-  }
-  if constexpr (requires { assign_directly(target, product, true); }) {
-    if (assign_directly(target, product, true)) return;
-  }
-  Scratch scratch;
-  assign_plans(target.plan(scratch), product.plan(scratch, &target.plan(scratch)), scratch);
-}
-
 }  // namespace detail
-
-// A scalar factor, signs, `+=` and `-=` go into the product's own kernel.
-
-template <class A, class B>
-requires Operands<A, B> && detail::TakesFactor<A, B>
-auto operator*(A&& a, B&& b) {
-  const auto factor = detail::scalar_as<detail::ValueOf<A>>(b);
-  return Exp(detail::Scaled<detail::NodeOf<A>>{
-      detail::scaled(detail::node_of(std::forward<A>(a)), factor)});
-}
-
-template <class A, class B>
-requires Operands<A, B> && detail::TakesFactor<B, A>
-auto operator*(A&& a, B&& b) { return std::forward<B>(b) * a; }
-
-template <Operands X>
-requires detail::Scalable<X, int>
-auto operator-(X&& x) {
-  return Exp(detail::scaled(detail::node_of(std::forward<X>(x)), detail::ValueOf<X>(-1)));
-}
-
-template <Expression E, Operand X>
-requires detail::Accumulates<E, X> E && operator+=(E&& target, X&& x) {
-  detail::accumulate(target.node(), x.node());
-  return std::forward<E>(target);
-}
-
-template <Expression E, Operand X>
-requires detail::Accumulates<E, X> E && operator-=(E&& target, X&& x) {
-  detail::accumulate(target.node(), detail::scaled(x.node(), detail::ValueOf<X>(-1)));
-  return std::forward<E>(target);
-}
-
 }  // namespace weft::inline WEFT_TARGET

@@ -3,7 +3,7 @@
 #include <expr/functions/diagonals.hpp>
 #include <expr/functions/reshape.hpp>
 #include <expr/nodes/concat.hpp>
-#include <tensor/linalg/product_node.hpp>
+#include <tensor/linalg/gemm/factors.hpp>
 #include <tensor/nn/reusable.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -26,19 +26,20 @@ inline void broadcast_batches(const char* operation, std::span<Index> batch,
 }
 
 /// Refuses to sum over two axes of different extents.
-inline void check_summed(const char* operation, std::span<const Index> a, int a_axis,
-                         std::span<const Index> b, int b_axis) {
+template <class A, class B>
+WEFT_INLINE void check_summed(const char* operation, const A& a, int a_axis, const B& b, int b_axis) {
   if (a[a_axis] == b[b_axis]) return;
-  fail<ShapeError>(operation, ": axis ", a_axis, " of shape ", a, " and axis ", b_axis,
-                   " of shape ", b, " differ");
+  fail<ShapeError>(operation, ": axis ", a_axis, " of shape ", A(a), " and axis ", b_axis,
+                   " of shape ", B(b), " differ");
 }
 
 }  // namespace detail
 
 /// The matrix product, as NumPy's `@`: leading axes are broadcast batches, and a vector is a row on
 /// the left and a column on the right. It is lazy, and computed once in each assignment.
-template <Expression A, Expression B>
-auto matmul(A&& a, B&& b) {
+/// `matmul<T>` converts the operands to `T`, and sums in that.
+template <class T = void, Expression A, Expression B>
+WEFT_INLINE auto matmul(A&& a, B&& b) {
   constexpr int left = detail::rank_of<A>;
   constexpr int right = detail::rank_of<B>;
   static_assert(left > 0 && right > 0, "weft: matmul takes vectors and matrices; use * to scale");
@@ -54,7 +55,7 @@ auto matmul(A&& a, B&& b) {
   std::iota(how.right_axes.begin(), how.right_axes.end(), batch + 2 - right);
   how.left_axes[left - 1] = how.right_axes[right_depth] = rank;
   if constexpr (right > 1) how.right_axes[right - 1] = rank - 1;
-  return detail::contract<(rank > 0)>("matmul", how, std::forward<A>(a), std::forward<B>(b));
+  return detail::contract<(rank > 0), T>("matmul", how, std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Sums products over the axes `a_axes` of `a`, paired with `b_axes` of `b`. The result has the

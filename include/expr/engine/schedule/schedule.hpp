@@ -144,16 +144,20 @@ class Schedule {
   /// Writes a box of `plan`, the body of `owner` if there is one, along with its blockwise stages.
   void run(const Plan& plan, const Stage* owner, const Stage* stages, const Plan& destination,
            const Box& box, bool threaded) {
-    if (stages != nullptr) return run_blocks(plan, stages, destination, box, threaded);
+    if (stages != nullptr) return run_blocks(plan, owner, stages, destination, box, threaded);
     if (owner != nullptr && owner->self_threaded) return transfer(plan, destination, box, scratch_);
     transfer_in_tasks(plan, destination, box, threaded, scratch_);
   }
 
   /// The extents of a block of `rows`. They depend on shapes and strides alone, since the order of
   /// a fold can depend on its box.
-  static Dims block_extents(const Plan& plan, const Stage* stages, const Box& rows) {
-    Index elements = plan.size();
+  static Dims block_extents(const Plan& plan, const Stage* owner, const Stage* stages, const Box& rows) {
+    const auto least_for = [&](const Stage* stage) {
+      return stage != nullptr && stage->divisible == rows.rank ? stage->least_rows : 1;
+    };
+    Index elements = plan.size(), least = least_for(owner);
     for (; stages != nullptr; stages = stages->next_in_blocks) {
+      least = std::max(least, least_for(stages));
       elements = std::max(elements, stages->size());
       for_each_leaf(stages->body, 0, [&](Plan& leaf, int /*shared*/) {
         elements = std::max(elements, leaf.size());
@@ -166,15 +170,14 @@ class Schedule {
     Index wanted = 1;
     for (const int axis : Below(rows.rank)) wanted = std::max(wanted, grain[axis]);
     const Index per_row = ceil_div(elements, rows.size());
-    const Index least =
-        std::min({wanted, Index{16}, ceil_div(32 * tuning::block_elements, per_row)});
+    least = std::max(least, std::min({wanted, Index{16}, ceil_div(32 * tuning::block_elements, per_row)}));
     return tile_extents(rows, Dims{}, std::max(tuning::block_elements / per_row, least));
   }
 
-  [[gnu::noinline]] void run_blocks(const Plan& plan, const Stage* stages, const Plan& destination,
+  [[gnu::noinline]] void run_blocks(const Plan& plan, const Stage* owner, const Stage* stages, const Plan& destination,
                                     const Box& wanted, bool threaded) {
     Box rows(plan.shape().first(block_axes(stages)));
-    const Dims block = block_extents(plan, stages, rows);
+    const Dims block = block_extents(plan, owner, stages, rows);
     for (const int axis : Below(rows.rank)) {
       const Index step = block[axis];
       rows =

@@ -72,6 +72,8 @@ class Stage final : public Plan {
   Identity identity;
   int divisible;
   bool self_threaded = true;
+  /// A block that divides all `divisible` axes should have this many rows.
+  Index least_rows = 1;
 
   // The rest belongs to the schedule.
 

@@ -139,9 +139,6 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   } else if constexpr (direct) {
     assign_out_of_line(destination, source);
   } else {
-    if constexpr (requires { assign_directly(destination, source); }) {
-      if (source.shape == destination.shape && assign_directly(destination, source)) return;
-    }
     assign_by_plan(destination, source);
   }
 }

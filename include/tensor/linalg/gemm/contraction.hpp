@@ -1,0 +1,253 @@
+#pragma once
+
+#include <tensor/linalg/gemm/blocks.hpp>
+#include <tensor/linalg/gemm/stacks.hpp>
+
+#include <bit>
+
+namespace weft::inline WEFT_TARGET::detail {
+
+/// A product is a sum over an index space whose first axes are the result's and whose others, the
+/// depth, are summed. These are the axes of that space along which each array varies.
+struct ProductAxes {
+  AxisSet left, right, out;
+  /// The sizes of the three groups below, in all of the product.
+  GemmShape whole{};
+
+  AxisSet rows() const { return out & left & ~right; }
+  AxisSet columns() const { return out & right & ~left; }
+  AxisSet depth() const { return (left | right) & ~out; }
+};
+
+/// `box` with one index on each axis but `axes`.
+inline Box only(Box box, AxisSet axes) {
+  for (int axis = 0; axis < box.rank; ++axis) {
+    if (!contains(axes, axis)) box.extent[axis] = 1;
+  }
+  return box;
+}
+
+inline Index size_on(const Box& box, AxisSet axes) {
+  Index size = 1;
+  for (; axes != 0; axes &= axes - 1) size *= box.extent[std::countr_zero(axes)];
+  return size;
+}
+
+/// A product of strided memories as a loop of matrix products. Each group of axes becomes one axis
+/// of a matrix. If an operand's strides do not allow that, as with the windows of an image, it is
+/// read through tables of offsets; any other such array goes through scratch.
+class Contraction {
+ public:
+  /// With this many rows, a product's packing is a small part of its time.
+  static constexpr Index enough_rows = 128;
+
+  enum Array { left, right, out };
+
+  /// The memories have a stride for each axis of `space`.
+  Contraction(const Box& space, const ProductAxes& axes, std::span<Strided, 3> memories,
+              const ProductKernels& kernels)
+      : space_(space), memories_(memories), kernels_(kernels), whole_(axes.whole) {
+    AxisSet moving = 0;
+    for (const int axis : Below(space.rank)) moving |= AxisSet{space.extent[axis] > 1} << axis;
+    const AxisSet depth = axes.depth() & moving;
+    const AxisSet rows = matrix_axes(axes.rows() & moving, memories[left], depth);
+    const AxisSet columns = matrix_axes(axes.columns() & moving, memories[right], depth);
+    forms_ = {{{axes.left | depth, rows, depth},
+               {axes.right | depth, depth, columns},
+               {axes.out, rows, columns}}};
+    loops_ = axes.out & moving & ~(rows | columns);
+    for (const int array : Below(3)) {
+      forms_[array].in_place = is_matrix(memories[array], forms_[array].down, forms_[array].across);
+    }
+  }
+
+  /// Whether the kernels take this array as it is.
+  bool in_place(Array array) const { return forms_[array].in_place; }
+
+  /// Writes the product, times `*factor`, to `out`, or adds it.
+  [[gnu::noinline]] void run(const void* factor, bool accumulates, Scratch& scratch) {
+    const bool indexed = choose_indexed();
+    if (!in_place(left) && !indexed) pack(left, true, scratch);
+    if (!in_place(right)) pack(right, true, scratch, indexed);
+    const Strided destination = memories_[out];
+    if (!in_place(out)) pack(out, accumulates, scratch, indexed);
+    Gemm gemm{matrix(left),
+              matrix(right),
+              matrix(out),
+              factor,
+              accumulates,
+              &kernels_,
+              memories_[out].element,
+              memories_[right].element};
+    if (indexed) {
+      gemm.left.row = gemm.left.column = 0;
+      gemm.row_offsets = offsets(forms_[left].down, scratch);
+      gemm.depth_offsets = offsets(forms_[left].across, scratch);
+    }
+    if (gemm.orient(whole_)) std::swap(memories_[left], memories_[right]);
+    multiply_all(gemm, scratch);
+    if (!in_place(out)) copy(only(space_, forms_[out].varies), destination, memories_[out]);
+  }
+
+ private:
+  /// The axes along which an array varies, and those that make the two axes of its matrices.
+  struct Form {
+    AxisSet varies, down, across;
+    bool in_place = false;
+  };
+
+  /// The highest axis, or 0 if there is none.
+  static int last(AxisSet axes) { return static_cast<int>(std::bit_width(axes >> 1)); }
+
+  /// The longest tail of `axes` whose elements are evenly spaced in `memory`.
+  AxisSet even_tail(AxisSet axes, const Strided& memory) const {
+    AxisSet tail = 0;
+    for (Index axis = last(axes), next = 0; axes != tail; axis = last(axes & ~tail)) {
+      if (tail != 0 && memory.stride[axis] != next) break;
+      next = memory.stride[axis] * space_.extent[axis];
+      tail |= 1U << axis;
+    }
+    return tail;
+  }
+
+  [[gnu::noinline]] MatrixMemory matrix(const Strided& memory, AxisSet down, AxisSet across) const {
+    return MatrixMemory::of(memory.data, size_on(space_, down), size_on(space_, across),
+                            memory.stride[last(down)], memory.stride[last(across)],
+                            memory.element->size);
+  }
+
+  MatrixMemory matrix(Array array) const {
+    return matrix(memories_[array], forms_[array].down, forms_[array].across);
+  }
+
+  [[gnu::noinline]] bool is_matrix(const Strided& memory, AxisSet down, AxisSet across) const {
+    return even_tail(down, memory) == down && even_tail(across, memory) == across &&
+           matrix(memory, down, across).is_regular(memory.element->size);
+  }
+
+  /// Whether an operand is read through tables, which takes it to the left. The other operand
+  /// must be wide enough to fill the lanes, since those lie along it.
+  bool choose_indexed() {
+    if (kernels_.right_size != kernels_.size) return false;
+    const Index wide = 3 * kernels_.lanes / 4;
+    const bool left_suits = !in_place(left) && whole_.columns > wide;
+    const bool right_suits = !in_place(right) && whole_.rows > wide;
+    if (right_suits && (!left_suits || sparsity(right) < sparsity(left))) {
+      std::swap(memories_[left], memories_[right]);
+      std::swap(forms_[left], forms_[right]);
+      for (Form& form : forms_) std::swap(form.down, form.across);
+      std::swap(whole_.rows, whole_.columns);
+    }
+    return left_suits || right_suits;
+  }
+
+  /// The bytes that an operand spans, for each of its elements. It is least for windows.
+  double sparsity(Array array) const {
+    const AxisSet axes = forms_[array].down | forms_[array].across;
+    Index span = 0;
+    for (const int axis : Below(space_.rank)) {
+      if (contains(axes, axis))
+        span += (space_.extent[axis] - 1) * magnitude(memories_[array].stride[axis]);
+    }
+    return static_cast<double>(span) / static_cast<double>(size_on(space_, axes));
+  }
+
+  /// Where each index of some axes lies in the left operand, in row-major order.
+  const Index* offsets(AxisSet axes, Scratch& scratch) const {
+    const auto table = scratch.array<Index>(size_on(space_, axes));
+    table[0] = 0;
+    Index known = 1;
+    for (int axis = space_.rank - 1; axis >= 0; --axis) {
+      if (!contains(axes, axis)) continue;
+      const Index stride = memories_[left].stride[axis], all = known * space_.extent[axis];
+      for (Index i = known; i < all; opaque_add(i, 1)) table[i] = table[i - known] + stride;
+      known = all;
+    }
+    return table.data();
+  }
+
+  /// Those of the result's axes in `group` that go into one matrix. The others become loops, where
+  /// that saves a copy and leaves enough rows.
+  AxisSet matrix_axes(AxisSet group, const Strided& operand, AxisSet depth) const {
+    if (std::popcount(group) <= 1) return group;
+    const AxisSet in_out = even_tail(group, memories_[out]);
+    const AxisSet in_both = even_tail(in_out, operand);
+    if (size_on(space_, in_both) >= enough_rows && is_matrix(operand, in_both, depth)) {
+      return in_both;
+    }
+    // Each turn of a loop packs the other operand again, which can cost more than copying the
+    // result.
+    return size_on(space_, in_out) >= std::max(enough_rows, size_on(space_, depth)) ? in_out
+                                                                                    : group;
+  }
+
+  /// How well a copy from `memory` goes if `axes` are innermost.
+  double appeal(const Strided& memory, AxisSet axes) const {
+    if (axes == 0) return 0;
+    const auto step = static_cast<double>(magnitude(memory.stride[last(axes)]));
+    return static_cast<double>(std::min<Index>(size_on(space_, even_tail(axes, memory)), 64)) /
+           std::max(step, 1.0);
+  }
+
+  [[gnu::noinline]] void pack(Array array, bool with_values, Scratch& scratch,
+                              bool by_rows = false) {
+    const Form& form = forms_[array];
+    Strided& memory = memories_[array];
+    by_rows = by_rows || appeal(memory, form.across) >= appeal(memory, form.down);
+    const Box box = only(space_, form.varies);
+    Index stride = memory.element->size;
+    Strided packed{scratch.take(box.size() * stride), memory.element};
+    for (const AxisSet group : {by_rows ? form.across : form.down,
+                                by_rows ? form.down : form.across, loops_ & form.varies}) {
+      for (int axis = space_.rank - 1; axis >= 0; --axis) {
+        if (contains(group, axis)) {
+          packed.stride[axis] = std::exchange(stride, stride * space_.extent[axis]);
+        }
+      }
+    }
+    if (with_values) copy(box, packed, memory);
+    memory = packed;
+  }
+
+  void multiply_all(const Gemm& gemm, Scratch& scratch) const {
+    if (loops_ == 0) return multiply(gemm, scratch);
+    const Box loops = only(space_, loops_);
+    // A call costs about this much work.
+    const double each = gemm.work() + 32;
+    const auto per_task = static_cast<Index>(tuning::parallel_work / 4 / each) + 1;
+    const Tiling tasks(loops, tile_extents(loops, Dims{}, per_task));
+    share_out(tasks.size(), each * static_cast<double>(loops.size()), scratch,
+              [&](Index i, Scratch& own) { run_loops(loops, tasks[i], gemm, own); });
+  }
+
+  void run_loops(const Box& loops, const Box& part, Gemm gemm, Scratch& scratch) const {
+    Strided walked[] = {memories_[left].within(loops, part), memories_[right].within(loops, part),
+                        memories_[out].within(loops, part)};
+    Nest nest(part, walked);
+    nest.merge_axes();
+    if (nest.rank == 0) nest.insert_axis(0);
+    const int inner = nest.rank - 1;
+    const Index count = nest.extent[inner];
+    const std::array steps{walked[left].stride[inner], walked[right].stride[inner],
+                           walked[out].stride[inner]};
+    const auto each = threads_for(gemm.work()) > 1 ? multiply : multiply_blocks;
+    nest.walk(inner, [&] {
+      const bool in_lanes = suits_lanes(gemm, count);
+      for (Index i = 0; i < (in_lanes ? 1 : count); ++i) {
+        gemm.left.data = walked[left].data + i * steps[left];
+        gemm.right.data = walked[right].data + i * steps[right];
+        gemm.out.data = walked[out].data + i * steps[out];
+        in_lanes ? multiply_in_lanes(gemm, count, steps, scratch) : each(gemm, scratch);
+      }
+    });
+  }
+
+  const Box& space_;
+  std::span<Strided, 3> memories_;
+  const ProductKernels& kernels_;
+  GemmShape whole_;
+  std::array<Form, 3> forms_;
+  AxisSet loops_;
+};
+
+}  // namespace weft::inline WEFT_TARGET::detail
