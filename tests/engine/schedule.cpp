@@ -5,7 +5,7 @@
 BOOST_AUTO_TEST_SUITE(schedules)
 using namespace weft;
 using namespace weft::test;
-using Remedy = detail::Assignment::Remedy;
+using detail::Remedy;
 
 template <class Destination, class Source>
 Remedy remedy(Destination&& destination, const Source& source) {

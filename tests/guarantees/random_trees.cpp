@@ -124,7 +124,7 @@ class Case {
                     detail::Strided::dense(flags_.data(), detail::erased<bool>, to[0]->whole()),
                     scratch);
     } else {
-      assign_plans(to, from, scratch);
+      assign_jointly(to, from, scratch);
     }
     return generator_.recomputed();
   }

@@ -31,7 +31,7 @@ struct Box {
   Index size_from(int axis) const { return product(shape().subspan(axis)); }
 
   /// The part that lies between `begin` and `stop` on one axis.
-  Box clipped(int axis, Index begin, Index stop) const {
+  WEFT_OUT_OF_LINE Box clipped(int axis, Index begin, Index stop) const {
     Box part = *this;
     part.offset[axis] = std::max(begin, offset[axis]);
     part.extent[axis] = std::max<Index>(0, std::min(stop, end(axis)) - part.offset[axis]);
@@ -58,7 +58,7 @@ struct Box {
 /// A box divided into equal tiles, the last on each axis shorter, numbered in row-major order.
 class Tiling {
  public:
-  Tiling(const Box& whole, const Dims& tile) : whole_(whole), tile_(tile) {
+  WEFT_OUT_OF_LINE Tiling(const Box& whole, const Dims& tile) : whole_(whole), tile_(tile) {
     for (const int axis : Below(whole.rank)) {
       counts_[axis] = ceil_div(whole.extent[axis], tile[axis]);
       size_ *= counts_[axis];

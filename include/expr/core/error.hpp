@@ -61,29 +61,31 @@ namespace detail {
 // These stay out of line, or each message would compile them again.
 
 WEFT_OUT_OF_LINE inline void append(std::string& text, const char* part) { text += part; }
-[[gnu::noinline]] inline void append(std::string& text, std::string_view part) { text += part; }
+WEFT_OUT_OF_LINE inline void append(std::string& text, std::string_view part) { text += part; }
 
 template <class T>
 WEFT_OUT_OF_LINE void append_number(std::string& text, T number) {
-  if constexpr (std::is_integral_v<T>) {
-    text += std::to_string(number);
-  } else {
-    // `to_string` would write 1e-9 as 0.000000.
-    char digits[32];
+  // `to_string` takes longer to compile, and would write 1e-9 as 0.000000.
+  char digits[32];
+  if constexpr (std::is_floating_point_v<T>) {
     std::snprintf(digits, sizeof digits, "%.*Lg", sizeof(T) == 4 ? 7 : 15,
                   static_cast<long double>(number));
-    text += digits;
+  } else if constexpr (std::is_signed_v<T>) {
+    std::snprintf(digits, sizeof digits, "%jd", std::intmax_t{number});
+  } else {
+    std::snprintf(digits, sizeof digits, "%ju", std::uintmax_t{number});
   }
+  append(text, digits);
 }
 
 /// Writes a shape as NumPy does: `(2, 3)`, `(2,)`, `()`.
 WEFT_ENGINE void append_shape(std::string& text, std::span<const Index> shape) {
-  text += '(';
+  append(text, "(");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (axis > 0) text += ", ";
+    if (axis > 0) append(text, ", ");
     append_number(text, shape[axis]);
   }
-  text += shape.size() == 1 ? ",)" : ")";
+  append(text, shape.size() == 1 ? ",)" : ")");
 }
 
 template <class T>

@@ -62,7 +62,7 @@ struct Strided {
   }
 
   /// The memory of `part`, given that this is the memory of `whole`.
-  Strided within(const Box& whole, const Box& part) const {
+  WEFT_OUT_OF_LINE Strided within(const Box& whole, const Box& part) const {
     Strided memory = *this;
     memory.data += distance(whole, part);
     return memory;

@@ -39,7 +39,7 @@ class Plan {
   virtual Loan lends(const Box& /*box*/) const { return {}; }
 
   /// The elements of `box`: lent, or in scratch that lasts until the caller's scope ends.
-  virtual Strided read(const Box& box, Scratch& scratch) const {
+  WEFT_OUT_OF_LINE virtual Strided read(const Box& box, Scratch& scratch) const {
     const Strided memory = scratch.take(element(), box);
     const Scratch::Scope scope(scratch);
     fill(box, memory, scratch);
@@ -47,13 +47,13 @@ class Plan {
   }
 
   /// Writes the elements of `box` to `out`. The box may be of any size.
-  virtual void fill(const Box& box, const Strided& out, Scratch& scratch) const {
+  WEFT_OUT_OF_LINE virtual void fill(const Box& box, const Strided& out, Scratch& scratch) const {
     copy(box, out, read(box, scratch));
   }
 
   /// Raises `grain` to the extents below which boxes become inefficient. By default, those of the
   /// children that have the same rank.
-  virtual void prefer(Dims& grain) const {
+  WEFT_OUT_OF_LINE virtual void prefer(Dims& grain) const {
     for (const Plan* child = first_child_; child != nullptr; child = child->sibling_) {
       if (child->rank() == rank()) child->prefer(grain);
     }

@@ -55,7 +55,7 @@ class Scratch {
   }
 
   /// Row-major memory for the extents of `box`.
-  Strided take(const ErasedElement& element, const Box& box) {
+  WEFT_OUT_OF_LINE Strided take(const ErasedElement& element, const Box& box) {
     // A broadcast can have more elements than there are addresses, and its bytes would wrap.
     if (box.size() > most_elements) throw std::bad_alloc();
     return Strided::dense(take(box.size() * element.size), element, box);

@@ -28,22 +28,23 @@ WEFT_ENGINE Plan& broadcast_plan(Plan& source, std::span<const Index> shape, Scr
   return restride_plan(shape, axes.data(), origin.data(), source, scratch);
 }
 
-/// Assigns each source, broadcast, to its destination, as if all were evaluated first. It edits the
-/// two lists.
-WEFT_ENGINE void assign_plans(std::span<Plan*> destinations, std::span<Plan*> sources,
-                              Scratch& scratch) {
+/// Assigns a source, broadcast, to a destination, as if it were evaluated first.
+WEFT_ENGINE void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
+  Plan* const sides[] = {&destination, &broadcast_plan(source, destination.shape(), scratch)};
+  if (destination.size() > 0) Assignment({sides, 1}, {sides + 1, 1}, scratch).run();
+}
+
+/// The same for several, as if all were evaluated first. It edits the two lists.
+WEFT_ENGINE void assign_jointly(std::span<Plan*> destinations, std::span<Plan*> sources,
+                                Scratch& scratch) {
   std::size_t count = 0;
   for (const int i : Below(sources.size())) {
     sources[count] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);
     destinations[count] = destinations[i];
     count += destinations[i]->size() > 0 ? 1 : 0;
   }
-  if (count > 0) Assignment(destinations.first(count), sources.first(count), scratch).run();
-}
-
-inline void assign_plans(Plan& destination, Plan& source, Scratch& scratch) {
-  Plan* plans[] = {&destination, &source};
-  assign_plans({plans, 1}, {plans + 1, 1}, scratch);
+  if (count == 1) assign_plans(*destinations[0], *sources[0], scratch);
+  if (count > 1) Assignment<true>(destinations.first(count), sources.first(count), scratch).run();
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -29,9 +29,9 @@ class Explanation {
 
   static Index bytes(const Plan& plan) { return plan.size() * plan.element().size; }
 
-  static std::string remedy(Assignment::Remedy chosen, const Plan& destination) {
-    if (chosen == Assignment::Remedy::none) return "needs no temporary for overlap";
-    if (chosen == Assignment::Remedy::copy_operands) {
+  static std::string remedy(Remedy chosen, const Plan& destination) {
+    if (chosen == Remedy::none) return "needs no temporary for overlap";
+    if (chosen == Remedy::copy_operands) {
       return "copies the operands that overlap the destination first";
     }
     return message("goes through a temporary of ", bytes(destination),

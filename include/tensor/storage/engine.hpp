@@ -18,9 +18,9 @@
   X(fold_in_two_loops<R, 2>); X(fold_in_two_loops<R, 3>)
 
 #define WEFT_ENGINE_FUNCTIONS(X) \
-  X(allocate<>); X(assign_plans<>); X(broadcast_plan<>); X(broadcast_shapes<>); \
-  X(complete_shape<>); X(concat_plan<>); X(copy<>); X(copy_indexed<>); X(count_true<>); \
-  X(diff_plan<>); X(find_true<>); X(fold_and_finish<>); X(fold_by_plans<>); \
+  X(allocate<>); X(assign_jointly<>); X(assign_plans<>); X(broadcast_plan<>); \
+  X(broadcast_shapes<>); X(complete_shape<>); X(concat_plan<>); X(copy<>); X(copy_indexed<>); \
+  X(count_true<>); X(diff_plan<>); X(find_true<>); X(fold_and_finish<>); X(fold_by_plans<>); \
   X(for_each_block<>); X(for_each_leaf<>); X(map_by_plans<>); X(map_by_way_of_scratch<>); \
   X(map_plan<>); X(may_overlap<>); X(memory_plan<>); X(note_mistake<>); X(pack<>); \
   X(pad_plan<>); X(pad_shape<>); X(parallel_for<>); X(prepared<>); X(put_plans<>); \

@@ -65,8 +65,8 @@ void assign_together(std::tuple<Targets...> targets, const Sources&... sources) 
   std::apply(
       [&](Targets&... each) {
         Scratch scratch;
-        assign_plans(plans_of(scratch, each.node...), plans_of(scratch, node_for(each, sources)...),
-                     scratch);
+        assign_jointly(plans_of(scratch, each.node...),
+                       plans_of(scratch, node_for(each, sources)...), scratch);
         (each.commit(), ...);
       },
       targets);

@@ -81,22 +81,24 @@ class JointPlan final : public Plan {
   Index row_ = 1;
 };
 
+/// How an assignment stays right when a source reads what a destination writes.
+enum class Remedy { none, copy_operands, temporary };
+
 /// Assigns each of some sources to a destination of its shape, which is not empty. The result is
-/// what it would be if all the sources were evaluated first.
+/// what it would be if all the sources were evaluated first. Without `Several` there is one
+/// source, and the file is spared compiling what only several need.
+template <bool Several = false>
 class Assignment {
  public:
-  /// How the assignment stays right when a source reads what a destination writes.
-  enum class Remedy { none, copy_operands, temporary };
-
   Assignment(std::span<Plan* const> destinations, std::span<Plan* const> sources, Scratch& scratch)
       : destinations_(destinations),
         scratch_(scratch),
         targets_(scratch.array<Plan*>(destinations.size())),
-        joint_(sources.size() > 1 ? &scratch.make<JointPlan>(sources, targets_, scratch) : nullptr),
-        schedule_(joint_ != nullptr ? *joint_ : *sources[0], scratch,
+        joint_(Several ? &scratch.make<JointPlan>(sources, targets_, scratch) : nullptr),
+        schedule_(Several ? *joint_ : *sources[0], scratch,
                   destinations[0]->role() == Plan::Role::memory),
         written_(destinations, scratch) {
-    if (joint_ != nullptr && written_.repeats() && written_.share_a_byte(scratch)) {
+    if (Several && written_.repeats() && written_.share_a_byte(scratch)) {
       fail<Error>("together: the destinations overlap");
     }
     schedule_.decide(true);
@@ -124,7 +126,7 @@ class Assignment {
     // Threads could tear an element that they both write.
     const bool threaded = !written_.repeats();
     const Plan& root = schedule_.root();
-    if (joint_ != nullptr) {
+    if constexpr (Several) {
       joint_->find_waiting();
       schedule_.write(MemoryPlan(root.shape(), {position_address(0), &erased_position}),
                       root.whole());

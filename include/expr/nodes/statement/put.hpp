@@ -18,7 +18,7 @@ inline void settle(std::array<Plan*, 2>& plans, Plan& table, Scratch& scratch) {
     originals[count] = plan;
     plan = copies[count++] = &room_like(*plan, scratch);
   }
-  assign_plans({copies, count}, {originals, count}, scratch);
+  assign_jointly({copies, count}, {originals, count}, scratch);
 }
 
 inline void put_in_memory(const Indexing& how, IndexedKernel kernel, const MemoryPlan& table,
