@@ -106,7 +106,7 @@ def singles(values: list[Any]) -> str:
 
 def definition(name: str, floats: list[Any], doubles: list[Any]) -> str:
     twice = ", ".join(repr(float(x)) for x in doubles)
-    return (f"inline constexpr Constants<{len(floats)}, {len(doubles)}> {name} = "
+    return (f"WEFT_DEVICE_TABLE Constants<{len(floats)}, {len(doubles)}> {name} = "
             f"{{{{{singles(floats)}}}, {{{twice}}}}};\n")
 
 
@@ -136,9 +136,9 @@ def print_tanh_table() -> None:
     entries = [-0.0] + rising[1:16] + [-x for x in rising[:0:-1]]
     print(f"inline constexpr float tanh_step = {singles([step])};\n\n"
           "/// tanh(i * tanh_step), by the low five bits of i.\n"
-          f"inline constexpr float tanh_steps[] = {{{singles(entries)}}};\n\n"
+          f"WEFT_DEVICE_TABLE float tanh_steps[] = {{{singles(entries)}}};\n\n"
           f"/// r coth(r) = 1 + r^2 P(r^2), for half a step; within {error:.0e}.\n"
-          f"inline constexpr float coth_series[] = {{{singles(terms)}}};\n")
+          f"WEFT_DEVICE_TABLE float coth_series[] = {{{singles(terms)}}};\n")
 
 
 def main() -> None:
@@ -155,7 +155,7 @@ def main() -> None:
     print(definition("pi_parts", parts(mp.pi, [24] * 3), parts(mp.pi, [53] * 3)))
     print("/// The same, short enough for exact products without a fused multiply-add.")
     short = ", ".join(repr(float(x)) for x in parts(mp.pi, [30, 30, 30, 53]))
-    print(f"inline constexpr double short_pi_parts[] = {{{short}}};\n")
+    print(f"WEFT_DEVICE_TABLE double short_pi_parts[] = {{{short}}};\n")
     print_log_tables()
     print_tanh_table()
     powers = [mp.exp(LN2 * i / 16) for i in range(16)]

@@ -17,12 +17,12 @@ template <class Floats, class Words>
 constexpr Words narrow_to_half(Words bits) {
   constexpr int overflow = 0x47800000, smallest_normal = 0x38800000, one_half = 0x3f000000;
   const Words size = bits & 0x7fffffff;
-  const Words finite = size < overflow ? size : Words{} + overflow;
+  const Words finite = size < overflow ? size : (bits & 0) + overflow;
   const Words normal = (finite - (112 << 23) + 0xfff + ((finite >> 13) & 1)) >> 13;
   // The last place of 0.5 is the smallest subnormal, so this sum does the rounding.
   const Words subnormal = std::bit_cast<Words>(std::bit_cast<Floats>(finite) + 0.5F) - one_half;
   const Words number = finite < smallest_normal ? subnormal : normal;
-  return (size > 0x7f800000 ? Words{} + 0x7e00 : number) | ((bits >> 16) & 0x8000);
+  return (size > 0x7f800000 ? (bits & 0) + 0x7e00 : number) | ((bits >> 16) & 0x8000);
 }
 
 /// The bits of the float that equals the binary16 with these bits.
@@ -39,7 +39,7 @@ constexpr Words widen_from_half(Words bits) {
 template <class Words>
 constexpr Words narrow_to_bfloat(Words bits) {
   const Words size = bits & 0x7fffffff;
-  const Words number = size > 0x7f800000 ? Words{} + 0x7fc00000 : size;
+  const Words number = size > 0x7f800000 ? (bits & 0) + 0x7fc00000 : size;
   return ((number + 0x7fff + ((number >> 16) & 1)) >> 16) | ((bits >> 16) & 0x8000);
 }
 

@@ -25,6 +25,21 @@
   template <class = void> \
   WEFT_OUT_OF_LINE
 
+/// `WEFT_DEVICE` marks a function that GPU kernels may call, and `WEFT_DEVICE_TABLE` a constant
+/// array that they may read. nvcc refuses vector types in a `__host__ __device__` function even if
+/// only the CPU gives it any, but compiles a `constexpr` one for the GPU just where that calls it.
+/// Whatever such a function calls must be marked too: nvcc does not check, so .ci/gpu.sh does.
+#ifdef __CUDACC__
+#define WEFT_DEVICE constexpr
+#else
+#define WEFT_DEVICE
+#endif
+#ifdef __CUDA_ARCH__
+#define WEFT_DEVICE_TABLE __device__ constexpr
+#else
+#define WEFT_DEVICE_TABLE inline constexpr
+#endif
+
 namespace weft::inline WEFT_TARGET {
 
 /// Extents, indices and strides: signed and 64 bits wide.

@@ -101,11 +101,18 @@ constexpr bool holds(S value) {
          static_cast<std::uint64_t>(std::numeric_limits<T>::max());
 }
 
+/// Throws for a bad scalar. A user's callable may meet one in a GPU kernel, which can only stop.
+#ifdef __CUDA_ARCH__
+__host__ __device__ void refuse_scalar(auto... /*parts*/) { __trap(); }
+#else
+[[noreturn]] WEFT_INLINE void refuse_scalar(auto... parts) { fail<Error>(parts...); }
+#endif
+
 /// A C++ scalar as an element. An integer that does not fit is an error, as in NumPy 2.
 template <class T, class S>
 constexpr T scalar_as(S value) {
   if constexpr (Integer<T> && Integer<S>) {
-    if (!holds<T>(value)) fail<Error>("the scalar ", value, " does not fit in ", type_name<T>());
+    if (!holds<T>(value)) refuse_scalar("the scalar ", value, " does not fit in ", type_name<T>());
   }
   if constexpr (Complex<T> && !Complex<S>) {
     return T(static_cast<RealOf<T>>(value));

@@ -5,6 +5,11 @@
 // inline namespace WEFT_TARGET, whose name tells the flags apart: `sse2_00000000`,
 // `avx2_FE000000_omp`.
 
+// nvcc would remark on the pragmas and attributes that it only hands on to the host's compiler.
+#ifdef __CUDACC__
+#pragma nv_diag_suppress 1675, 2189, 2648
+#endif
+
 // 1 if the macro is defined as 1, else 0.
 #define WEFT_BIT(macro) WEFT_BIT_OF(macro)
 #define WEFT_BIT_OF(value) WEFT_SECOND(WEFT_COMMA_IF_##value 1, 0, ~)

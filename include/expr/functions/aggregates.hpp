@@ -35,19 +35,28 @@ auto vecdot(A&& a, B&& b, Index axis = -1) {
                                              detail::operand_as<T>(std::forward<B>(b)));
 }
 
+namespace detail {
+
+struct SameElement {
+  bool equal_nan;
+
+  WEFT_DEVICE auto operator()(auto x, auto y) const {
+    const auto same = x == y;
+    using Mask = std::remove_const_t<decltype(same)>;
+    // NOLINTNEXTLINE(misc-redundant-expression): true for NaN
+    return same |
+           (Mask(equal_nan) & simd::convert_to<Mask>(x != x) & simd::convert_to<Mask>(y != y));
+  }
+};
+
+}  // namespace detail
+
 /// Whether the shapes and all the elements are equal. NaN equals NaN only with `equal_nan`.
 template <Expression A, Expression B>
 bool array_equal(const A& a, const B& b, bool equal_nan = false) {
   if constexpr (A::rank == B::rank) {
     if (a.shape() != b.shape()) return false;
-    const auto equal = [equal_nan](auto x, auto y) {
-      const auto same = x == y;
-      using Mask = std::remove_const_t<decltype(same)>;
-      // NOLINTNEXTLINE(misc-redundant-expression): true for NaN
-      return same |
-             (Mask(equal_nan) & simd::convert_to<Mask>(x != x) & simd::convert_to<Mask>(y != y));
-    };
-    return all(map(equal, a, b)).item();
+    return all(map(detail::SameElement{equal_nan}, a, b)).item();
   } else {
     return false;
   }

@@ -14,7 +14,7 @@ template <class T>
 struct Progression {
   T start, step;
 
-  auto operator()(auto index) const {
+  WEFT_DEVICE auto operator()(auto index) const {
     const auto count = simd::convert<T>(index);
     return decltype(count)(start) + count * decltype(count)(step);
   }
@@ -28,7 +28,7 @@ struct Spacing {
   double stop;
 
   template <class I>
-  auto operator()(I index) const {
+  WEFT_DEVICE auto operator()(I index) const {
     using Doubles = simd::Batch<double, I::size>;
     Doubles values = progression(index);
     if (scale != 1) [[unlikely]]

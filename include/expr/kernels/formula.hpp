@@ -111,10 +111,10 @@ class Callable {
   static constexpr bool copied = std::is_trivially_copyable_v<F> && sizeof(F) <= 64;
 
  public:
-  explicit Callable(const F& f) requires copied : held_(f) {}
-  explicit Callable(const F& f) requires(!copied) : held_(&f) {}
+  WEFT_DEVICE explicit Callable(const F& f) requires copied : held_(f) {}
+  WEFT_DEVICE explicit Callable(const F& f) requires(!copied) : held_(&f) {}
 
-  const F& operator*() const {
+  WEFT_DEVICE const F& operator*() const {
     if constexpr (copied) {
       return held_;
     } else {
@@ -142,7 +142,7 @@ inline constexpr int width_of<F> = F::width;
 
 /// `x`, a batch or a scalar, as `N` lanes of `T`.
 template <class T, int N, class X>
-[[gnu::always_inline]] inline auto as_batch(X x) {
+[[gnu::always_inline]] WEFT_DEVICE inline auto as_batch(X x) {
   if constexpr (simd::AnyBatch<X>) {
     return simd::convert<T>(x);
   } else {

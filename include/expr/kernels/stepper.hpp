@@ -14,7 +14,7 @@ struct ReducerLanes {
   static constexpr int lanes = Lanes;
 
   /// `scalars` in every lane.
-  static auto spread(const Scalars& scalars) {
+  WEFT_DEVICE static auto spread(const Scalars& scalars) {
     if constexpr (vectorised) {
       return batches_of<lanes>(scalars);
     } else {
@@ -26,7 +26,7 @@ struct ReducerLanes {
 
   /// The first lane of a state or a result.
   template <class Any>
-  static auto first_lane(const Any& state) {
+  WEFT_DEVICE static auto first_lane(const Any& state) {
     if constexpr (vectorised) {
       return each_plane<Any>([&]<class I>(I /*plane*/) { return plane<I::value>(state)[0]; });
     } else {
@@ -35,7 +35,7 @@ struct ReducerLanes {
   }
 
   template <class T>
-  static auto in_every_lane(const T& element) {
+  WEFT_DEVICE static auto in_every_lane(const T& element) {
     if constexpr (vectorised) {
       return simd::BatchOf<T, lanes>(element);
     } else {
@@ -75,7 +75,7 @@ struct ReducerLanes {
   Callable<Op> op;
 
   /// The state of one element, in whatever types the reducer gives it.
-  [[gnu::always_inline]] auto own_start([[maybe_unused]] auto index, auto... xs) const {
+  [[gnu::always_inline]] WEFT_DEVICE auto own_start([[maybe_unused]] auto index, auto... xs) const {
     if constexpr (Positional<Op>) {
       return reducing().start(xs..., index);
     } else {
@@ -83,10 +83,13 @@ struct ReducerLanes {
     }
   }
 
-  State start(auto index, auto... xs) const { return state_as<State>(own_start(index, xs...)); }
+  WEFT_DEVICE State start(auto index, auto... xs) const {
+    return state_as<State>(own_start(index, xs...));
+  }
 
   template <class Any>
-  [[gnu::always_inline]] Any step(Any state, [[maybe_unused]] auto index, auto... xs) const {
+  [[gnu::always_inline]] WEFT_DEVICE Any step(Any state, [[maybe_unused]] auto index,
+                                              auto... xs) const {
     if constexpr (Positional<Op>) {
       return reducing().step(std::move(state), xs..., index);
     } else {
@@ -95,11 +98,11 @@ struct ReducerLanes {
   }
 
   template <class Any>
-  Any merge(Any a, const Any& b) const {
+  WEFT_DEVICE Any merge(Any a, const Any& b) const {
     return reducing().merge(std::move(a), b);
   }
 
-  Reducing<Op> reducing() const { return {*op}; }
+  WEFT_DEVICE Reducing<Op> reducing() const { return {*op}; }
 };
 
 /// How many lanes of a reducer fit in `Bytes`. Narrow elements shuffle well only within 16 bytes.
@@ -121,7 +124,7 @@ struct BasicStepper : ReducerLanes<Op, Scalars, stepper_lanes<Bytes, Scalars, Op
   using typename BasicStepper::ReducerLanes::State;
   static constexpr int inputs = sizeof...(Ts);
 
-  explicit BasicStepper(Callable<Op> reducer) : BasicStepper::ReducerLanes{reducer} {}
+  WEFT_DEVICE explicit BasicStepper(Callable<Op> reducer) : BasicStepper::ReducerLanes{reducer} {}
 
   /// Adds element `i` of some arrays, one for each input, to a scalar state of `seen` elements.
   void take(State& state, Index seen, const std::byte* const* arrays, Index i) const {
@@ -133,7 +136,7 @@ struct BasicStepper : ReducerLanes<Op, Scalars, stepper_lanes<Bytes, Scalars, Op
     (IntsBelow<inputs>());
   }
 
-  auto finish(const State& state, Index count) const {
+  WEFT_DEVICE auto finish(const State& state, Index count) const {
     if constexpr (Traits::vectorised) {
       return as_batch<Result, BasicStepper::lanes>(this->reducing().finish(state, count));
     } else {
@@ -141,7 +144,7 @@ struct BasicStepper : ReducerLanes<Op, Scalars, stepper_lanes<Bytes, Scalars, Op
     }
   }
 
-  Result empty_result() const requires HasEmptyResult<Op> {
+  WEFT_DEVICE Result empty_result() const requires HasEmptyResult<Op> {
     if constexpr (HasInit<Op>) {
       return this->first_lane(finish(this->spread(state_as<Scalars>((*this->op).init())), 0));
     } else {

@@ -6,7 +6,7 @@ namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// C's `fmod`, which is exact.
 template <std::floating_point T, int N>
-Batch<T, N> truncated_remainder(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> truncated_remainder(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   const B x = absolute(a), y = absolute(b);
   const B count = to_whole<Towards::zero>(x / y);
@@ -20,14 +20,14 @@ Batch<T, N> truncated_remainder(Batch<T, N> a, Batch<T, N> b) {
 
 /// Python's `%`: the remainder with the divisor's sign.
 template <std::floating_point T, int N>
-Batch<T, N> floor_remainder(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> floor_remainder(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> zero(0), rest = truncated_remainder(a, b);
   return with_sign_of(select((rest ^ sign_of(b)) < zero, rest + b, rest), b);
 }
 
 /// Python's `//`: the floor of the exact quotient, so that `1 // 0.1` is 9.
 template <std::floating_point T, int N>
-Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   const B zero(0), one(1), rest = truncated_remainder(a, b);
   const B nearly = (a - rest) / b - select((rest ^ sign_of(b)) < zero, one, zero);
@@ -37,7 +37,7 @@ Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
 }
 
 template <std::integral T>
-T floor_quotient(T a, T b) {
+WEFT_DEVICE T floor_quotient(T a, T b) {
   if (b == 0) return 0;
   if constexpr (std::is_signed_v<T>) {
     if (b == -1) return static_cast<T>(-static_cast<std::uint64_t>(a));
@@ -49,7 +49,7 @@ T floor_quotient(T a, T b) {
 /// The floor of the quotient, or 0 for a divisor of 0. No processor divides vectors of integers, so
 /// this works in floats that hold them with bits to spare.
 template <std::integral T, int N>
-Batch<T, N> quotient_in_floats(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> quotient_in_floats(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   if constexpr (sizeof(T) == 8) {
     if (any_lane(shifted_right<50>(bits_of(absolute(a))) != bits_of(B(0)))) [[unlikely]] {
@@ -88,7 +88,7 @@ Batch<T, N> quotient_by_reciprocal(Batch<T, N> a, Batch<T, N> b) {
 
 /// The floor of the quotient, or 0 for a divisor of 0.
 template <std::integral T, int N>
-Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   if constexpr (sizeof(T) > 2 || sizeof(T) * N < register_bytes) {
     return quotient_in_floats(a, b);
@@ -105,7 +105,7 @@ Batch<T, N> floor_quotient(Batch<T, N> a, Batch<T, N> b) {
 }
 
 template <std::integral T, int N>
-Batch<T, N> floor_remainder(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> floor_remainder(Batch<T, N> a, Batch<T, N> b) {
   return select(b == Batch<T, N>(0), b, a - floor_quotient(a, b) * b);
 }
 

@@ -25,19 +25,19 @@ inline constexpr T exp_rounder = rounder<T> / (has_tables ? 16 : 1);
 
 /// `x - n ln 2`.
 template <class T, int N>
-Batch<T, N> less_ln2_times(Batch<T, N> n, Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> less_ln2_times(Batch<T, N> n, Batch<T, N> x) {
   return mul_add(n, Batch<T, N>(-ln2_low<T>), mul_add(n, Batch<T, N>(-ln2_high<T>), x));
 }
 
 /// `exp(r) - 1` for `r` within ln 2 / 2.
 template <class T, int N>
-Batch<T, N> small_expm1(Batch<T, N> r) {
+WEFT_DEVICE Batch<T, N> small_expm1(Batch<T, N> r) {
   return mul_add(r * r, polynomial(r, exp_series), r);
 }
 
 /// `2^n exp(r)`, where `marked` is `n + exp_rounder`.
 template <class T, int N>
-Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
+WEFT_DEVICE Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
   using B = Batch<T, N>;
   const B n = marked - B(exp_rounder<T>);
   if constexpr (has_tables) {
@@ -51,7 +51,7 @@ Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
 
 /// `2^Doublings exp(x + low)`. The optional `low` is a rounding error that `x` could not hold.
 template <int Doublings = 0, std::floating_point T, int N, class... Low>
-Batch<T, N> exp(Batch<T, N> x, Low... low) {
+WEFT_DEVICE Batch<T, N> exp(Batch<T, N> x, Low... low) {
   using B = Batch<T, N>;
   constexpr T marker = exp_rounder<T> + Doublings;
   if constexpr (!has_tables) x = within(x, exp_limit<T>);
@@ -63,7 +63,7 @@ Batch<T, N> exp(Batch<T, N> x, Low... low) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> exp2(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> exp2(Batch<T, N> x) {
   using B = Batch<T, N>;
   x = within(x, exp_limit<T> * T{1.5});
   const B marked = x + B(exp_rounder<T>);
@@ -71,7 +71,7 @@ Batch<T, N> exp2(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> expm1(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> expm1(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B near = at_most(at_least(x, B(-40)), B(either<T>(89, 710)));
   const B n = mul_add(near, B(std::numbers::log2e_v<T>), B(rounder<T>)) - B(rounder<T>);
@@ -84,7 +84,7 @@ Batch<T, N> expm1(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> sigmoid(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> sigmoid(Batch<T, N> x) {
   const Batch<T, N> one(1), small = maths::exp(-absolute(x));
   return select(x < Batch<T, N>(0), small, one) / (one + small);
 }

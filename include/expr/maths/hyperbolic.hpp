@@ -5,7 +5,7 @@
 namespace weft::inline WEFT_TARGET::simd::maths {
 
 template <std::floating_point T, int N>
-Batch<T, N> sinh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> sinh(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = absolute(x), halved = maths::exp<-1>(size);
   return select(size < B(1), odd_polynomial(size, sinh_series), halved - B(0.25) / halved) |
@@ -13,7 +13,7 @@ Batch<T, N> sinh(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> cosh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> cosh(Batch<T, N> x) {
   const auto halved = maths::exp<-1>(absolute(x));
   return halved + Batch<T, N>(0.25) / halved;
 }
@@ -21,7 +21,7 @@ Batch<T, N> cosh(Batch<T, N> x) {
 /// tanh(a + r) is (tanh a + tanh r) / (1 + tanh a tanh r). With a = n ln 2 / 2, tanh a is simply
 /// (2^n - 1) / (2^n + 1), and r is small enough for a polynomial.
 template <std::floating_point T, int N>
-Batch<T, N> tanh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> tanh(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = at_most(absolute(x), B(20)), marker(rounder<T> + exponent_bias<T>);
   const B marked = mul_add(size, B(2 * std::numbers::log2e_v<T>), marker);
@@ -36,7 +36,7 @@ Batch<T, N> tanh(Batch<T, N> x) {
 /// The same formula, with tanh a from a table. tanh r is written `r / ratio`, where `ratio` is
 /// r coth r and has a shorter polynomial.
 template <int N>
-requires has_tables Batch<float, N> tanh(Batch<float, N> x) {
+requires has_tables WEFT_DEVICE Batch<float, N> tanh(Batch<float, N> x) {
   using B = Batch<float, N>;
   x = within(x, 15 * tanh_step);
   const B marked = mul_add(x, B(1 / tanh_step), B(rounder<float>));
@@ -50,7 +50,7 @@ requires has_tables Batch<float, N> tanh(Batch<float, N> x) {
 inline constexpr float large_argument = 0x1p60;
 
 template <std::floating_point T, int N>
-Batch<T, N> asinh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> asinh(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = absolute(x);
   const auto large = size > B(large_argument);
@@ -60,7 +60,7 @@ Batch<T, N> asinh(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> acosh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> acosh(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B over = at_least(x, B(0)) - B(1);
   const auto large = x > B(large_argument);
@@ -70,7 +70,7 @@ Batch<T, N> acosh(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> atanh(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> atanh(Batch<T, N> x) {
   const Batch<T, N> one(1), one_half(0.5), size = absolute(x);
   const auto outer = one_half * maths::log((one + size) / (one - size));
   return select(size < one_half, odd_polynomial(size, atanh_series), outer) | sign_of(x);

@@ -14,7 +14,7 @@ struct Logarithm {
 /// Splits `x` as `2^exponent (1 + near) / c`, where `c` is a tabled reciprocal that makes `near`
 /// tiny. `base + rest` is `-log(c)`; the caller must still add `log(1 + near) - near`.
 template <class T, int N>
-Logarithm<Batch<T, N>> tabled_log(Batch<T, N> x) {
+WEFT_DEVICE Logarithm<Batch<T, N>> tabled_log(Batch<T, N> x) {
   using B = Batch<T, N>;
   const auto [fraction, exponent] = decompose(x);
   const B entry = mul_add(fraction, B(20), B(rounder<T>));
@@ -23,7 +23,7 @@ Logarithm<Batch<T, N>> tabled_log(Batch<T, N> x) {
 }
 
 template <class T, int N>
-Logarithm<Batch<T, N>> log_terms(Batch<T, N> x) {
+WEFT_DEVICE Logarithm<Batch<T, N>> log_terms(Batch<T, N> x) {
   using B = Batch<T, N>;
   if constexpr (has_tables) {
     const auto [exponent, base, r, low] = tabled_log(x);
@@ -38,24 +38,24 @@ Logarithm<Batch<T, N>> log_terms(Batch<T, N> x) {
 }
 
 template <class T, int N>
-Batch<T, N> total(Logarithm<Batch<T, N>> terms) {
+WEFT_DEVICE Batch<T, N> total(Logarithm<Batch<T, N>> terms) {
   const auto small = mul_add(terms.exponent, Batch<T, N>(ln2_low<T>), terms.rest);
   return mul_add(terms.exponent, Batch<T, N>(ln2_high<T>), terms.base) + (terms.near + small);
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> log(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> log(Batch<T, N> x) {
   return total(log_terms(x));
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> log2(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> log2(Batch<T, N> x) {
   const auto [exponent, base, near, rest] = log_terms(x);
   return mul_add(base + near + rest, Batch<T, N>(std::numbers::log2e_v<T>), exponent);
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> log10(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> log10(Batch<T, N> x) {
   using B = Batch<T, N>;
   const auto [exponent, base, near, rest] = log_terms(x);
   // log10(2) in two parts, so that powers of ten give whole numbers.
@@ -67,7 +67,7 @@ Batch<T, N> log10(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> log1p(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> log1p(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B sum = x + B(1);
   // Rounding `1 + x` drops low bits of `x`, and the logarithm falls short by those over the sum.
@@ -79,7 +79,7 @@ Batch<T, N> log1p(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> logaddexp(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> logaddexp(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   const B high = larger(a, b), low = smaller(a, b), gap = select(a == b, B(0), low - high);
   const B lost = select(absolute(low) < B(exp_limit<T>), (low - gap) - high, B(0));

@@ -13,7 +13,7 @@ struct RandomBits {
 /// Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3"
 /// (2011). The counter is `position`, then `stream`, and every pair of words has its low one first.
 template <int N>
-RandomBits<N> philox(std::uint64_t key, Uint64s<N> position, std::uint64_t stream) {
+WEFT_DEVICE RandomBits<N> philox(std::uint64_t key, Uint64s<N> position, std::uint64_t stream) {
   // Each word is in the low half of a lane; the high halves hold whatever is left there.
   Uint64s<N> w0 = position, w1 = shifted_right<32>(position), w2(stream), w3(stream >> 32);
 #pragma GCC unroll 10

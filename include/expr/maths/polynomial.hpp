@@ -28,7 +28,8 @@ constexpr T either(double for_float, double for_double) {
 
 /// Horner's rule over every `Step`th coefficient from number `First` on.
 template <int First, int Step, class T, int N, std::size_t Count>
-[[gnu::always_inline]] inline Batch<T, N> horner(Batch<T, N> x, const T (&coefficients)[Count]) {
+[[gnu::always_inline]] WEFT_DEVICE inline Batch<T, N> horner(Batch<T, N> x,
+                                                             const T (&coefficients)[Count]) {
   const Batch<T, N> first(coefficients[First]);
   if constexpr (First + Step >= Count) {
     return first;
@@ -39,8 +40,8 @@ template <int First, int Step, class T, int N, std::size_t Count>
 
 /// A long polynomial runs as two chains, its even and its odd terms, to halve the latency.
 template <class T, int N, int Floats, int Doubles>
-[[gnu::always_inline]] inline Batch<T, N> polynomial(Batch<T, N> x,
-                                                     const Constants<Floats, Doubles>& series) {
+[[gnu::always_inline]] WEFT_DEVICE inline Batch<T, N> polynomial(
+    Batch<T, N> x, const Constants<Floats, Doubles>& series) {
   const auto& coefficients = series.template of<T>();
   if constexpr ((sizeof(T) == 4 ? Floats : Doubles) < 7) {
     return horner<0, 1>(x, coefficients);
@@ -54,7 +55,8 @@ template <class T, int N, int Floats, int Doubles>
 
 /// `x + x^3 P(x^2)`.
 template <class T, int N>
-[[gnu::always_inline]] inline Batch<T, N> odd_polynomial(Batch<T, N> x, const auto& series) {
+[[gnu::always_inline]] WEFT_DEVICE inline Batch<T, N> odd_polynomial(Batch<T, N> x,
+                                                                     const auto& series) {
   const auto square = x * x;
   return mul_add(x * square, polynomial(square, series), x);
 }

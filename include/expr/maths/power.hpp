@@ -13,7 +13,7 @@ struct HighAndLow {
 /// A logarithm with about ten extra bits. `pow` is `exp(y log x)`, and where that exponent is near
 /// 700, an error in its last bit is hundreds of ULP in the result.
 template <class T, int N>
-HighAndLow<Batch<T, N>> long_log(Logarithm<Batch<T, N>> terms) {
+WEFT_DEVICE HighAndLow<Batch<T, N>> long_log(Logarithm<Batch<T, N>> terms) {
   using B = Batch<T, N>;
   const auto [exponent, base, r, rest] = terms;
   const B halved = B(0.5) * r, coarse = mul_add(exponent, B(ln2_high<T>), base);
@@ -25,7 +25,7 @@ HighAndLow<Batch<T, N>> long_log(Logarithm<Batch<T, N>> terms) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
+WEFT_DEVICE Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
   using B = Batch<T, N>;
   const B zero(0), one(1);
   const auto terms = tabled_log(absolute(x));
@@ -50,7 +50,7 @@ Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
 
 /// By squaring; it wraps. A negative power is rounded towards zero.
 template <std::integral T, int N>
-Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
+WEFT_DEVICE Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
   using B = Batch<T, N>;
   const B zero(0), one(1);
   B result = select((y < zero) & (absolute(x) != one), zero, one);
@@ -63,7 +63,7 @@ Batch<T, N> pow(Batch<T, N> x, Batch<T, N> y) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> cbrt(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> cbrt(Batch<T, N> x) {
   using B = Batch<T, N>;
   const auto parts = decompose(absolute(x));
   const B third = mul_add(parts.exponent, B(1.0 / 3), B(rounder<T>)) - B(rounder<T>);
@@ -80,7 +80,7 @@ Batch<T, N> cbrt(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> hypot(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> hypot(Batch<T, N> a, Batch<T, N> b) {
   using B = Batch<T, N>;
   constexpr T bound = either<T>(0x1p40, 0x1p400), step = either<T>(0x1p90, 0x1p700);
   // These are the bits that the general case gives when it does not scale.

@@ -7,59 +7,59 @@
 namespace weft::inline WEFT_TARGET::simd::maths {
 
 /// exp(r) = 1 + r + r^2 P(r), from -0.3467 to 0.3468; within 1e-08 and 2e-17.
-inline constexpr Constants<5, 10> exp_series = {
+WEFT_DEVICE_TABLE Constants<5, 10> exp_series = {
     {0.5F, 0.16666545F, 0.041666396F, 0.008366406F, 0.0013941432F},
     {0.5000000000000006, 0.16666666666666688, 0.04166666666657349, 0.00833333333331304,
      0.0013888888932444058, 0.00019841269907037792, 2.4801504350905476e-05, 2.7557223804205383e-06,
      2.762636929262847e-07, 2.5115964762495634e-08}};
 
 /// The same, after a table, from -0.02167 to 0.02168; within 2e-09 and 1e-17.
-inline constexpr Constants<2, 5> short_exp_series = {
+WEFT_DEVICE_TABLE Constants<2, 5> short_exp_series = {
     {0.5000162F, 0.16667075F},
     {0.5000000000000009, 0.16666666664411947, 0.041666666656273575, 0.008333472105320103,
      0.0013889197276637792}};
 
 /// tanh(r) = r + r^3 P(r^2), from 0 to 0.03004; within 6e-08 and 4e-18.
-inline constexpr Constants<2, 6> tanh_series = {
+WEFT_DEVICE_TABLE Constants<2, 6> tanh_series = {
     {-0.33331275F, 0.13110733F},
     {-0.3333333333333249, 0.13333333332784883, -0.05396825278360646, 0.021869370812655733,
      -0.008857311504820671, 0.0034448661014136587}};
 
 /// 2 atanh(s) = 2s + s^3 P(s^2), from 0 to 0.04; within 3e-09 and 1e-17.
-inline constexpr Constants<3, 7> log_series = {
+WEFT_DEVICE_TABLE Constants<3, 7> log_series = {
     {0.6666695F, 0.3995772F, 0.3036235F},
     {0.6666666666667271, 0.3999999999616057, 0.2857142939544356, 0.22222138491343252,
      0.18186356422140404, 0.15250182473189558, 0.153682329086626}};
 
 /// log(1 + r) = r + r^2 P(r), from -0.0391 to 0.0407; within 1e-09 and 2e-18.
-inline constexpr Constants<4, 9> short_log_series = {
+WEFT_DEVICE_TABLE Constants<4, 9> short_log_series = {
     {-0.49999988F, 0.33333373F, -0.25032175F, 0.19975817F},
     {-0.49999999999999994, 0.33333333333329324, -0.25000000000065364, 0.20000000024526066,
      -0.16666666488925103, 0.14285667584134884, -0.12500159961826798, 0.11146202554022032,
      -0.0996596619247879}};
 
 /// log(1 + r) = r - r^2/2 + r^3 P(r), from -0.0391 to 0.0407; within 3e-11 and 5e-20.
-inline constexpr Constants<4, 9> long_log_series = {
+WEFT_DEVICE_TABLE Constants<4, 9> long_log_series = {
     {0.3333332F, -0.25000042F, 0.20030427F, -0.16644205F},
     {0.3333333333333332, -0.2499999999999437, 0.20000000000102194, -0.1666666669554012,
      0.14285714057918572, -0.12499950881819875, 0.11111292897053063, -0.1003410678475342,
      0.09054466462808718}};
 
 /// sinh(x) = x + x^3 P(x^2), from 0 to 1; within 3e-08 and 3e-19.
-inline constexpr Constants<3, 7> sinh_series = {
+WEFT_DEVICE_TABLE Constants<3, 7> sinh_series = {
     {0.16666718F, 0.008330223F, 0.00020376634F},
     {0.16666666666666669, 0.008333333333332915, 0.0001984126984158949, 2.7557319108295867e-06,
      2.5052130726003576e-08, 1.6056681489740437e-10, 7.775914184647707e-13}};
 
 /// asinh(x) = x + x^3 P(x^2), from 0 to 0.3026; within 3e-09 and 6e-18.
-inline constexpr Constants<5, 12> asinh_series = {
+WEFT_DEVICE_TABLE Constants<5, 12> asinh_series = {
     {-0.16666614F, 0.074974164F, -0.044229675F, 0.027415229F, -0.011985408F},
     {-0.16666666666666247, 0.07499999999903696, -0.04464285706573802, 0.030381941340425676,
      -0.022372085633162047, 0.017351652146790283, -0.01395352822419511, 0.011472319479424542,
      -0.009371551261150895, 0.007053779891545261, -0.0041485556232881285, 0.0013369336509169705}};
 
 /// atanh(x) = x + x^3 P(x^2), from 0 to 0.25; within 2e-08 and 7e-18.
-inline constexpr Constants<5, 13> atanh_series = {
+WEFT_DEVICE_TABLE Constants<5, 13> atanh_series = {
     {0.33333743F, 0.1997772F, 0.14675184F, 0.082148194F, 0.18221547F},
     {0.3333333333333402, 0.19999999999787083, 0.1428571430879167, 0.11111109852751928,
      0.09090949482510785, 0.07691477095313602, 0.06678152990227222, 0.05772713845583918,
@@ -67,14 +67,14 @@ inline constexpr Constants<5, 13> atanh_series = {
      0.2254911057147115}};
 
 /// sin(r) = r + r^3 P(r^2), from 0 to 2.5; within 6e-09 and 3e-19.
-inline constexpr Constants<4, 8> sin_series = {
+WEFT_DEVICE_TABLE Constants<4, 8> sin_series = {
     {-0.1666666F, 0.0083330665F, -0.00019809374F, 2.604806e-06F},
     {-0.16666666666666666, 0.008333333333333208, -0.00019841269841213203, 2.7557319211676776e-06,
      -2.5052106911459784e-08, 1.6058941189667398e-10, -7.643019677991049e-13,
      2.7213744460449246e-15}};
 
 /// tan(r) = r + r^3 P(r^2), from 0 to 0.625; within 2e-09 and 1e-18.
-inline constexpr Constants<7, 15> tan_series = {
+WEFT_DEVICE_TABLE Constants<7, 15> tan_series = {
     {0.33333352F, 0.13332568F, 0.05407124F, 0.021222306F, 0.010993135F, -0.00011160088F,
      0.004476079F},
     {0.333333333333334, 0.13333333333322858, 0.053968253974206355, 0.021869488364714293,
@@ -83,20 +83,20 @@ inline constexpr Constants<7, 15> tan_series = {
      5.171743406456369e-05, -2.578348979931261e-05, 1.0131523315785418e-05}};
 
 /// asin(x) = x + x^3 P(x^2), from 0 to 0.25; within 5e-09 and 2e-17.
-inline constexpr Constants<5, 12> asin_series = {
+WEFT_DEVICE_TABLE Constants<5, 12> asin_series = {
     {0.16666754F, 0.07495252F, 0.04547604F, 0.024152093F, 0.042211797F},
     {0.16666666666665383, 0.07500000000342938, 0.04464285682355353, 0.03038195932872549,
      0.0223717535777601, 0.017359770351418745, 0.013884605420138585, 0.012173236548072511,
      0.006511027499794455, 0.019573455245710074, -0.016293401272470875, 0.0319585260279879}};
 
 /// cbrt(x) = P(x), from 0.75 to 1.5; within 6e-04 and 1e-06.
-inline constexpr Constants<3, 6> cbrt_series = {
+WEFT_DEVICE_TABLE Constants<3, 6> cbrt_series = {
     {0.56468326F, 0.5323446F, -0.09742841F},
     {0.4300497754165568, 1.0153570881710834, -0.7579040514956865, 0.43670345067347094,
      -0.14468375771287703, 0.02047759501399904}};
 
 /// erf(x) = x + x P(x^2), from 0 to 1; within 1e-09 and 2e-17.
-inline constexpr Constants<7, 12> erf_series = {
+WEFT_DEVICE_TABLE Constants<7, 12> erf_series = {
     {0.12837917F, -0.3761263F, 0.11283618F, -0.026855126F, 0.005190734F, -0.00080307614F,
      7.920368e-05F},
     {0.12837916709551256, -0.3761263890318334, 0.11283791670936469, -0.02686617064184384,
@@ -105,7 +105,7 @@ inline constexpr Constants<7, 12> erf_series = {
 
 /// (1 + 2x) exp(x^2) erfc(x) = 1 + P(t), t = x/(x + 3) - 1/2, from -0.5 to 0.404; within 2e-08 and
 /// 1e-17.
-inline constexpr Constants<11, 24> erfc_series = {
+WEFT_DEVICE_TABLE Constants<11, 24> erfc_series = {
     {0.25300807F, -0.27124193F, -0.19025426F, 1.0371288F, -1.9081141F, 2.1869252F, -1.5258337F,
      0.3088338F, 0.5140671F, -0.3030398F, -0.17596067F},
     {0.25300805826972966, -0.27124221224916234,  -0.19024917741381736,  1.0371612696220716,
@@ -116,24 +116,24 @@ inline constexpr Constants<11, 24> erfc_series = {
      0.04353294923854717, -0.012156123820744661, -0.027547650653295418, -0.009094448132519488}};
 
 /// Parts that sum to pi.
-inline constexpr Constants<3, 3> pi_parts = {
+WEFT_DEVICE_TABLE Constants<3, 3> pi_parts = {
     {3.1415927F, -8.742278e-08F, -3.430249e-15F},
     {3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33}};
 
 /// The same, short enough for exact products without a fused multiply-add.
-inline constexpr double short_pi_parts[] = {3.1415926553308964, -1.7411031384001463e-09,
-                                            -7.006868793909636e-19, -2.2702237215044403e-28};
+WEFT_DEVICE_TABLE double short_pi_parts[] = {3.1415926553308964, -1.7411031384001463e-09,
+                                             -7.006868793909636e-19, -2.2702237215044403e-28};
 
 /// By the low bits of `20 * fraction`, rounded: a reciprocal so short that
 /// `fraction * reciprocal - 1` is exact.
-inline constexpr Constants<16, 16> reciprocals = {
+WEFT_DEVICE_TABLE Constants<16, 16> reciprocals = {
     {1.25F, 1.1875F, 1.125F, 1.0625F, 1.0F, 0.9375F, 0.90625F, 0.875F, 0.84375F, 0.8125F, 0.78125F,
      0.75F, 0.71875F, 0.6875F, 0.65625F, 1.3125F},
     {1.25, 1.1875, 1.125, 1.0625, 1.0, 0.9375, 0.90625, 0.875, 0.84375, 0.8125, 0.78125, 0.75,
      0.71875, 0.6875, 0.65625, 1.3125}};
 
 /// Less their logarithms, in two parts. The first has no more places than `ln2_high`.
-inline constexpr Constants<16, 16> logs_high = {
+WEFT_DEVICE_TABLE Constants<16, 16> logs_high = {
     {-0.22314453F, -0.17184448F, -0.11779785F, -0.060638428F, 0.0F, 0.06454468F, 0.09844971F,
      0.13354492F, 0.16989136F, 0.2076416F, 0.24685669F, 0.2876892F, 0.3302307F, 0.37469482F,
      0.4212036F, -0.27194214F},
@@ -142,7 +142,7 @@ inline constexpr Constants<16, 16> logs_high = {
      0.20763936475850642, 0.2468600778374821, 0.28768207249231637, 0.33024168689735234,
      0.3746934493537992, 0.4212134650442749, -0.27193371555767953}};
 
-inline constexpr Constants<16, 16> logs_low = {
+WEFT_DEVICE_TABLE Constants<16, 16> logs_low = {
     {9.799357e-07F, -5.7745046e-06F, 1.4815906e-05F, 1.3805918e-05F, 0.0F, -6.156597e-06F,
      -9.634218e-06F, -1.352925e-05F, 7.679373e-06F, -2.2367842e-06F, 3.3884785e-06F,
      -7.1365325e-06F, 1.097398e-05F, -1.3747773e-06F, 9.851795e-06F, 8.423188e-06F},
@@ -154,7 +154,7 @@ inline constexpr Constants<16, 16> logs_low = {
 inline constexpr float tanh_step = 0.59401214F;
 
 /// tanh(i * tanh_step), by the low five bits of i.
-inline constexpr float tanh_steps[] = {
+WEFT_DEVICE_TABLE float tanh_steps[] = {
     -0.0F,        0.53277504F,  0.8299651F,  0.94491374F, 0.98288065F,  0.9947504F,  0.9983969F,
     0.99951106F,  0.9998509F,   0.9999546F,  0.9999862F,  0.99999577F,  0.9999987F,  0.9999996F,
     0.9999999F,   1.0F,         -1.0F,       -1.0F,       -0.9999999F,  -0.9999996F, -0.9999987F,
@@ -162,10 +162,10 @@ inline constexpr float tanh_steps[] = {
     -0.98288065F, -0.94491374F, -0.8299651F, -0.53277504F};
 
 /// r coth(r) = 1 + r^2 P(r^2), for half a step; within 5e-08.
-inline constexpr float coth_series[] = {0.33332634F, -0.021964945F};
+WEFT_DEVICE_TABLE float coth_series[] = {0.33332634F, -0.021964945F};
 
 /// 2^(i/16).
-inline constexpr Constants<16, 16> sixteenths = {
+WEFT_DEVICE_TABLE Constants<16, 16> sixteenths = {
     {1.0F, 1.0442737F, 1.0905077F, 1.1387886F, 1.1892071F, 1.2418578F, 1.2968396F, 1.3542556F,
      1.4142135F, 1.4768262F, 1.5422108F, 1.6104903F, 1.6817929F, 1.7562522F, 1.8340081F,
      1.9152066F},

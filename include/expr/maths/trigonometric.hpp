@@ -13,7 +13,7 @@ inline constexpr T angle_limit = either<T>(0x1p17, has_fma ? 0x1p40 : 0x1p23);
 
 /// `x - n pi`, accurate however much cancels. `n` is a multiple of one half.
 template <class T, int N>
-Batch<T, N> less_pi_times(Batch<T, N> n, Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> less_pi_times(Batch<T, N> n, Batch<T, N> x) {
   using B = Batch<T, N>;
   if constexpr (has_fma) {
     constexpr auto& part = pi_parts.of<T>();
@@ -28,12 +28,12 @@ Batch<T, N> less_pi_times(Batch<T, N> n, Batch<T, N> x) {
 
 /// The sign bit, in the lanes where `marked` is `rounder` plus an odd number.
 template <class T, int N>
-Batch<T, N> sign_if_odd(Batch<T, N> marked) {
+WEFT_DEVICE Batch<T, N> sign_if_odd(Batch<T, N> marked) {
   return reinterpret<T>(shifted_left<8 * sizeof(T) - 1>(bits_of(marked)));
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> sin(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> sin(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = absolute(x), marked = mul_add(size, B(std::numbers::inv_pi_v<T>), B(rounder<T>));
   const B r = less_pi_times(marked - B(rounder<T>), size);
@@ -43,7 +43,7 @@ Batch<T, N> sin(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> cos(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> cos(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = absolute(x);
   const B marked = mul_add(size, B(std::numbers::inv_pi_v<T>), B(0.5)) + B(rounder<T>);
@@ -55,7 +55,7 @@ Batch<T, N> cos(Batch<T, N> x) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> tan(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> tan(Batch<T, N> x) {
   using B = Batch<T, N>;
   const B size = absolute(x), marker(rounder<T> / 2);
   const B marked = mul_add(size, B(std::numbers::inv_pi_v<T>), marker);
@@ -67,7 +67,7 @@ Batch<T, N> tan(Batch<T, N> x) {
 
 /// `turns * pi - x`.
 template <class T, int N>
-Batch<T, N> from_pi_times(T turns, Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> from_pi_times(T turns, Batch<T, N> x) {
   constexpr auto& part = pi_parts.of<T>();
   return Batch<T, N>(turns * part[0]) - (x - Batch<T, N>(turns * part[1]));
 }
@@ -75,7 +75,7 @@ Batch<T, N> from_pi_times(T turns, Batch<T, N> x) {
 /// `asin(size)` for a `size` up to 0.5. Above that it is `acos(size) / 2`, which equals
 /// `asin(sqrt((1 - size) / 2))` and so needs the same polynomial.
 template <class T, int N>
-Batch<T, N> small_arc(Batch<T, N> size) {
+WEFT_DEVICE Batch<T, N> small_arc(Batch<T, N> size) {
   using B = Batch<T, N>;
   const auto steep = size > B(0.5);
   const B square = select(steep, mul_add(size, B(-0.5), B(0.5)), size * size);
@@ -84,13 +84,13 @@ Batch<T, N> small_arc(Batch<T, N> size) {
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> asin(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> asin(Batch<T, N> x) {
   const auto size = absolute(x), arc = small_arc(size);
   return select(size > Batch<T, N>(0.5), from_pi_times(T{0.5}, arc + arc), arc) | sign_of(x);
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> acos(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> acos(Batch<T, N> x) {
   const auto size = absolute(x), arc = small_arc(size), twice = arc + arc;
   const auto steep = select(x < Batch<T, N>(0), from_pi_times(T{1}, twice), twice);
   return select(size > Batch<T, N>(0.5), steep, from_pi_times(T{0.5}, arc ^ sign_of(x)));
@@ -99,7 +99,7 @@ Batch<T, N> acos(Batch<T, N> x) {
 using simd::atan;
 
 template <std::floating_point T, int N>
-Batch<T, N> atan2(Batch<T, N> y, Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> atan2(Batch<T, N> y, Batch<T, N> x) {
   using B = Batch<T, N>;
   const B rise = absolute(y), run = absolute(x);
   // Two zeros have a slope of 0, and two infinities one of 1.

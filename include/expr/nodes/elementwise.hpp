@@ -40,7 +40,7 @@ inline constexpr int batch_lanes = largest(lanes_of<std::remove_cvref_t<Xs>>...)
 
 /// An operand with elements of type `T`: a node, or with `Lanes` a batch.
 template <class T, int Lanes = 0, class X>
-WEFT_INLINE auto operand_as(X&& x) {
+WEFT_INLINE WEFT_DEVICE auto operand_as(X&& x) {
   if constexpr (Expression<X>) {
     return convert_node<T>(read_only(node_of(std::forward<X>(x))));
   } else if constexpr (simd::AnyBatch<std::remove_cvref_t<X>>) {
@@ -55,7 +55,7 @@ WEFT_INLINE auto operand_as(X&& x) {
 /// An operand of type `T`, in the type that `T` is computed in. A scalar is rounded to `T` first,
 /// so that `halves == 0.1` can be true.
 template <class T, int Lanes, class X>
-WEFT_INLINE auto computed_operand(X&& x) {
+WEFT_INLINE WEFT_DEVICE auto computed_operand(X&& x) {
   if constexpr (ShortFloat<T> && Element<std::remove_cvref_t<X>>) {
     return operand_as<float, Lanes>(scalar_as<T>(x));
   } else {
@@ -65,7 +65,7 @@ WEFT_INLINE auto computed_operand(X&& x) {
 
 /// `f` of converted operands, giving `T`: lazily for nodes, at once for batches.
 template <class T, class F, class... Xs>
-WEFT_INLINE auto apply_to(const char* operation, F f, Xs... xs) {
+WEFT_INLINE WEFT_DEVICE auto apply_to(const char* operation, F f, Xs... xs) {
   if constexpr ((simd::AnyBatch<Xs> && ...)) {
     return simd::convert<T>(f(xs...));
   } else {
@@ -76,7 +76,7 @@ WEFT_INLINE auto apply_to(const char* operation, F f, Xs... xs) {
 /// Applies a functor to operands in their common type. The functor derives from one of the bases
 /// in `weft::op`, which say in what type it computes and what type it gives.
 template <class F, class... Xs>
-WEFT_INLINE auto elementwise(F f, Xs&&... xs) {
+WEFT_INLINE WEFT_DEVICE auto elementwise(F f, Xs&&... xs) {
   using Argument = typename F::template Argument<Common<Xs...>>;
   using Result = typename F::template Result<Argument>;
   if constexpr (F::template takes<Argument>()) {
@@ -105,7 +105,7 @@ template <class T>
 struct SameBits {
   static constexpr int cost = 0;
   template <class B>
-  auto operator()(B x) const {
+  WEFT_DEVICE auto operator()(B x) const {
     return std::bit_cast<simd::Batch<T, B::size>>(x);
   }
 };
@@ -142,7 +142,7 @@ auto map(F f, Xs&&... xs) {
 
 /// The elements as type `T`. Floats round towards zero, and integers wrap.
 template <Element T, Operands X>
-WEFT_INLINE auto cast(X&& x) {
+WEFT_INLINE WEFT_DEVICE auto cast(X&& x) {
   if constexpr (Expression<X>) {
     return Exp(detail::operand_as<T>(std::forward<X>(x)));
   } else {
@@ -152,7 +152,7 @@ WEFT_INLINE auto cast(X&& x) {
 
 /// The bits of each element as a `T` of the same size, as `std::bit_cast` gives them.
 template <Element T, Operands X>
-auto bit_cast(X&& x) {
+WEFT_DEVICE auto bit_cast(X&& x) {
   using From = detail::ValueOf<X>;
   static_assert(sizeof(T) == sizeof(From) && !Complex<T> && !Complex<From> &&
                     !std::same_as<T, bool> && !std::same_as<From, bool>,
@@ -163,7 +163,7 @@ auto bit_cast(X&& x) {
 
 /// The same as `cast`.
 template <Element T, Operands X>
-auto astype(X&& x) {
+WEFT_DEVICE auto astype(X&& x) {
   return cast<T>(std::forward<X>(x));
 }
 

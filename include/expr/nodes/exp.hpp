@@ -10,6 +10,9 @@ namespace detail {
 template <class Source>
 concept Assignable = Expression<Source> || Element<Source>;
 
+template <class Other, class N>
+concept ViewsAs = std::same_as<Other, N> || std::same_as<Other, typename N::Mutable>;
+
 }  // namespace detail
 }  // namespace weft::inline WEFT_TARGET
 
@@ -20,6 +23,7 @@ namespace weft {  // for all targets
 template <class N>
 class Exp {
   static constexpr bool in_memory = detail::is_memory<N>;
+  static constexpr bool has_address = in_memory || detail::GpuLeaf<N>;
 
  public:
   using value_type = typename N::value_type;
@@ -33,9 +37,8 @@ class Exp {
 
   /// A view of a tensor, or a read-only view of a view.
   template <Expression E>
-  requires(in_memory && !std::same_as<std::remove_cvref_t<E>, Exp> &&
-           (std::same_as<detail::NodeOf<E>, N> ||
-            std::same_as<detail::NodeOf<E>, detail::Memory<value_type, rank>>)) WEFT_PER_TARGET
+  requires(has_address && !std::same_as<std::remove_cvref_t<E>, Exp> &&
+           detail::ViewsAs<detail::NodeOf<E>, N>) WEFT_PER_TARGET
       Exp(E&& other)  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
       : node_(view_of(detail::node_of(std::forward<E>(other)))) {}
 
@@ -102,8 +105,8 @@ class Exp {
   WEFT_PER_TARGET Index size() const { return detail::product(node_.shape); }
 
   /// A view's first element, and its strides in elements.
-  WEFT_PER_TARGET auto* data() const requires in_memory { return node_.data; }
-  WEFT_PER_TARGET const Shape<rank>& strides() const requires in_memory { return node_.strides; }
+  WEFT_PER_TARGET auto* data() const requires has_address { return node_.data; }
+  WEFT_PER_TARGET const Shape<rank>& strides() const requires has_address { return node_.strides; }
 
   /// Random-access iterators over a view's elements, in row-major order. They stay valid while the
   /// memory does, even if the view does not.
@@ -154,7 +157,9 @@ class Exp {
 
   template <class Self, class... Subscripts>
   WEFT_INLINE static decltype(auto) subscript(Self&& self, const Subscripts&... subscripts) {
-    if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element) {
+    // No reference reaches an element on a GPU, so a view of rank 0 stands for it.
+    if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element ||
+                  (detail::on_gpu<N> && Writable<Self>)) {
       return wrap(detail::subscript(detail::node_of(std::forward<Self>(self)), subscripts...));
     } else if constexpr (in_memory) {
       const N& memory = self.node_;

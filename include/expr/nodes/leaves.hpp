@@ -10,6 +10,7 @@ struct Memory {
   using value_type = std::remove_const_t<T>;
   static constexpr int rank = R;
   static constexpr bool writable = !std::is_const_v<T>;
+  using Mutable = Memory<value_type, R>;
 
   Shape<R> shape;
   /// In elements.
@@ -121,6 +122,8 @@ WEFT_INLINE auto read_only(N node) {
   if constexpr (is_memory<N>) {
     return Memory<const ValueOf<N>, N::rank>{node.shape, node.strides, node.data,
                                              std::move(node.owner)};
+  } else if constexpr (GpuLeaf<N>) {
+    return node.read_only();
   } else if constexpr (WritableNode<N> || PuttingNode<N>) {
     return ReadOnly<N>{std::move(node)};
   } else {

@@ -63,6 +63,19 @@ inline constexpr bool holds_copy<IndexedChildren<Indices, Nodes...>> = (... || h
 template <class N>
 inline constexpr bool holds_copy<SharedList<N>> = holds_copy<N>;
 
+/// Whether a node reads or writes a GPU's memory. <tensor/gpu.hpp> adds the leaf that does.
+template <class N>
+inline constexpr bool on_gpu = false;
+template <Branch N>
+inline constexpr bool on_gpu<N> = on_gpu<decltype(N::children)>;
+template <class Indices, class... Nodes>
+inline constexpr bool on_gpu<IndexedChildren<Indices, Nodes...>> = (... || on_gpu<Nodes>);
+template <class N>
+inline constexpr bool on_gpu<SharedList<N>> = on_gpu<N>;
+
+template <class N>
+concept GpuLeaf = on_gpu<N> && !Branch<N>;
+
 /// Any branch, with writing switched off.
 template <class N>
 struct ReadOnly : N {

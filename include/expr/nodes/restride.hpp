@@ -107,6 +107,8 @@ template <class N, int R>
 WEFT_INLINE auto restride(N node, const Restriding<R, N::rank>& how) {
   if constexpr (is_memory<N> || is_positions<N>) {
     return restride_memory(std::move(node), how);
+  } else if constexpr (GpuLeaf<N>) {
+    return N::of(restride_memory(std::move(node), how));
   } else if constexpr (is_map<N>) {
     return restride_map(node, how);
   } else if constexpr (requires { node.narrow(0, 0); }) {

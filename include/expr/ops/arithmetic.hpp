@@ -11,19 +11,23 @@ concept Truth = std::same_as<typename B::value_type, bool>;
 
 struct Add : Promoting {
   static constexpr const char* name = "add";
-  auto operator()(auto a, auto b) const { return a + b; }
-  auto operator()(Truth auto a, Truth auto b) const { return a | simd::convert_to<decltype(a)>(b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a + b; }
+  WEFT_DEVICE auto operator()(Truth auto a, Truth auto b) const {
+    return a | simd::convert_to<decltype(a)>(b);
+  }
 };
 
 struct Subtract : OnNumbers<Promoting> {
   static constexpr const char* name = "subtract";
-  auto operator()(auto a, auto b) const { return a - b; }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a - b; }
 };
 
 struct Multiply : Promoting {
   static constexpr const char* name = "multiply";
-  auto operator()(auto a, auto b) const { return a * b; }
-  auto operator()(Truth auto a, Truth auto b) const { return a & simd::convert_to<decltype(a)>(b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a * b; }
+  WEFT_DEVICE auto operator()(Truth auto a, Truth auto b) const {
+    return a & simd::convert_to<decltype(a)>(b);
+  }
 };
 
 struct Divide : Promoting {
@@ -31,25 +35,25 @@ struct Divide : Promoting {
   static constexpr int cost = 4;
   template <class T>
   using Argument = detail::Quotient<T>;
-  auto operator()(auto a, auto b) const { return a / b; }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a / b; }
 };
 
 struct FloorDivide : OnReals<Numeric> {
   static constexpr const char* name = "floor_divide";
   static constexpr int cost = 12;
-  auto operator()(auto a, auto b) const { return simd::maths::floor_quotient(a, b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return simd::maths::floor_quotient(a, b); }
 };
 
 struct Remainder : OnReals<Numeric> {
   static constexpr const char* name = "remainder";
   static constexpr int cost = 12;
-  auto operator()(auto a, auto b) const { return simd::maths::floor_remainder(a, b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return simd::maths::floor_remainder(a, b); }
 };
 
 struct Fma : Numeric {
   static constexpr const char* name = "fma";
   template <class B, class T = typename B::value_type>
-  B operator()(B a, B b, B c) const {
+  WEFT_DEVICE B operator()(B a, B b, B c) const {
     if constexpr (!std::floating_point<T>) {
       return a * b + c;
     } else if constexpr (simd::has_fma) {
@@ -62,30 +66,30 @@ struct Fma : Numeric {
 
 struct Negative : OnNumbers<Promoting> {
   static constexpr const char* name = "negative";
-  auto operator()(auto x) const { return -x; }
+  WEFT_DEVICE auto operator()(auto x) const { return -x; }
 };
 
 struct Positive : Promoting {
   static constexpr const char* name = "positive";
-  auto operator()(auto x) const { return x; }
+  WEFT_DEVICE auto operator()(auto x) const { return x; }
 };
 
 struct Reciprocal : Divide {
   static constexpr const char* name = "reciprocal";
-  auto operator()(auto x) const { return decltype(x)(1) / x; }
+  WEFT_DEVICE auto operator()(auto x) const { return decltype(x)(1) / x; }
 };
 
 struct Square : Promoting {
   static constexpr const char* name = "square";
-  auto operator()(auto x) const { return Multiply()(x, x); }
+  WEFT_DEVICE auto operator()(auto x) const { return Multiply()(x, x); }
 };
 
 struct Abs : Measuring {
   static constexpr const char* name = "abs";
-  auto operator()(auto x) const { return simd::absolute(x); }
-  auto operator()(Truth auto x) const { return x; }
+  WEFT_DEVICE auto operator()(auto x) const { return simd::absolute(x); }
+  WEFT_DEVICE auto operator()(Truth auto x) const { return x; }
   template <class T, int N>
-  auto operator()(simd::ComplexBatch<T, N> z) const {
+  WEFT_DEVICE auto operator()(simd::ComplexBatch<T, N> z) const {
     return simd::maths::hypot(z.re, z.im);
   }
 };
@@ -93,9 +97,9 @@ struct Abs : Measuring {
 struct Sqrt : Floating {
   static constexpr const char* name = "sqrt";
   static constexpr int cost = 6;
-  auto operator()(auto x) const { return simd::square_root(x); }
+  WEFT_DEVICE auto operator()(auto x) const { return simd::square_root(x); }
   template <class T, int N>
-  auto operator()(simd::ComplexBatch<T, N> z) const {
+  WEFT_DEVICE auto operator()(simd::ComplexBatch<T, N> z) const {
     return simd::maths::sqrt(z);
   }
 };
@@ -103,25 +107,25 @@ struct Sqrt : Floating {
 struct Rsqrt : Floating {
   static constexpr const char* name = "rsqrt";
   static constexpr int cost = 10;
-  auto operator()(auto x) const { return decltype(x)(1) / Sqrt()(x); }
+  WEFT_DEVICE auto operator()(auto x) const { return decltype(x)(1) / Sqrt()(x); }
 };
 
 struct Maximum : OnOrdered<Promoting> {
   static constexpr const char* name = "maximum";
-  auto operator()(auto a, auto b) const {
+  WEFT_DEVICE auto operator()(auto a, auto b) const {
     return simd::larger(a, simd::convert_to<decltype(a)>(b));
   }
 };
 
 struct Minimum : OnOrdered<Promoting> {
   static constexpr const char* name = "minimum";
-  auto operator()(auto a, auto b) const {
+  WEFT_DEVICE auto operator()(auto a, auto b) const {
     return simd::smaller(a, simd::convert_to<decltype(a)>(b));
   }
 };
 
 struct Where {
-  auto operator()(auto condition, auto a, auto b) const {
+  WEFT_DEVICE auto operator()(auto condition, auto a, auto b) const {
     return simd::select(condition, a, simd::convert_to<decltype(a)>(b));
   }
 };

@@ -6,32 +6,32 @@ namespace weft::inline WEFT_TARGET::op {
 
 struct BitwiseAnd : OnBits<Promoting> {
   static constexpr const char* name = "bitwise_and";
-  auto operator()(auto a, auto b) const { return a & simd::convert_to<decltype(a)>(b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a & simd::convert_to<decltype(a)>(b); }
 };
 
 struct BitwiseOr : OnBits<Promoting> {
   static constexpr const char* name = "bitwise_or";
-  auto operator()(auto a, auto b) const { return a | simd::convert_to<decltype(a)>(b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a | simd::convert_to<decltype(a)>(b); }
 };
 
 struct BitwiseXor : OnBits<Promoting> {
   static constexpr const char* name = "bitwise_xor";
-  auto operator()(auto a, auto b) const { return a ^ simd::convert_to<decltype(a)>(b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return a ^ simd::convert_to<decltype(a)>(b); }
 };
 
 struct BitwiseInvert : OnBits<Promoting> {
   static constexpr const char* name = "bitwise_invert";
-  auto operator()(auto x) const { return ~x; }
+  WEFT_DEVICE auto operator()(auto x) const { return ~x; }
 };
 
 struct LeftShift : OnBits<Numeric> {
   static constexpr const char* name = "bitwise_left_shift";
-  auto operator()(auto x, auto count) const { return simd::shifted<true>(x, count); }
+  WEFT_DEVICE auto operator()(auto x, auto count) const { return simd::shifted<true>(x, count); }
 };
 
 struct RightShift : OnBits<Numeric> {
   static constexpr const char* name = "bitwise_right_shift";
-  auto operator()(auto x, auto count) const { return simd::shifted<false>(x, count); }
+  WEFT_DEVICE auto operator()(auto x, auto count) const { return simd::shifted<false>(x, count); }
 };
 
 /// A bitwise functor on truth values.

@@ -6,7 +6,7 @@ namespace weft::inline WEFT_TARGET::op {
 
 /// `x` where it is a number, and `other` where it is NaN.
 template <class B>
-B number_or(B x, [[maybe_unused]] B other) {
+WEFT_DEVICE B number_or(B x, [[maybe_unused]] B other) {
   if constexpr (detail::Inexact<typename B::value_type>) {
     return simd::select(x == x, x, other);  // NOLINT(misc-redundant-expression): false for NaN
   } else {
@@ -17,7 +17,7 @@ B number_or(B x, [[maybe_unused]] B other) {
 struct NanSum : Sum {
   static constexpr const char* name = "nansum";
 
-  auto start(auto x) const {
+  WEFT_DEVICE auto start(auto x) const {
     const auto term = Sum::start(x);
     return number_or(term, decltype(term){});
   }
@@ -27,17 +27,17 @@ struct NanSum : Sum {
 struct NanMean : Mean {
   static constexpr const char* name = "nanmean";
 
-  auto start(auto x) const {
+  WEFT_DEVICE auto start(auto x) const {
     const auto term = Mean::start(x);
     const auto counts = term == term;  // NOLINT(misc-redundant-expression): false for NaN
     using Count = detail::SignedOfSize<simd::lane_bytes<typename decltype(term)::value_type>>;
     return std::tuple{number_or(term, decltype(term){}), simd::convert<Count>(counts)};
   }
-  auto merge(auto a, auto b) const {
+  WEFT_DEVICE auto merge(auto a, auto b) const {
     return std::tuple{std::get<0>(a) + std::get<0>(b), std::get<1>(a) + std::get<1>(b)};
   }
   template <class Total, class Count>
-  auto finish(std::tuple<Total, Count> state) const {
+  WEFT_DEVICE auto finish(std::tuple<Total, Count> state) const {
     using T = Result<typename Total::value_type>;
     return simd::convert<T>(std::get<0>(state)) / simd::convert<T>(std::get<1>(state));
   }
@@ -45,12 +45,12 @@ struct NanMean : Mean {
 
 struct NanMax : Max {
   static constexpr const char* name = "nanmax";
-  auto merge(auto a, auto b) const { return number_or(simd::select(b > a, b, a), b); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return number_or(simd::select(b > a, b, a), b); }
 };
 
 struct NanMin : Min {
   static constexpr const char* name = "nanmin";
-  auto merge(auto a, auto b) const { return number_or(simd::select(b < a, b, a), b); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return number_or(simd::select(b < a, b, a), b); }
 };
 
 inline constexpr NanSum nansum;

@@ -12,7 +12,7 @@ using Magnitude =
     std::conditional_t<detail::Integer<T>, detail::UnsignedOfSize<sizeof(T)>, detail::RealOf<T>>;
 
 template <class X, class T = detail::Computed<typename X::value_type>>
-auto magnitudes(X x) {
+WEFT_DEVICE auto magnitudes(X x) {
   return simd::convert<Magnitude<T>>(Abs()(simd::convert<T>(x)));
 }
 
@@ -22,7 +22,7 @@ struct Asum : Sum {
   template <class T>
   using Result = Sum::Result<detail::RealOf<T>>;
 
-  auto start(auto x) const { return Sum::start(magnitudes(x)); }
+  WEFT_DEVICE auto start(auto x) const { return Sum::start(magnitudes(x)); }
 };
 
 struct Amax : Max {
@@ -32,7 +32,7 @@ struct Amax : Max {
   template <class T>
   using Result = Magnitude<T>;
 
-  auto start(auto x) const { return magnitudes(x); }
+  WEFT_DEVICE auto start(auto x) const { return magnitudes(x); }
 };
 
 struct Amin : Min {
@@ -41,7 +41,7 @@ struct Amin : Min {
   template <class T>
   using Result = Magnitude<T>;
 
-  auto start(auto x) const { return magnitudes(x); }
+  WEFT_DEVICE auto start(auto x) const { return magnitudes(x); }
 };
 
 struct CountNonzero : Sum {
@@ -50,7 +50,7 @@ struct CountNonzero : Sum {
   template <class T>
   using Result = Index;
 
-  auto start(auto x) const { return Sum::start(simd::convert<bool>(x)); }
+  WEFT_DEVICE auto start(auto x) const { return Sum::start(simd::convert<bool>(x)); }
 };
 
 /// The sum of `conj(a) * b`.
@@ -58,7 +58,7 @@ struct Vecdot : Sum {
   static constexpr const char* name = "vecdot";
 
   template <class A, class B, class T = typename A::value_type>
-  auto start(A a, B b) const {
+  WEFT_DEVICE auto start(A a, B b) const {
     static_assert(std::same_as<T, typename B::value_type>,
                   "weft: op::vecdot takes two inputs of one type");
     using Product = std::conditional_t<detail::Inexact<T>, Run<T>, Wide<T>>;
@@ -79,7 +79,7 @@ struct VectorNorm : Accumulating {
   using Result = detail::RealOf<detail::Quotient<T>>;
 
   template <class X, class T = typename X::value_type>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     using B = simd::Batch<double, X::size>;
     if constexpr (Complex<T>) {
       return merge(start(x.re), start(x.im));
@@ -94,27 +94,27 @@ struct VectorNorm : Accumulating {
   }
 
   template <class B, class T, int N>
-  auto step(std::tuple<B, B, B> squares, simd::Batch<T, N> x) const {
+  WEFT_DEVICE auto step(std::tuple<B, B, B> squares, simd::Batch<T, N> x) const {
     const auto [down, plain, up] = squares;
     return std::tuple{step(down, x * B(1 / scale)), step(plain, x), step(up, x * B(scale))};
   }
   template <class T, int N>
-  auto step(simd::Batch<double, N> squares, simd::Batch<T, N> x) const {
+  WEFT_DEVICE auto step(simd::Batch<double, N> squares, simd::Batch<T, N> x) const {
     const auto wide = simd::convert<double>(x);
     return simd::mul_add(wide, wide, squares);
   }
 
   template <class State>
-  State merge(State a, State b) const {
+  WEFT_DEVICE State merge(State a, State b) const {
     return detail::each_plane<State>([&]<class I>(I /*plane*/) {
       return detail::plane<I::value>(a) + detail::plane<I::value>(b);
     });
   }
 
-  auto finish(auto squares) const { return simd::square_root(squares); }
+  WEFT_DEVICE auto finish(auto squares) const { return simd::square_root(squares); }
 
   template <class B>
-  B finish(std::tuple<B, B, B> squares) const {
+  WEFT_DEVICE B finish(std::tuple<B, B, B> squares) const {
     const auto [down, plain, up] = squares;
     const auto huge = plain > B(0x1p900), tiny = plain < B(0x1p-900);
     return simd::square_root(simd::select(huge, down, simd::select(tiny, up, plain))) *

@@ -11,7 +11,7 @@ template <class Test>
 struct Special : Predicate {
   static constexpr const char* name = "classify";
   template <class B, class T = typename B::value_type>
-  auto operator()(B x) const {
+  WEFT_DEVICE auto operator()(B x) const {
     if constexpr (Complex<T>) {
       return Test()(x.re) | Test()(x.im);
     } else if constexpr (std::floating_point<T>) {
@@ -23,23 +23,23 @@ struct Special : Predicate {
 };
 
 struct NotANumber {
-  auto operator()(auto x) const { return x != x; }  // NOLINT(misc-redundant-expression)
+  WEFT_DEVICE auto operator()(auto x) const { return x != x; }  // NOLINT(misc-redundant-expression)
 };
 
 struct Infinite {
   template <class T, int N>
-  auto operator()(simd::Batch<T, N> x) const {
+  WEFT_DEVICE auto operator()(simd::Batch<T, N> x) const {
     return simd::absolute(x) == decltype(x)(simd::infinity<T>);
   }
 };
 
 struct IsFinite : Predicate {
   static constexpr const char* name = "isfinite";
-  auto operator()(auto x) const { return ~Special<NotFinite>()(x); }
+  WEFT_DEVICE auto operator()(auto x) const { return ~Special<NotFinite>()(x); }
 
  private:
   struct NotFinite {
-    auto operator()(auto x) const { return ~simd::is_finite(x); }
+    WEFT_DEVICE auto operator()(auto x) const { return ~simd::is_finite(x); }
   };
 };
 
@@ -47,22 +47,22 @@ struct SignBit : OnReals<Floating> {
   static constexpr const char* name = "signbit";
   template <class T>
   using Result = bool;
-  auto operator()(auto x) const { return simd::has_sign_bit(x); }
+  WEFT_DEVICE auto operator()(auto x) const { return simd::has_sign_bit(x); }
 };
 
 struct CopySign : OnReals<Floating> {
   static constexpr const char* name = "copysign";
-  auto operator()(auto a, auto b) const { return simd::with_sign_of(a, b); }
+  WEFT_DEVICE auto operator()(auto a, auto b) const { return simd::with_sign_of(a, b); }
 };
 
 struct Sign : Numeric {
   static constexpr const char* name = "sign";
   template <class B>
-  B operator()(B x) const {
+  WEFT_DEVICE B operator()(B x) const {
     return simd::select(x > B(0), B(1), simd::select(x < B(0), -B(1), simd::absolute(x)));
   }
   template <class T, int N>
-  auto operator()(simd::ComplexBatch<T, N> z) const {
+  WEFT_DEVICE auto operator()(simd::ComplexBatch<T, N> z) const {
     const auto size = Abs()(z);
     return simd::select(size == decltype(size)(0), decltype(z)(0), {z.re / size, z.im / size});
   }
@@ -73,7 +73,7 @@ template <simd::Towards Way>
 struct Round : std::conditional_t<Way == simd::Towards::nearest, Promoting, OnReals<Promoting>> {
   static constexpr const char* name = "round";
   template <class B, class T = typename B::value_type>
-  B operator()(B x) const {
+  WEFT_DEVICE B operator()(B x) const {
     if constexpr (Complex<T>) {
       return {simd::to_whole<Way>(x.re), simd::to_whole<Way>(x.im)};
     } else if constexpr (std::floating_point<T>) {
@@ -87,13 +87,13 @@ struct Round : std::conditional_t<Way == simd::Towards::nearest, Promoting, OnRe
 /// The conversion of the result does the work.
 struct Real : Measuring {
   static constexpr const char* name = "real";
-  auto operator()(auto x) const { return x; }
+  WEFT_DEVICE auto operator()(auto x) const { return x; }
 };
 
 struct Imag : Measuring {
   static constexpr const char* name = "imag";
   template <class B>
-  auto operator()(B x) const {
+  WEFT_DEVICE auto operator()(B x) const {
     if constexpr (Complex<typename B::value_type>) {
       return x.im;
     } else {
@@ -105,7 +105,7 @@ struct Imag : Measuring {
 struct Conj : Promoting {
   static constexpr const char* name = "conj";
   template <class B>
-  B operator()(B x) const {
+  WEFT_DEVICE B operator()(B x) const {
     if constexpr (Complex<typename B::value_type>) x.im = -x.im;
     return x;
   }
@@ -116,7 +116,7 @@ template <class T>
 struct NextAfter : OnReals<Floating> {
   static constexpr const char* name = "nextafter";
   template <class B>
-  auto operator()(B from, B to) const {
+  WEFT_DEVICE auto operator()(B from, B to) const {
     using Bits = simd::Batch<detail::SignedOfSize<sizeof(T)>, B::size>;
     const auto start = simd::convert<T>(simd::select(from == B(0), simd::sign_of(to), from));
     const B sign = simd::sign_of(from);

@@ -8,7 +8,9 @@ namespace weft::inline WEFT_TARGET::op {
 struct Pow : Numeric {
   static constexpr const char* name = "pow";
   static constexpr int cost = 50;
-  [[gnu::always_inline]] auto operator()(auto x, auto y) const { return simd::maths::pow(x, y); }
+  [[gnu::always_inline]] WEFT_DEVICE auto operator()(auto x, auto y) const {
+    return simd::maths::pow(x, y);
+  }
 };
 
 /// A power whose exponent is a C++ scalar. Small whole ones multiply, as far as that stays within
@@ -21,10 +23,10 @@ struct PowerOf {
   /// The exponent if it is one that multiplies, else `none`.
   int small = none;
 
-  explicit PowerOf(T y) : exponent(y) {
+  WEFT_DEVICE explicit PowerOf(T y) : exponent(y) {
     if constexpr (std::signed_integral<T>) {
       if (y < 0)
-        detail::fail<Error>("pow: integers cannot be raised to the negative power ", Index{y});
+        detail::refuse_scalar("pow: integers cannot be raised to the negative power ", Index{y});
     }
     for (int n = detail::Inexact<T> ? -2 : 0; n <= 4; ++n) {
       if (y == detail::scalar_as<T>(n)) small = n;
@@ -32,7 +34,7 @@ struct PowerOf {
   }
 
   template <class B>
-  B operator()(B x) const {
+  WEFT_DEVICE B operator()(B x) const {
     if (small == 2) [[likely]]
       return x * x;
     if (small == 3) return x * x * x;
@@ -44,7 +46,7 @@ struct PowerOf {
 
   /// Not inlined, so that a formula with a square in it stays small.
   template <class B>
-  [[gnu::noinline, gnu::flatten]] static B less_usual(B x, T y, int n) {
+  [[gnu::noinline, gnu::flatten]] WEFT_DEVICE static B less_usual(B x, T y, int n) {
     if (n == 0) return B(1);
     if (n == 1) return x;
     if (n == 4) return (x * x) * (x * x);

@@ -8,7 +8,7 @@ namespace weft::inline WEFT_TARGET::op {
 
 /// A multiple of `2^-Bits` from 0 up to but not including 1, from each lane's top bits.
 template <int Bits = 52, int N>
-simd::Batch<double, N> unit_fraction(simd::Uint64s<N> random) {
+WEFT_DEVICE simd::Batch<double, N> unit_fraction(simd::Uint64s<N> random) {
   const simd::Batch<double, N> one(1);
   const auto fraction = simd::shifted_left<52 - Bits>(simd::shifted_right<64 - Bits>(random));
   return (simd::reinterpret<double>(fraction) | one) - one;
@@ -22,7 +22,7 @@ struct Drawing {
   std::uint64_t seed, stream;
   Distribution distribution;
 
-  auto operator()(auto position) const {
+  WEFT_DEVICE auto operator()(auto position) const {
     return distribution(simd::philox(seed, simd::convert<std::uint64_t>(position), stream));
   }
 };
@@ -39,7 +39,7 @@ struct Uniform {
   bool coarse = sizeof(T) == 2 || std::abs(low) > 16 * width;
 
   template <int N>
-  simd::Batch<T, N> operator()(simd::RandomBits<N> bits) const {
+  WEFT_DEVICE simd::Batch<T, N> operator()(simd::RandomBits<N> bits) const {
     using B = simd::Batch<Real, N>;
     using Pattern = simd::Batch<detail::SignedOfSize<sizeof(T)>, N>;
     constexpr int digits = sizeof(Real) == 4 ? 24 : 52;
@@ -60,7 +60,7 @@ struct Normal {
   T mean, stddev;
 
   template <int N>
-  auto operator()(simd::RandomBits<N> bits) const {
+  WEFT_DEVICE auto operator()(simd::RandomBits<N> bits) const {
     using B = simd::Batch<T, N>;
     using Doubles = simd::Batch<double, N>;
     const B positive = simd::convert<T>(Doubles(1) - unit_fraction(bits.first));
@@ -78,7 +78,7 @@ struct Integers {
   std::uint64_t low, count;
 
   template <int N>
-  auto operator()(simd::RandomBits<N> bits) const {
+  WEFT_DEVICE auto operator()(simd::RandomBits<N> bits) const {
     using Words = simd::Uint64s<N>;
     const Words value = Words(low) + simd::high_product(bits.first, Words(count));
     if (count <= std::uint64_t{1} << 32) return value;

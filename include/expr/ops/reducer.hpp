@@ -22,7 +22,7 @@ template <class... Planes>
 inline constexpr int plane_count<std::tuple<Planes...>> = sizeof...(Planes);
 
 template <int I, class State>
-const auto& plane(const State& state) {
+WEFT_DEVICE const auto& plane(const State& state) {
   if constexpr (is_tuple<State>) {
     return std::get<I>(state);
   } else {
@@ -38,7 +38,7 @@ using PlaneNumbers = std::make_integer_sequence<int, plane_count<State>>;
 
 /// A state with as many planes as `Like`, from their values.
 template <class Like, class... Planes>
-auto state_like(Planes... planes) {
+WEFT_DEVICE auto state_like(Planes... planes) {
   if constexpr (is_tuple<Like>) {
     return std::tuple<Planes...>(planes...);
   } else {
@@ -48,7 +48,7 @@ auto state_like(Planes... planes) {
 
 /// A state with as many planes as `Like`, whose plane `i` is `f(i)`; `i` is a constant.
 template <class Like, class F>
-[[gnu::always_inline]] inline auto each_plane(const F& f) {
+[[gnu::always_inline]] WEFT_DEVICE inline auto each_plane(const F& f) {
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     return state_like<Like>(f(std::integral_constant<int, I>())...);
   }
@@ -70,7 +70,7 @@ using ElementOf = typename ElementIn<Value>::type;
 
 /// `state` in the types of `Target`, so that a fold's state keeps one type.
 template <class Target, class Given, class State = std::remove_cvref_t<Given>>
-Target state_as(Given&& state) {
+WEFT_DEVICE Target state_as(Given&& state) {
   if constexpr (std::same_as<Target, State>) {
     return std::forward<Given>(state);
   } else {
@@ -87,7 +87,7 @@ Target state_as(Given&& state) {
 
 /// `N` copies of a state of scalars.
 template <int N, class State>
-auto batches_of(const State& scalars) {
+WEFT_DEVICE auto batches_of(const State& scalars) {
   return each_plane<State>([&]<class I>(I /*plane*/) {
     return simd::BatchOf<PlaneOf<I::value, State>, N>(plane<I::value>(scalars));
   });
@@ -103,6 +103,16 @@ concept HasFinish = requires(const Op& op, State state) {
   op.finish(state);
 }
 || requires(const Op& op, State state, Index count) { op.finish(state, count); };
+
+// Named, since nvcc gives all of a function's parameter pack one type inside `requires { ... }`.
+template <class Op, class... Xs>
+concept HasStart = requires(const Op& op) {
+  op.start(std::declval<Xs&>()...);
+};
+template <class Op, class State, class... Xs>
+concept HasStep = requires(const Op& op, State& state) {
+  op.step(state, std::declval<Xs&>()...);
+};
 
 /// Whether elements may be folded in any order. Unless a reducer says so, they go in index order.
 template <class Op>
@@ -121,8 +131,8 @@ struct Reducing {
 
   /// The state of one element.
   template <class X, class... Rest>
-  auto start(X x, Rest... rest) const {
-    if constexpr (requires { op.start(x, rest...); }) {
+  WEFT_DEVICE auto start(X x, Rest... rest) const {
+    if constexpr (HasStart<Op, X, Rest...>) {
       return op.start(x, rest...);
     } else if constexpr (HasInit<Op>) {
       const auto initial = initial_state<X>();
@@ -135,8 +145,8 @@ struct Reducing {
 
   /// States are passed on as they come: one that owns memory is moved, and a large one not copied.
   template <class Given, class State = std::remove_cvref_t<Given>, class... Xs>
-  State step(Given&& state, Xs... xs) const {
-    if constexpr (requires { op.step(state, xs...); }) {
+  WEFT_DEVICE State step(Given&& state, Xs... xs) const {
+    if constexpr (HasStep<Op, std::remove_reference_t<Given>, Xs...>) {
       return state_as<State>(op.step(std::forward<Given>(state), xs...));
     } else {
       return merge(std::forward<Given>(state), state_as<State>(start(xs...)));
@@ -145,7 +155,7 @@ struct Reducing {
 
   /// The state of `a`'s elements followed by `b`'s.
   template <class Given, class State>
-  State merge(Given&& a, const State& b) const {
+  WEFT_DEVICE State merge(Given&& a, const State& b) const {
     if constexpr (requires { op.merge(a, b); }) {
       return state_as<State>(op.merge(std::forward<Given>(a), b));
     } else {
@@ -157,7 +167,7 @@ struct Reducing {
 
   /// The result for a state of `count` elements.
   template <class State>
-  auto finish(const State& state, [[maybe_unused]] Index count) const {
+  WEFT_DEVICE auto finish(const State& state, [[maybe_unused]] Index count) const {
     if constexpr (requires { op.finish(state, count); }) {
       return op.finish(state, count);
     } else if constexpr (requires { op.finish(state); }) {
@@ -169,7 +179,7 @@ struct Reducing {
 
  private:
   template <class X>
-  auto initial_state() const {
+  WEFT_DEVICE auto initial_state() const {
     const auto scalars = op.init();
     if constexpr (simd::AnyBatch<X>) {
       return batches_of<X::size>(scalars);
@@ -187,19 +197,16 @@ inline constexpr bool is_numeric_state<std::tuple<Planes...>> = (Element<Planes>
 /// Whether `Op` is written generically, so that it takes the batches `X...`.
 template <class Op, class X, class... Rest>
 constexpr bool folds_batches() {
-  if constexpr (Positional<Op> ||
-                requires(const Op& op, X x, Rest... rest) { op.start(x, rest...); }) {
+  if constexpr (Positional<Op> || HasStart<Op, X, Rest...>) {
     return true;
   } else if constexpr (HasInit<Op>) {
     using Scalars = decltype(std::declval<const Op&>().init());
     if constexpr (is_numeric_state<Scalars>) {
       using State = decltype(batches_of<X::size>(std::declval<Scalars>()));
-      return requires(const Op& op, State state, X x, Rest... rest) { op.step(state, x, rest...); };
+      return HasStep<Op, State, X, Rest...>;
     }
     return false;
-  } else if constexpr (requires(const Op& op, ElementOf<X> x, ElementOf<Rest>... rest) {
-                         op.start(x, rest...);
-                       }) {
+  } else if constexpr (HasStart<Op, ElementOf<X>, ElementOf<Rest>...>) {
     return false;
   } else if constexpr (requires(const Op& op, X x) { op.merge(x, x); }) {
     return true;

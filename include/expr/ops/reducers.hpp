@@ -9,7 +9,7 @@ namespace weft::inline WEFT_TARGET::op {
 
 /// The magnitude of each lane, or of the larger part of a complex one.
 template <class B>
-auto largest_part(B x) {
+WEFT_DEVICE auto largest_part(B x) {
   if constexpr (Complex<typename B::value_type>) {
     return simd::larger(simd::absolute(x.re), simd::absolute(x.im));
   } else {
@@ -41,10 +41,10 @@ struct Sum : Accumulating {
                                  std::conditional_t<(sizeof(T) < 4), std::int32_t, Wide<T>>>;
 
   template <class X>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     return simd::convert<Run<typename X::value_type>>(x);
   }
-  auto merge(auto a, auto b) const { return a + b; }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return a + b; }
 };
 
 /// A product that nothing keeps in range, for callers that multiply in index order.
@@ -53,17 +53,17 @@ struct PlainProd : Accumulating {
   static constexpr int empty = 1;
 
   template <class X>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     return simd::convert<Wide<typename X::value_type>>(x);
   }
-  auto merge(auto a, auto b) const { return a * b; }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return a * b; }
 };
 
 /// Some of the factors can overflow or underflow where the product in index order does not. So a
 /// product of floats is kept as a number and a count `n`, which stand for `number * 2^(700 n)`.
 struct Prod : PlainProd {
   template <class X>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     if constexpr (detail::Inexact<typename X::value_type>) {
       return std::tuple{PlainProd::start(x), simd::Batch<Index, X::size>(Index{0})};
     } else {
@@ -74,7 +74,7 @@ struct Prod : PlainProd {
   using PlainProd::merge;
 
   template <class B, class Count>
-  std::tuple<B, Count> merge(std::tuple<B, Count> a, std::tuple<B, Count> b) const {
+  WEFT_DEVICE std::tuple<B, Count> merge(std::tuple<B, Count> a, std::tuple<B, Count> b) const {
     using Real = simd::Batch<double, B::size>;
     const B plain = std::get<0>(a) * std::get<0>(b);
     const Count count = std::get<1>(a) + std::get<1>(b);
@@ -92,7 +92,7 @@ struct Prod : PlainProd {
 
   /// Three steps of 2^700 take any double out of range.
   template <class B, class Count>
-  B finish(std::tuple<B, Count> state) const {
+  WEFT_DEVICE B finish(std::tuple<B, Count> state) const {
     auto [number, count] = state;
     for (Index i = 0; i < 3 && simd::any_lane(count != Count(Index{0})); ++i) {
       number = stepped(number, count > Count(i), count < Count(-i));
@@ -103,7 +103,7 @@ struct Prod : PlainProd {
  private:
   /// The same value, with a number between 2^-375 and 2^325 unless that is 0, infinite or NaN.
   template <class B, class Count>
-  static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {
+  WEFT_DEVICE static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {
     using Real = simd::Batch<double, B::size>;
     const auto [number, count] = state;
     const Real size = largest_part(number);
@@ -114,7 +114,7 @@ struct Prod : PlainProd {
 
   /// `x` times 2^700 in the lanes that go `up`, and times 2^-700 in those that go `down`.
   template <class B>
-  static B stepped(B x, auto up, auto down) {
+  WEFT_DEVICE static B stepped(B x, auto up, auto down) {
     using Real = simd::Batch<double, B::size>;
     const Real by = simd::select(up, Real(0x1p700), simd::select(down, Real(0x1p-700), Real(1.0)));
     if constexpr (Complex<typename B::value_type>) {
@@ -133,11 +133,11 @@ struct Mean : Sum {
   using Result = detail::Quotient<T>;
 
   template <class X, class T = typename X::value_type>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     return simd::convert<std::conditional_t<(sizeof(T) < 4), Run<T>, Result<T>>>(x);
   }
   template <class S>
-  auto finish(S sum, Index count) const {
+  WEFT_DEVICE auto finish(S sum, Index count) const {
     const auto total = simd::convert<Result<typename S::value_type>>(sum);
     return total / decltype(total)(static_cast<double>(count));
   }
@@ -158,7 +158,7 @@ struct Var : Accumulating {
   double ddof = 0;
 
   template <class X, class T = detail::Computed<Result<typename X::value_type>>>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     using B = simd::Batch<T, X::size>;
     const B centre = simd::convert<T>(x);
     // Not 0: an infinite element makes the variance NaN.
@@ -167,7 +167,7 @@ struct Var : Accumulating {
   }
 
   template <class B>
-  auto step(std::tuple<B, B, B, B> state, auto x) const {
+  WEFT_DEVICE auto step(std::tuple<B, B, B, B> state, auto x) const {
     using T = typename B::value_type;
     const auto [count, centre, sum, squares] = state;
     const B deviation = simd::convert<T>(x) - centre;
@@ -175,7 +175,7 @@ struct Var : Accumulating {
   }
 
   template <class B>
-  auto merge(std::tuple<B, B, B, B> a, std::tuple<B, B, B, B> b) const {
+  WEFT_DEVICE auto merge(std::tuple<B, B, B, B> a, std::tuple<B, B, B, B> b) const {
     const auto [count_a, centre_a, sum_a, squares_a] = a;
     const auto [count_b, centre_b, sum_b, squares_b] = b;
     const B count = count_a + count_b;
@@ -190,7 +190,7 @@ struct Var : Accumulating {
   }
 
   template <class B>
-  B finish(std::tuple<B, B, B, B> state) const {
+  WEFT_DEVICE B finish(std::tuple<B, B, B, B> state) const {
     using T = typename B::value_type;
     const auto [count, centre, sum, squares] = state;
     const B zero(T{0});
@@ -203,25 +203,25 @@ struct Var : Accumulating {
   using Twice = std::tuple<B, B, B, B, B, B, B, B>;
 
   template <class T, int N>
-  auto start(simd::ComplexBatch<T, N> z) const {
+  WEFT_DEVICE auto start(simd::ComplexBatch<T, N> z) const {
     return std::tuple_cat(start(z.re), start(z.im));
   }
   template <class B>
-  auto step(Twice<B> state, auto z) const {
+  WEFT_DEVICE auto step(Twice<B> state, auto z) const {
     return std::tuple_cat(step(four<0>(state), z.re), step(four<4>(state), z.im));
   }
   template <class B>
-  auto merge(Twice<B> a, Twice<B> b) const {
+  WEFT_DEVICE auto merge(Twice<B> a, Twice<B> b) const {
     return std::tuple_cat(merge(four<0>(a), four<0>(b)), merge(four<4>(a), four<4>(b)));
   }
   template <class B>
-  B finish(Twice<B> state) const {
+  WEFT_DEVICE B finish(Twice<B> state) const {
     return finish(four<0>(state)) + finish(four<4>(state));
   }
 
  private:
   template <int First>
-  static auto four(const auto& state) {
+  WEFT_DEVICE static auto four(const auto& state) {
     return std::tuple{std::get<First>(state), std::get<First + 1>(state),
                       std::get<First + 2>(state), std::get<First + 3>(state)};
   }
@@ -230,7 +230,7 @@ struct Var : Accumulating {
 struct Stddev : Var {
   static constexpr const char* name = "stddev";
 
-  auto finish(auto state) const { return simd::square_root(Var::finish(state)); }
+  WEFT_DEVICE auto finish(auto state) const { return simd::square_root(Var::finish(state)); }
 };
 
 /// A reducer whose result is one of its elements: it rounds nothing, so runs can be long.
@@ -243,13 +243,13 @@ struct Selecting {
 
   /// The type in which elements are compared.
   template <class T>
-  static auto ordered() {
+  WEFT_DEVICE static auto ordered() {
     [[maybe_unused]] constexpr bool checked = OnOrdered<Promoting>::takes<T>();
     return detail::Computed<detail::RealOf<T>>();
   }
 
   template <class X>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     return simd::convert<decltype(ordered<typename X::value_type>())>(x);
   }
 };
@@ -257,12 +257,12 @@ struct Selecting {
 struct Max : Selecting {
   static constexpr const char* name = "max";
   // The first argument is the one tested for NaN, which keeps that test off the state's chain.
-  auto merge(auto a, auto b) const { return simd::larger(b, a); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return simd::larger(b, a); }
 };
 
 struct Min : Selecting {
   static constexpr const char* name = "min";
-  auto merge(auto a, auto b) const { return simd::smaller(b, a); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return simd::smaller(b, a); }
 };
 
 struct Any : Max {
@@ -272,14 +272,14 @@ struct Any : Max {
   template <class T>
   using Result = bool;
 
-  auto start(auto x) const { return simd::convert<bool>(x); }
+  WEFT_DEVICE auto start(auto x) const { return simd::convert<bool>(x); }
 };
 
 struct All : Any {
   static constexpr const char* name = "all";
   static constexpr bool empty = true;
 
-  auto merge(auto a, auto b) const { return a & b; }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return a & b; }
 };
 
 /// The first index of the extreme element. As in NumPy, a NaN beats any number.
@@ -293,36 +293,38 @@ struct ArgExtreme : Selecting {
   using Result = Index;
 
   template <class X, class T = typename X::value_type>
-  auto start(X x, auto index) const {
+  WEFT_DEVICE auto start(X x, auto index) const {
     using Value = std::conditional_t<std::same_as<T, bool>, std::int8_t, decltype(ordered<T>())>;
     return std::tuple{simd::convert<Value>(x), index};
   }
 
   /// Indices rise along a run, so a tie keeps the state. The extreme does not wait for the
   /// comparisons, which would make each step several times as long.
-  auto step(auto state, auto x, auto index) const {
+  WEFT_DEVICE auto step(auto state, auto x, auto index) const {
     const auto [best, at] = state;
     const auto value = std::get<0>(start(x, index));
     return std::tuple{extreme(value, best), simd::select(beats(value, best), index, at)};
   }
 
-  auto merge(auto first, auto second) const {
+  WEFT_DEVICE auto merge(auto first, auto second) const {
     const auto [a, at_a] = first;
     const auto [b, at_b] = second;
     return std::tuple{extreme(b, a), simd::smaller(simd::select(beats(b, a), at_b, at_a),
                                                    simd::select(beats(a, b), at_a, at_b))};
   }
 
-  auto finish(auto state) const { return std::get<1>(state); }
+  WEFT_DEVICE auto finish(auto state) const { return std::get<1>(state); }
 
  private:
   template <class B>
-  static auto beats(B x, B best) {
+  WEFT_DEVICE static auto beats(B x, B best) {
     const auto no_better = Largest ? x <= best : x >= best;
     return ~no_better & (best == best);  // NOLINT(misc-redundant-expression): false for NaN
   }
 
-  static auto extreme(auto a, auto b) { return Largest ? simd::larger(a, b) : simd::smaller(a, b); }
+  WEFT_DEVICE static auto extreme(auto a, auto b) {
+    return Largest ? simd::larger(a, b) : simd::smaller(a, b);
+  }
 };
 
 inline constexpr Sum sum;

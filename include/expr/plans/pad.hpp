@@ -27,7 +27,7 @@ struct PaddedAxis {
   Index extent, before;
   pad_mode mode;
 
-  bool repeats() const { return mode >= pad_mode::reflect && extent > 1; }
+  WEFT_DEVICE bool repeats() const { return mode >= pad_mode::reflect && extent > 1; }
 
   /// The distance at which an axis repeats itself.
   Index period() const {
@@ -35,7 +35,7 @@ struct PaddedAxis {
     return mode == pad_mode::wrap ? extent : 2 * (extent - (mode == pad_mode::reflect ? 1 : 0));
   }
 
-  Run run_at(Index index) const {
+  WEFT_DEVICE Run run_at(Index index) const {
     const Index own = index - before;
     if (own >= 0 && own < extent) return {0, before + extent, own, 1};
     if (!repeats()) {

@@ -16,7 +16,7 @@ struct Indexing : IndexedAxis {
   bool valid = false;
 
   /// The result's axis for an axis of the table other than the indexed one.
-  int result_axis(int own) const { return own < axis ? own : own + span - 1; }
+  WEFT_DEVICE int result_axis(int own) const { return own < axis ? own : own + span - 1; }
 
   /// What `box` may touch of a table: all of the indexed axis.
   Box table_box(const Box& box, std::span<const Index> shape) const {

@@ -23,8 +23,13 @@ Batch<T, N> square_root(Batch<T, N> x) {
   return through_xsimd([](auto v) { return xsimd::sqrt(v); }, x);
 }
 
+template <std::floating_point T>
+WEFT_DEVICE Batch<T, 1> square_root(Batch<T, 1> x) {
+  return Batch<T, 1>(std::sqrt(x.lanes));
+}
+
 template <class T, int N>
-Batch<T, N> absolute(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> absolute(Batch<T, N> x) {
   using B = Batch<T, N>;
   if constexpr (std::floating_point<T>) {
     return x & ~B(T{-0.0});
@@ -38,7 +43,7 @@ Batch<T, N> absolute(Batch<T, N> x) {
 /// The larger lane, or NaN if either is; xsimd's own `max` treats NaN differently by version.
 /// `opaque` keeps GCC from folding the one-instruction maximum into a slower chain of masks.
 template <class T, int N>
-Batch<T, N> larger(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> larger(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes > b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
     return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
@@ -47,7 +52,7 @@ Batch<T, N> larger(Batch<T, N> a, Batch<T, N> b) {
 
 /// The smaller lane, or NaN if either is.
 template <class T, int N>
-Batch<T, N> smaller(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> smaller(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes < b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
     return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
@@ -55,12 +60,12 @@ Batch<T, N> smaller(Batch<T, N> a, Batch<T, N> b) {
 }
 
 template <int Bytes, int N>
-Mask<Bytes, N> larger(Mask<Bytes, N> a, Mask<Bytes, N> b) {
+WEFT_DEVICE Mask<Bytes, N> larger(Mask<Bytes, N> a, Mask<Bytes, N> b) {
   return a | b;
 }
 
 template <int Bytes, int N>
-Mask<Bytes, N> smaller(Mask<Bytes, N> a, Mask<Bytes, N> b) {
+WEFT_DEVICE Mask<Bytes, N> smaller(Mask<Bytes, N> a, Mask<Bytes, N> b) {
   return a & b;
 }
 

@@ -18,7 +18,7 @@ struct Batch : BatchTag {
 
   Lanes lanes;
 
-  Batch() = default;
+  WEFT_VECTOR_DEFAULT(Batch);
   explicit Batch(Lanes raw) : lanes(raw) {}
   explicit Batch(T value) : lanes(value - Lanes{}) {}
 
@@ -89,21 +89,34 @@ template <class T>
 inline constexpr int lane_bytes = sizeof(detail::Computed<detail::RealOf<T>>);
 
 /// A lane count at which every element type fits in a register: for asking what a callable returns.
+/// nvcc lets no vector into a callable that is marked `__host__ __device__`.
+#ifdef __CUDACC__
+inline constexpr int probe_lanes = 1;
+#else
 inline constexpr int probe_lanes = register_bytes / 8;
+#endif
 
 /// The same bits as another type of the same width.
 template <class U, class T, int N>
-Batch<U, N> reinterpret(Batch<T, N> x) {
-  return Batch<U, N>(reinterpret_cast<Vector<U, N>>(x.lanes));
+WEFT_DEVICE Batch<U, N> reinterpret(Batch<T, N> x) {
+  if constexpr (N == 1) {
+    return Batch<U, N>(std::bit_cast<U>(x.lanes));
+  } else {
+    return Batch<U, N>(reinterpret_cast<Vector<U, N>>(x.lanes));
+  }
+}
+
+/// Not a lambda, on which nvcc stops with an internal error.
+template <class T, int... I>
+Batch<T, sizeof...(I)> batch_of(std::integer_sequence<int, I...> /*numbers*/) {
+  using B = Batch<T, sizeof...(I)>;
+  return B(typename B::Lanes{static_cast<T>(I)...});
 }
 
 /// 0, 1, 2, ...
 template <class T, int N>
 Batch<T, N> lane_numbers() {
-  return []<int... I>(std::integer_sequence<int, I...>) {
-    return Batch<T, N>(Vector<T, N>{static_cast<T>(I)...});
-  }
-  (std::make_integer_sequence<int, N>());
+  return batch_of<T>(std::make_integer_sequence<int, N>());
 }
 
 /// `M` lanes whose lane `i` is lane `Source(i)` of `a` followed by `b`.

@@ -15,20 +15,20 @@ struct Batch<std::complex<T>, N> : BatchTag {
   Part re, im;
 
   Batch() = default;
-  Batch(Part real, Part imaginary) : re(real), im(imaginary) {}
-  explicit Batch(value_type value) : re(value.real()), im(value.imag()) {}
+  WEFT_DEVICE Batch(Part real, Part imaginary) : re(real), im(imaginary) {}
+  WEFT_DEVICE explicit Batch(value_type value) : re(value.real()), im(value.imag()) {}
 
-  value_type operator[](int lane) const { return {re[lane], im[lane]}; }
+  WEFT_DEVICE value_type operator[](int lane) const { return {re[lane], im[lane]}; }
 
-  friend Batch operator+(Batch a, Batch b) { return {a.re + b.re, a.im + b.im}; }
-  friend Batch operator-(Batch a, Batch b) { return {a.re - b.re, a.im - b.im}; }
-  friend Batch operator-(Batch a) { return {-a.re, -a.im}; }
-  friend Batch operator*(Batch a, Batch b) {
+  WEFT_DEVICE friend Batch operator+(Batch a, Batch b) { return {a.re + b.re, a.im + b.im}; }
+  WEFT_DEVICE friend Batch operator-(Batch a, Batch b) { return {a.re - b.re, a.im - b.im}; }
+  WEFT_DEVICE friend Batch operator-(Batch a) { return {-a.re, -a.im}; }
+  WEFT_DEVICE friend Batch operator*(Batch a, Batch b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
   }
 
   /// Smith's method, as in NumPy: nothing is squared, so nothing overflows early.
-  friend Batch operator/(Batch a, Batch b) {
+  WEFT_DEVICE friend Batch operator/(Batch a, Batch b) {
     const Part zero(T{0}), sign(T{-0.0});
     const auto upright = (b.re & ~sign) < (b.im & ~sign);
     a = select(upright, Batch(a.im, -a.re), a);
@@ -38,15 +38,16 @@ struct Batch<std::complex<T>, N> : BatchTag {
     return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
   }
 
-  friend Mask operator==(Batch a, Batch b) { return (a.re == b.re) & (a.im == b.im); }
-  friend Mask operator!=(Batch a, Batch b) { return ~(a == b); }
+  WEFT_DEVICE friend Mask operator==(Batch a, Batch b) { return (a.re == b.re) & (a.im == b.im); }
+  WEFT_DEVICE friend Mask operator!=(Batch a, Batch b) { return ~(a == b); }
 };
 
 template <class T, int N>
 using ComplexBatch = Batch<std::complex<T>, N>;
 
 template <int Bytes, class T, int N>
-ComplexBatch<T, N> select(Mask<Bytes, N> mask, ComplexBatch<T, N> a, ComplexBatch<T, N> b) {
+WEFT_DEVICE ComplexBatch<T, N> select(Mask<Bytes, N> mask, ComplexBatch<T, N> a,
+                                      ComplexBatch<T, N> b) {
   return {select(mask, a.re, b.re), select(mask, a.im, b.im)};
 }
 
@@ -60,7 +61,7 @@ template <class To, class From>
 requires Complex<To> || Complex<From>
 struct Conversion<To, From> {
   template <int N>
-  static Batch<To, N> apply(Batch<From, N> x) {
+  WEFT_DEVICE static Batch<To, N> apply(Batch<From, N> x) {
     using Real = detail::RealOf<To>;
     if constexpr (!Complex<To>) {
       return convert<To>(x.re);

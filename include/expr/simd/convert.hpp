@@ -1,29 +1,33 @@
 #pragma once
 
-#include <expr/simd/batch.hpp>
 #include <expr/simd/convert_lanes.hpp>
+#include <expr/simd/one_lane.hpp>
 
 namespace weft::inline WEFT_TARGET::simd {
 
 /// The same truth values in lanes of `Bytes` bytes.
 template <int Bytes, int From, int N>
-Mask<Bytes, N> resize(Mask<From, N> mask) {
-  return Mask<Bytes, N>(convert_fitting<detail::SignedOfSize<Bytes>>(mask.lanes));
+WEFT_DEVICE Mask<Bytes, N> resize(Mask<From, N> mask) {
+  if constexpr (N == 1) {
+    return Mask<Bytes, N>(mask[0]);
+  } else {
+    return Mask<Bytes, N>(convert_fitting<detail::SignedOfSize<Bytes>>(mask.lanes));
+  }
 }
 
 /// `a` where the mask is true, else `b`.
 template <int Bytes, class T, int N>
-Batch<T, N> select(Mask<Bytes, N> mask, Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> select(Mask<Bytes, N> mask, Batch<T, N> a, Batch<T, N> b) {
   const auto chosen = resize<sizeof(T)>(mask).lanes;
 #if defined(__SSE2__) && !defined(__SSE4_2__)
-  return b ^ ((a ^ b) & Batch<T, N>(reinterpret_cast<Vector<T, N>>(chosen)));
+  return b ^ ((a ^ b) & reinterpret<T>(Batch<detail::SignedOfSize<sizeof(T)>, N>(chosen)));
 #else
   return Batch<T, N>(chosen < 0 ? a.lanes : b.lanes);
 #endif
 }
 
 template <int Bytes, int Other, int N>
-Mask<Other, N> select(Mask<Bytes, N> mask, Mask<Other, N> a, Mask<Other, N> b) {
+WEFT_DEVICE Mask<Other, N> select(Mask<Bytes, N> mask, Mask<Other, N> a, Mask<Other, N> b) {
   const auto chosen = resize<Other>(mask);
   return (chosen & a) | (~chosen & b);
 }
@@ -32,14 +36,14 @@ Mask<Other, N> select(Mask<Bytes, N> mask, Mask<Other, N> a, Mask<Other, N> b) {
 template <class To, class From>
 struct Conversion {
   template <int N>
-  static Batch<To, N> apply(Batch<From, N> x) {
+  WEFT_DEVICE static Batch<To, N> apply(Batch<From, N> x) {
     return Batch<To, N>(convert_lanes<To>(x.lanes));
   }
 };
 
 /// A batch or mask as elements of type `U`.
 template <class U, AnyBatch B>
-auto convert(B x) {
+WEFT_DEVICE auto convert(B x) {
   using T = typename B::value_type;
   if constexpr (std::same_as<T, U>) {
     return x;
@@ -56,9 +60,9 @@ auto convert(B x) {
 
 /// `x` as a batch or mask of exactly the type `Target`.
 template <AnyBatch Target, AnyBatch B>
-Target convert_to(B x) {
+WEFT_DEVICE Target convert_to(B x) {
   if constexpr (std::same_as<typename Target::value_type, bool>) {
-    return resize<sizeof(LaneOf<typename Target::Lanes>)>(convert<bool>(x));
+    return resize<sizeof(typename Target::Lanes) / Target::size>(convert<bool>(x));
   } else {
     return convert<typename Target::value_type>(x);
   }

@@ -16,6 +16,13 @@ inline constexpr bool has_few_conversions = false;
 template <class U, class V>
 Vector<U, lanes_in<V>> convert_lanes(V v);
 
+/// As in a vector, a float reaches a narrow integer by way of 32 bits.
+template <class U, OneLane V>
+WEFT_DEVICE U convert_lanes(V v) {
+  constexpr bool in_two_steps = std::floating_point<V> && sizeof(U) < 4;
+  return static_cast<U>(static_cast<std::conditional_t<in_two_steps, std::int32_t, V>>(v));
+}
+
 template <class U, class V>
 Vector<U, lanes_in<V>> compilers_conversion(V v) {
 #if defined(__clang__) || !defined(__OPTIMIZE__)

@@ -32,17 +32,17 @@ inline constexpr T rounder = static_cast<T>(3ULL << (fraction_bits<T> - 1));
 
 /// The sign bit alone; `^` applies it to another number.
 template <std::floating_point T, int N>
-Batch<T, N> sign_of(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> sign_of(Batch<T, N> x) {
   return x & Batch<T, N>(T{-0.0});
 }
 
 template <std::floating_point T, int N>
-Batch<T, N> with_sign_of(Batch<T, N> magnitude, Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> with_sign_of(Batch<T, N> magnitude, Batch<T, N> x) {
   return absolute(magnitude) | sign_of(x);
 }
 
 template <std::floating_point T, int N>
-auto has_sign_bit(Batch<T, N> x) {
+WEFT_DEVICE auto has_sign_bit(Batch<T, N> x) {
   return with_sign_of(Batch<T, N>(T{1}), x) < Batch<T, N>(T{0});
 }
 
@@ -60,10 +60,16 @@ Batch<T, N> mul_add(Batch<T, N> a, Batch<T, N> b, Batch<T, N> c) {
 #endif
 }
 
+/// Every GPU can.
+template <std::floating_point T>
+WEFT_DEVICE Batch<T, 1> mul_add(Batch<T, 1> a, Batch<T, 1> b, Batch<T, 1> c) {
+  return Batch<T, 1>(std::fma(a.lanes, b.lanes, c.lanes));
+}
+
 /// `a * b` less its rounded value: exact, unless something overflows or underflows. Without a fused
 /// multiply-add, each factor is split in two parts so short that their products are exact (Dekker).
 template <std::floating_point T, int N>
-Batch<T, N> product_error(Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> product_error(Batch<T, N> a, Batch<T, N> b) {
   if constexpr (has_fma) {
     return mul_add(a, b, -(a * b));
   } else {
@@ -79,19 +85,19 @@ Batch<T, N> product_error(Batch<T, N> a, Batch<T, N> b) {
 
 /// `c - a * b`, rounded once, for a product within a factor of two of `c`.
 template <std::floating_point T, int N>
-Batch<T, N> residual(Batch<T, N> c, Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> residual(Batch<T, N> c, Batch<T, N> a, Batch<T, N> b) {
   if constexpr (has_fma) return mul_add(-a, b, c);
   return (c - a * b) - product_error(a, b);
 }
 
 template <std::floating_point T, int N>
-auto is_finite(Batch<T, N> x) {
+WEFT_DEVICE auto is_finite(Batch<T, N> x) {
   return absolute(x) < Batch<T, N>(infinity<T>);
 }
 
 /// The smaller of `x` and `limit`; `x` if either is NaN.
 template <std::floating_point T, int N>
-Batch<T, N> at_most(Batch<T, N> x, Batch<T, N> limit) {
+WEFT_DEVICE Batch<T, N> at_most(Batch<T, N> x, Batch<T, N> limit) {
   // GCC finds the minimum instruction only if it cannot see that an operand is a constant.
   const auto hidden = opaque(limit.lanes);
   return Batch<T, N>(hidden < x.lanes ? hidden : x.lanes);
@@ -99,14 +105,14 @@ Batch<T, N> at_most(Batch<T, N> x, Batch<T, N> limit) {
 
 /// The larger of `x` and `limit`; `x` if either is NaN.
 template <std::floating_point T, int N>
-Batch<T, N> at_least(Batch<T, N> x, Batch<T, N> limit) {
+WEFT_DEVICE Batch<T, N> at_least(Batch<T, N> x, Batch<T, N> limit) {
   const auto hidden = opaque(limit.lanes);
   return Batch<T, N>(hidden > x.lanes ? hidden : x.lanes);
 }
 
 /// `x`, kept between `-limit` and `limit`; NaN stays.
 template <class T, int N>
-Batch<T, N> within(Batch<T, N> x, T limit) {
+WEFT_DEVICE Batch<T, N> within(Batch<T, N> x, T limit) {
   return at_most(at_least(x, Batch<T, N>(-limit)), Batch<T, N>(limit));
 }
 
@@ -120,6 +126,11 @@ Batch<T, N> number_within(Batch<T, N> x, T limit) {
 #else
   return within(x, limit);
 #endif
+}
+
+template <class T>
+WEFT_DEVICE Batch<T, 1> number_within(Batch<T, 1> x, T limit) {
+  return Batch<T, 1>(std::fmax(std::fmin(x.lanes, limit), -limit));
 }
 
 /// In the order of x86's rounding modes.
@@ -151,9 +162,16 @@ Batch<T, N> to_whole(Batch<T, N> x) {
 #endif
 }
 
+template <Towards Way, std::floating_point T>
+WEFT_DEVICE Batch<T, 1> to_whole(Batch<T, 1> x) {
+  if constexpr (Way == Towards::down) return Batch<T, 1>(std::floor(x.lanes));
+  if constexpr (Way == Towards::up) return Batch<T, 1>(std::ceil(x.lanes));
+  return Batch<T, 1>(Way == Towards::zero ? std::trunc(x.lanes) : std::rint(x.lanes));
+}
+
 /// 2^n, for a whole `n` that makes it a normal number.
 template <std::floating_point T, int N>
-Batch<T, N> power_of_two(Batch<T, N> n) {
+WEFT_DEVICE Batch<T, N> power_of_two(Batch<T, N> n) {
   const auto biased = n + Batch<T, N>(rounder<T> + exponent_bias<T>);
   return reinterpret<T>(shifted_left<fraction_bits<T>>(bits_of(biased)));
 }
@@ -174,6 +192,13 @@ Batch<T, N> times_two_to(Batch<T, N> x, Batch<T, N> n) {
 #endif
 }
 
+/// Like AVX-512, this takes any `n` and ignores its fraction, so it serves the kernels with tables.
+template <std::floating_point T>
+WEFT_DEVICE Batch<T, 1> times_two_to(Batch<T, 1> x, Batch<T, 1> n) {
+  const T whole = std::floor(number_within(n, T{4096}).lanes);
+  return select(n != n, n, Batch<T, 1>(std::ldexp(x.lanes, static_cast<int>(whole))));
+}
+
 /// `fraction * 2^exponent`, with a fraction from 0.75 up to 1.5.
 template <class B>
 struct Decomposed {
@@ -183,7 +208,7 @@ struct Decomposed {
 /// Adding the bits of 1 less those of 0.75 carries into the exponent just when the fraction is 1.5
 /// or more, so 1.75 comes out as 0.875 * 2^1.
 template <class T, int N>
-Decomposed<Batch<T, N>> decompose_normal(Batch<T, N> x) {
+WEFT_DEVICE Decomposed<Batch<T, N>> decompose_normal(Batch<T, N> x) {
   using B = Batch<T, N>;
   const auto lowest = bits_of(B(0.75)), moved = bits_of(x) + (bits_of(B(1)) - lowest);
   const auto biased = shifted_right<fraction_bits<T>>(moved);
@@ -191,12 +216,24 @@ Decomposed<Batch<T, N>> decompose_normal(Batch<T, N> x) {
           reinterpret<T>(biased | bits_of(B(rounder<T>))) - B(rounder<T> + exponent_bias<T>)};
 }
 
+template <class T, int N>
+WEFT_DEVICE Decomposed<Batch<T, N>> decompose_by_bits(Batch<T, N> x) {
+  using B = Batch<T, N>;
+  const auto large = x >= B(std::numeric_limits<T>::min()), finite = x < B(infinity<T>);
+  if (all_lanes(large & finite)) [[likely]]
+    return decompose_normal(x);
+  const auto [fraction, exponent] = decompose_normal(select(large, x, x * B(0x1p60)));
+  const B usual = select(finite, select(large, exponent, exponent - B(60)), x);
+  return {fraction,
+          select(x > B(0), usual, select(x == B(0), B(-infinity<T>), B(not_a_number<T>)))};
+}
+
 /// For zero, infinity and negative numbers the exponent is what their logarithm should be: -inf,
 /// inf and NaN. So `log` needs no special cases.
 template <std::floating_point T, int N>
 Decomposed<Batch<T, N>> decompose(Batch<T, N> x) {
-  using B = Batch<T, N>;
 #if defined(__AVX512F__)
+  using B = Batch<T, N>;
   [[maybe_unused]] constexpr auto range = _MM_MANT_NORM_p75_1p5;
   [[maybe_unused]] constexpr auto sign =
       _MM_MANTISSA_SIGN_ENUM(_MM_MANT_SIGN_nan | _MM_MANT_SIGN_zero);
@@ -209,14 +246,13 @@ Decomposed<Batch<T, N>> decompose(Batch<T, N> x) {
   };
   return {fraction, exponent(x) - exponent(fraction)};
 #else
-  const auto large = x >= B(std::numeric_limits<T>::min()), finite = x < B(infinity<T>);
-  if (all_lanes(large & finite)) [[likely]]
-    return decompose_normal(x);
-  const auto [fraction, exponent] = decompose_normal(select(large, x, x * B(0x1p60)));
-  const B usual = select(finite, select(large, exponent, exponent - B(60)), x);
-  return {fraction,
-          select(x > B(0), usual, select(x == B(0), B(-infinity<T>), B(not_a_number<T>)))};
+  return decompose_by_bits(x);
 #endif
+}
+
+template <std::floating_point T>
+WEFT_DEVICE Decomposed<Batch<T, 1>> decompose(Batch<T, 1> x) {
+  return decompose_by_bits(x);
 }
 
 /// Not inlined: the compiler may fuse xsimd's products differently in each copy.
@@ -228,6 +264,11 @@ template <class Register>
 template <std::floating_point T, int N>
 Batch<T, N> atan(Batch<T, N> x) {
   return through_xsimd([](auto v) { return atan_of_register(v); }, x);
+}
+
+template <std::floating_point T>
+WEFT_DEVICE Batch<T, 1> atan(Batch<T, 1> x) {
+  return Batch<T, 1>(std::atan(x.lanes));
 }
 
 /// Whether kernels use tables: on AVX-512 `look_up` is one instruction, and `times_two_to` ignores
@@ -259,6 +300,11 @@ Batch<T, N> look_up(const T (&table)[Count], Batch<T, N> index) {
   }
   (std::make_integer_sequence<int, N>());
 #endif
+}
+
+template <std::floating_point T, std::size_t Count>
+WEFT_DEVICE Batch<T, 1> look_up(const T (&table)[Count], Batch<T, 1> index) {
+  return Batch<T, 1>(table[bits_of(index).lanes % Count]);
 }
 
 }  // namespace weft::inline WEFT_TARGET::simd

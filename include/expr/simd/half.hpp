@@ -8,21 +8,28 @@ namespace weft::inline WEFT_TARGET::simd {
 template <detail::ShortFloat T, int N>
 struct Batch<T, N> : BatchTag {
   using value_type = T;
-  using Lanes = Vector<std::int16_t, N>;
+  using Lanes = typename Batch<std::int16_t, N>::Lanes;
   using Mask = simd::Mask<sizeof(float), N>;
   static constexpr int size = N;
 
   Lanes lanes;
 
   Batch() = default;
-  explicit Batch(Lanes raw) : lanes(raw) {}
-  explicit Batch(T value) : lanes(static_cast<std::int16_t>(value.bits) - Lanes{}) {}
+  WEFT_DEVICE explicit Batch(std::same_as<Lanes> auto raw) : lanes(raw) {}
+  WEFT_DEVICE explicit Batch(T value)
+      : lanes(Batch<std::int16_t, N>(static_cast<std::int16_t>(value.bits)).lanes) {}
 
-  T operator[](int lane) const { return T::from_bits(lanes[lane]); }
+  WEFT_DEVICE T operator[]([[maybe_unused]] int lane) const {
+    if constexpr (N == 1) {
+      return T::from_bits(lanes);
+    } else {
+      return T::from_bits(lanes[lane]);
+    }
+  }
 };
 
 template <int Bytes, detail::ShortFloat T, int N>
-Batch<T, N> select(Mask<Bytes, N> mask, Batch<T, N> a, Batch<T, N> b) {
+WEFT_DEVICE Batch<T, N> select(Mask<Bytes, N> mask, Batch<T, N> a, Batch<T, N> b) {
   return Batch<T, N>(resize<2>(mask).lanes < 0 ? a.lanes : b.lanes);
 }
 
@@ -58,11 +65,21 @@ Vector<std::int16_t, lanes_in<V>> floats_to_halves(V v) {
   return convert_lanes<std::int16_t>(detail::narrow_to_half<V>(words));
 }
 
+template <OneLane V>
+WEFT_DEVICE float halves_to_floats(V v) {
+  return half::from_bits(v);
+}
+
+template <OneLane V>
+WEFT_DEVICE std::int16_t floats_to_halves(V v) {
+  return static_cast<std::int16_t>(detail::narrow_to_half<V>(std::bit_cast<std::int32_t>(v)));
+}
+
 template <class To, class From>
 requires(detail::ShortFloat<To> || detail::ShortFloat<From>) &&
     (!Complex<To> && !Complex<From>)struct Conversion<To, From> {
   template <int N>
-  static Batch<To, N> apply(Batch<From, N> x) {
+  WEFT_DEVICE static Batch<To, N> apply(Batch<From, N> x) {
     if constexpr (std::same_as<From, half>) {
       return convert<To>(Batch<float, N>(halves_to_floats(x.lanes)));
     } else if constexpr (std::same_as<From, bfloat16>) {

@@ -8,24 +8,24 @@ namespace weft::inline WEFT_TARGET::simd {
 
 /// The lanes' bits, as unsigned integers.
 template <class T, int N>
-auto bits_of(Batch<T, N> x) {
+WEFT_DEVICE auto bits_of(Batch<T, N> x) {
   return reinterpret<detail::UnsignedOfSize<sizeof(T)>>(x);
 }
 
 template <int Count, std::integral T, int N>
-Batch<T, N> shifted_left(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> shifted_left(Batch<T, N> x) {
   return reinterpret<T>(decltype(bits_of(x))(bits_of(x).lanes << Count));
 }
 
 template <int Count, std::integral T, int N>
-Batch<T, N> shifted_right(Batch<T, N> x) {
+WEFT_DEVICE Batch<T, N> shifted_right(Batch<T, N> x) {
   return Batch<T, N>(x.lanes >> Count);
 }
 
 /// Shifts by a count in each lane. A negative count, or one beyond the width, shifts everything
 /// out.
 template <bool Left, std::integral T, int N>
-Batch<T, N> shifted(Batch<T, N> x, Batch<T, N> count) {
+WEFT_DEVICE Batch<T, N> shifted(Batch<T, N> x, Batch<T, N> count) {
   using B = Batch<T, N>;
   using U = detail::UnsignedOfSize<sizeof(T)>;
   // AVX2 shifts lanes of 4 bytes or more by a count each, and AVX-512 lanes of 2.
@@ -36,7 +36,7 @@ Batch<T, N> shifted(Batch<T, N> x, Batch<T, N> count) {
     const Batch<U, N> last(8 * sizeof(T) - 1), places = reinterpret<U>(count);
     const auto valid = smaller(places, last).lanes;
     if constexpr (!Left && std::is_signed_v<T>) {
-      return B(x.lanes >> reinterpret_cast<Vector<T, N>>(valid));
+      return B(x.lanes >> reinterpret<T>(Batch<U, N>(valid)).lanes);
     } else {
       const auto bits = reinterpret<U>(x).lanes;
       const Batch<U, N> moved(Left ? bits << valid : bits >> valid);
@@ -49,13 +49,13 @@ template <int N>
 using Uint64s = Batch<std::uint64_t, N>;
 
 template <int N>
-Uint64s<N> low_half(Uint64s<N> x) {
+WEFT_DEVICE Uint64s<N> low_half(Uint64s<N> x) {
   return x & Uint64s<N>(0xffffffff);
 }
 
 /// The 64-bit products of the low 32 bits of each lane.
 template <int N>
-Uint64s<N> low_halves_product(Uint64s<N> a, Uint64s<N> b) {
+WEFT_DEVICE Uint64s<N> low_halves_product(Uint64s<N> a, Uint64s<N> b) {
   using Lanes [[maybe_unused]] = typename Uint64s<N>::Lanes;
 #ifdef __AVX512F__
   if constexpr (N == 8)
@@ -75,7 +75,7 @@ Uint64s<N> low_halves_product(Uint64s<N> a, Uint64s<N> b) {
 
 /// The high 64 bits of each product.
 template <int N>
-Uint64s<N> high_product(Uint64s<N> a, Uint64s<N> b) {
+WEFT_DEVICE Uint64s<N> high_product(Uint64s<N> a, Uint64s<N> b) {
   const auto a_high = shifted_right<32>(a), b_high = shifted_right<32>(b);
   const auto middle = low_halves_product(a_high, b) + shifted_right<32>(low_halves_product(a, b));
   const auto other = low_halves_product(a, b_high) + low_half(middle);
@@ -84,7 +84,8 @@ Uint64s<N> high_product(Uint64s<N> a, Uint64s<N> b) {
 
 /// The high 16 bits of each product.
 template <int N>
-Batch<std::uint16_t, N> high_product(Batch<std::uint16_t, N> a, Batch<std::uint16_t, N> b) {
+WEFT_DEVICE Batch<std::uint16_t, N> high_product(Batch<std::uint16_t, N> a,
+                                                 Batch<std::uint16_t, N> b) {
   using B = Batch<std::uint16_t, N>;
   using Lanes [[maybe_unused]] = typename B::Lanes;
 #ifdef __AVX512BW__

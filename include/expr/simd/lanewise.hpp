@@ -13,10 +13,24 @@ template <class F, class T, int N, class... Rest>
   return load<T, N>(results);
 }
 
+#ifdef __CUDA_ARCH__
+/// Never defined, so that a kernel that needs it fails to build with these words.
+extern "C" __host__ __device__ void
+weft_has_no_roots_powers_or_logarithms_of_complex_numbers_on_a_gpu();
+#endif
+
+template <class F, class T, class... Rest>
+WEFT_DEVICE Batch<T, 1> each_lane(F f, Batch<T, 1> x, Rest... rest) {
+#ifdef __CUDA_ARCH__
+  if constexpr (Complex<T>) weft_has_no_roots_powers_or_logarithms_of_complex_numbers_on_a_gpu();
+#endif
+  return Batch<T, 1>(static_cast<T>(f(x[0], rest[0]...)));
+}
+
 /// `usual`, but with the scalar function `f` of `xs` in the lanes that are `rare`. The other lanes
 /// keep their bits, so that no result depends on its neighbours.
 template <class M, class B, class F, class... Xs>
-B except_where(M rare, B usual, F f, Xs... xs) {
+WEFT_DEVICE B except_where(M rare, B usual, F f, Xs... xs) {
   if (!any_lane(rare)) [[likely]]
     return usual;
   const auto mend = [f](auto kept, bool mended, auto... x) { return mended ? f(x...) : kept; };
@@ -25,7 +39,7 @@ B except_where(M rare, B usual, F f, Xs... xs) {
 
 /// `f` of some batches, computed in the wider type `Wide`, a register at a time.
 template <class Wide, class F, class T, int N, class... Rest>
-Batch<T, N> widened(F f, Batch<T, N> x, Rest... rest) {
+WEFT_DEVICE Batch<T, N> widened(F f, Batch<T, N> x, Rest... rest) {
   if constexpr (N * sizeof(Wide) > register_bytes) {
     const auto low = widened<Wide>(f, part<N / 2, 0>(x), part<N / 2, 0>(rest)...);
     const auto high = widened<Wide>(f, part<N / 2, N / 2>(x), part<N / 2, N / 2>(rest)...);

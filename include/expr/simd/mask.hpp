@@ -19,7 +19,7 @@ struct Mask : BatchTag {
 
   Lanes lanes;
 
-  Mask() = default;
+  WEFT_VECTOR_DEFAULT(Mask);
   explicit Mask(Lanes raw) : lanes(raw) {}
   explicit Mask(bool value) : lanes(Lanes{} - static_cast<LaneOf<Lanes>>(value)) {}
 
@@ -34,8 +34,10 @@ struct Mask : BatchTag {
 
 /// Whether some lane is true.
 template <int Bytes, int N>
-bool any_lane(Mask<Bytes, N> mask) {
-  if constexpr (Bytes * N > register_bytes) {
+WEFT_DEVICE bool any_lane(Mask<Bytes, N> mask) {
+  if constexpr (N == 1) {
+    return mask[0];
+  } else if constexpr (Bytes * N > register_bytes) {
     return any_lane(
         Mask<Bytes, N / 2>(extract<N / 2>(mask.lanes) | extract<N / 2, N / 2>(mask.lanes)));
   } else {
@@ -44,13 +46,13 @@ bool any_lane(Mask<Bytes, N> mask) {
     return _mm512_test_epi32_mask(__m512i(full), __m512i(full)) != 0;
 #else
     using Flags = xsimd::batch_bool<std::int8_t>;
-    return xsimd::any(Flags(reinterpret_cast<typename Flags::register_type>(full)));
+    return xsimd::any(Flags(typename Flags::register_type(full)));
 #endif
   }
 }
 
 template <int Bytes, int N>
-bool all_lanes(Mask<Bytes, N> mask) {
+WEFT_DEVICE bool all_lanes(Mask<Bytes, N> mask) {
   return !any_lane(~mask);
 }
 

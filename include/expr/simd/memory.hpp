@@ -19,8 +19,7 @@ struct Partial {
 inline __mmask64 first_bytes(Index bytes) { return ~std::uint64_t{0} >> (64 - bytes); }
 #elif defined(__AVX2__)
 inline __m256i first_words(Index bytes) {
-  return reinterpret_cast<__m256i>(Vector<int, 8>{0, 4, 8, 12, 16, 20, 24, 28} <
-                                   static_cast<int>(bytes));
+  return __m256i(Vector<int, 8>{0, 4, 8, 12, 16, 20, 24, 28} < static_cast<int>(bytes));
 }
 #endif
 
@@ -54,13 +53,12 @@ V load_vector(const void* from, Partial lanes) {
   const Index bytes = lanes.count * Index{sizeof(T)};
 #if defined(__AVX512BW__)
   if constexpr (sizeof(V) <= register_bytes) {
-    return extract<lanes_in<V>>(
-        reinterpret_cast<Full>(_mm512_maskz_loadu_epi8(first_bytes(bytes), from)));
+    return extract<lanes_in<V>>(Full(_mm512_maskz_loadu_epi8(first_bytes(bytes), from)));
   }
 #elif defined(__AVX2__)
   if constexpr (sizeof(T) >= 4 && sizeof(V) <= 32 && register_bytes == 32) {
-    return extract<lanes_in<V>>(reinterpret_cast<Full>(
-        _mm256_maskload_epi32(static_cast<const int*>(from), first_words(bytes))));
+    return extract<lanes_in<V>>(
+        Full(_mm256_maskload_epi32(static_cast<const int*>(from), first_words(bytes))));
   }
 #endif
   if (bytes == sizeof(V)) return load_vector<V>(from, Whole{});
@@ -80,7 +78,7 @@ void store_vector(void* to, V v, Partial lanes) {
 #if defined(__AVX512BW__)
   if constexpr (sizeof(V) <= register_bytes) {
     const auto full = extract<register_bytes / sizeof(LaneOf<V>)>(v);
-    _mm512_mask_storeu_epi8(to, first_bytes(bytes), reinterpret_cast<__m512i>(full));
+    _mm512_mask_storeu_epi8(to, first_bytes(bytes), __m512i(full));
     return;
   }
 #endif
@@ -92,17 +90,17 @@ template <class V>
 void store_vector(void* to, V v, Streamed /*lanes*/) {
 #ifdef __SSE2__
   if constexpr (sizeof(V) == 16) {
-    return _mm_stream_si128(static_cast<__m128i*>(to), reinterpret_cast<__m128i>(v));
+    return _mm_stream_si128(static_cast<__m128i*>(to), __m128i(v));
   }
 #endif
 #ifdef __AVX__
   if constexpr (sizeof(V) == 32) {
-    return _mm256_stream_si256(static_cast<__m256i*>(to), reinterpret_cast<__m256i>(v));
+    return _mm256_stream_si256(static_cast<__m256i*>(to), __m256i(v));
   }
 #endif
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) {
-    return _mm512_stream_si512(static_cast<__m512i*>(to), reinterpret_cast<__m512i>(v));
+    return _mm512_stream_si512(static_cast<__m512i*>(to), __m512i(v));
   }
 #endif
   store_vector(to, v, Whole{});

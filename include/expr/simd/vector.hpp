@@ -26,6 +26,19 @@ struct VectorOf {
   typedef T type __attribute__((vector_size(sizeof(T) * N)));
 };
 
+/// The default constructor of a batch of vectors. nvcc also translates the CPU's lambdas and
+/// `constexpr` functions for the GPU, only to drop them, and fails if one holds a vector constant.
+#ifdef __CUDA_ARCH__
+#define WEFT_VECTOR_DEFAULT(Name) \
+  Name() {}
+#else
+#define WEFT_VECTOR_DEFAULT(Name) Name() = default
+#endif
+
+/// A GPU has no vector types, so a batch of one lane holds a plain number.
+template <class V>
+concept OneLane = std::is_arithmetic_v<V>;
+
 /// The compiler's vector of `N` lanes. At full width it is the register inside an xsimd batch.
 template <class T, int N>
 using Vector = typename VectorOf<T, N>::type;
@@ -35,10 +48,18 @@ using LaneOf = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
 
 template <class V>
 inline constexpr int lanes_in = sizeof(V) / sizeof(LaneOf<V>);
+template <OneLane V>
+inline constexpr int lanes_in<V> = 1;
 
 template <auto Source, class V, int... I>
 auto shuffle(V a, V b, std::integer_sequence<int, I...> /*lanes*/) {
+#ifdef __CUDACC__
+  // nvcc loses the `...` in the builtin. The host's compiler finds the shuffle in this too.
+  constexpr int n = lanes_in<V>;
+  return Vector<LaneOf<V>, sizeof...(I)>{(Source(I) < n ? a : b)[Source(I) % n]...};
+#else
   return __builtin_shufflevector(a, b, Source(I)...);
+#endif
 }
 
 /// A vector of `N` lanes whose lane `i` is lane `Source(i)` of `a` followed by `b`.
@@ -93,6 +114,14 @@ V opaque(V v) {
     asm("" : "+m"(v));
     return v;
   }
+}
+
+template <OneLane V>
+WEFT_DEVICE V opaque(V v) {
+#ifndef __CUDA_ARCH__
+  asm("" : "+m"(v));
+#endif
+  return v;
 }
 
 /// `a / b`, by the division instruction. Under fast-math flags x86 compilers would multiply by an

@@ -177,7 +177,7 @@ template <class Count, class E, class How>
 Histogram<Count> count_in_bins(const E& e, const How& how, const Reader<double>* amounts) {
   using T = ValueOf<E>;
   if constexpr (LongIntegers<E> && LongIntegers<How>) {
-    const auto given = eval(how);
+    const auto given = Tensor(how);
     const std::vector<Int128> edges(given.begin(), given.end());
     return {count_between<Count, T, Int128>(reading_as<T>(e), edges, false, amounts),
             cast<double>(given)};

@@ -59,7 +59,7 @@ Tensor<T, 1> adopt(std::vector<T, Allocator>&& elements) {
 template <Expression E>
 std::vector<typename E::value_type> to_vector(const E& e) {
   if constexpr (std::same_as<typename E::value_type, bool>) {
-    const auto flags = eval(e);
+    const auto flags = Tensor(e);
     return std::vector<bool>(flags.begin(), flags.end());
   } else {
     std::vector<typename E::value_type> elements(e.size());

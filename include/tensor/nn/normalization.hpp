@@ -26,6 +26,23 @@ auto normalization_input(const char* operation, E&& e, const Axes& axes) {
 template <class E>
 using Normalized = Floating<ValueOf<E>>;
 
+// What `layer_norm` takes from `FloatMoments`. A GPU kernel could not hold them as lambdas.
+
+struct HalfMean {
+  WEFT_DEVICE auto operator()(auto z) const { return z.re * decltype(z.re)(0.5); }
+};
+
+struct RestOfHalfMean {
+  WEFT_DEVICE auto operator()(auto z) const {
+    const auto half = HalfMean()(z);
+    return half - simd::convert<double>(simd::convert<float>(half));
+  }
+};
+
+struct TwiceFactor {
+  WEFT_DEVICE auto operator()(auto z) const { return z.im + z.im; }
+};
+
 }  // namespace detail
 
 /// `exp(e)` over its sum along `axes`, without overflow.
@@ -83,12 +100,9 @@ auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
     const auto part = [&](auto of) {
       return Exp(detail::make_map<float>("layer_norm", of, both.node()));
     };
-    const auto high = part([](auto z) { return z.re * decltype(z.re)(0.5); });
-    const auto low = part([](auto z) {
-      const auto half = z.re * decltype(z.re)(0.5);
-      return half - simd::convert<double>(simd::convert<float>(half));
-    });
-    const auto factor = part([](auto z) { return z.im + z.im; });
+    const auto high = part(detail::HalfMean());
+    const auto low = part(detail::RestOfHalfMean());
+    const auto factor = part(detail::TwiceFactor());
     return cast<detail::Normalized<E>>((x * 0.5 - high - low) * factor);
   }
 }

@@ -9,7 +9,7 @@ namespace weft::inline WEFT_TARGET::detail {
 struct Peak : op::Max {
   static constexpr double empty = -std::numeric_limits<double>::infinity();
 
-  auto merge(auto a, auto b) const { return simd::select(a > b, a, b); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return simd::select(a > b, a, b); }
 };
 
 /// A sum, less 1. Terms of 1 are counted apart from the others, so that 1 and 1e-22 give 1e-22.
@@ -17,20 +17,20 @@ struct SumLessOne : op::Sum {
   static constexpr double empty = -1;
 
   template <class B>
-  auto start(B term) const {
+  WEFT_DEVICE auto start(B term) const {
     const auto is_one = term == B(1);
     return std::tuple{simd::select(is_one, term, B{}), simd::select(is_one, B{}, term)};
   }
   template <class B>
-  auto step(std::tuple<B, B> sums, B term) const {
+  WEFT_DEVICE auto step(std::tuple<B, B> sums, B term) const {
     const auto [ones, rest] = sums;
     const auto is_one = term == B(1);
     return std::tuple{simd::select(is_one, ones + term, ones),
                       simd::select(is_one, rest, rest + term)};
   }
-  auto merge(auto a, auto b) const { return op::vector_norm.merge(a, b); }
+  WEFT_DEVICE auto merge(auto a, auto b) const { return op::vector_norm.merge(a, b); }
   template <class B>
-  B finish(std::tuple<B, B> sums) const {
+  WEFT_DEVICE B finish(std::tuple<B, B> sums) const {
     return std::get<0>(sums) - B(1) + std::get<1>(sums);
   }
 };
@@ -40,23 +40,23 @@ struct InverseRms : op::VectorNorm {
   double epsilon;
 
   template <class B>
-  B finish(B squares, Index count) const {
+  WEFT_DEVICE B finish(B squares, Index count) const {
     return B(1) / simd::square_root(squares * B(1 / static_cast<double>(count)) + B(epsilon));
   }
   template <class B>
-  B finish(std::tuple<B, B, B> squares, Index count) const {
+  WEFT_DEVICE B finish(std::tuple<B, B, B> squares, Index count) const {
     return of_rms(rms(squares, count));
   }
 
  protected:
   template <class B>
-  B rms(std::tuple<B, B, B> squares, Index count) const {
+  WEFT_DEVICE B rms(std::tuple<B, B, B> squares, Index count) const {
     const auto [down, plain, up] = squares;
     const B share(1 / static_cast<double>(count));
     return VectorNorm::finish(std::tuple{down * share, plain * share, up * share});
   }
   template <class B>
-  B of_rms(B size) const {
+  WEFT_DEVICE B of_rms(B size) const {
     return B(1) / simd::maths::hypot(size, B(std::sqrt(epsilon)));
   }
 };
@@ -71,13 +71,15 @@ struct FloatMoments : InverseRms {
   template <class T>
   using Result = std::complex<double>;
 
-  auto start(auto x) const { return std::tuple{simd::convert<double>(x), VectorNorm::start(x)}; }
-  auto step(auto sums, auto x) const {
+  WEFT_DEVICE auto start(auto x) const {
+    return std::tuple{simd::convert<double>(x), VectorNorm::start(x)};
+  }
+  WEFT_DEVICE auto step(auto sums, auto x) const {
     const auto [sum, squares] = sums;
     return std::tuple{sum + simd::convert<double>(x), VectorNorm::step(squares, x)};
   }
   template <class B>
-  auto finish(std::tuple<B, B> sums, Index count) const {
+  WEFT_DEVICE auto finish(std::tuple<B, B> sums, Index count) const {
     const auto [sum, squares] = sums;
     const B n(static_cast<double>(count)), mean = sum / n;
     // `squares - sum * mean`, and what the rounding of the mean took from that.
@@ -92,15 +94,17 @@ struct DoubleMoments : InverseRms {
   template <class T>
   using Result = std::complex<double>;
 
-  auto start(auto x) const { return with_sum(x * decltype(x)(shrink), VectorNorm::start(x)); }
+  WEFT_DEVICE auto start(auto x) const {
+    return with_sum(x * decltype(x)(shrink), VectorNorm::start(x));
+  }
   template <class B>
-  auto step(std::tuple<B, B, B, B> sums, B x) const {
+  WEFT_DEVICE auto step(std::tuple<B, B, B, B> sums, B x) const {
     const auto [sum, down, plain, up] = sums;
     return with_sum(simd::mul_add(x, B(shrink), sum),
                     VectorNorm::step(std::tuple{down, plain, up}, x));
   }
   template <class B>
-  auto finish(std::tuple<B, B, B, B> sums, Index count) const {
+  WEFT_DEVICE auto finish(std::tuple<B, B, B, B> sums, Index count) const {
     const auto [sum, down, plain, up] = sums;
     const B mean = sum / B(static_cast<double>(count) * shrink);
     const B size = rms(std::tuple{down, plain, up}, count);
@@ -113,7 +117,9 @@ struct DoubleMoments : InverseRms {
   /// Terms are multiplied by this, so that their sum cannot overflow.
   static constexpr double shrink = 0x1p-40;
 
-  static auto with_sum(auto sum, auto squares) { return std::tuple_cat(std::tuple{sum}, squares); }
+  WEFT_DEVICE static auto with_sum(auto sum, auto squares) {
+    return std::tuple_cat(std::tuple{sum}, squares);
+  }
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail

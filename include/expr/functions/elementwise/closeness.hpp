@@ -15,7 +15,7 @@ struct IsClose : Predicate {
   double rtol, atol;
   bool equal_nan;
 
-  auto operator()(auto a, auto b) const {
+  WEFT_DEVICE auto operator()(auto a, auto b) const {
     const auto gap = Abs()(a - b), size = Abs()(b);
     using B = std::remove_const_t<decltype(size)>;
     const auto near = (gap <= B(atol) + B(rtol) * size) & IsFinite()(b);
@@ -28,8 +28,8 @@ struct IsClose : Predicate {
 
 /// Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
 template <class A, class B>
-requires Operands<A, B>
-auto isclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false) {
+requires Operands<A, B> WEFT_DEVICE auto isclose(A&& a, B&& b, double rtol = 1e-5,
+                                                 double atol = 1e-8, bool equal_nan = false) {
   return detail::elementwise(op::IsClose{{}, rtol, atol, equal_nan}, std::forward<A>(a),
                              std::forward<B>(b));
 }

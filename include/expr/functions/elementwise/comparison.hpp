@@ -12,7 +12,7 @@ struct Compare : std::conditional_t<Less == Greater, Predicate, OnOrdered<Predic
   static constexpr const char* name = "compare";
 
   template <class B>
-  auto operator()(B a, B b) const requires(!Truth<B>) {
+  WEFT_DEVICE auto operator()(B a, B b) const requires(!Truth<B>) {
     if constexpr (Less == Greater) {
       return Equal ? a == b : a != b;
     } else if constexpr (Less) {
@@ -23,20 +23,22 @@ struct Compare : std::conditional_t<Less == Greater, Predicate, OnOrdered<Predic
   }
 
   template <Truth M>
-  auto operator()(M a, Truth auto other) const {
+  WEFT_DEVICE auto operator()(M a, Truth auto other) const {
     const M b = simd::convert_to<M>(other);
     return (M(Less) & ~a & b) | (M(Equal) & ~(a ^ b)) | (M(Greater) & a & ~b);
   }
 
   /// No integer type holds both operands, and a double would round them.
   template <int N>
-  auto operator()(simd::Batch<std::int64_t, N> a, simd::Batch<std::uint64_t, N> b) const {
+  WEFT_DEVICE auto operator()(simd::Batch<std::int64_t, N> a,
+                              simd::Batch<std::uint64_t, N> b) const {
     const auto negative = a < decltype(a)(std::int64_t{0});
     const auto plain = (*this)(simd::convert<std::uint64_t>(a), b);
     return Less ? negative | plain : ~negative & plain;
   }
   template <int N>
-  auto operator()(simd::Batch<std::uint64_t, N> a, simd::Batch<std::int64_t, N> b) const {
+  WEFT_DEVICE auto operator()(simd::Batch<std::uint64_t, N> a,
+                              simd::Batch<std::int64_t, N> b) const {
     return Compare<Greater, Equal, Less>()(b, a);
   }
 };
@@ -49,7 +51,7 @@ struct CompareToScalar {
   bool beyond, answer_beyond;
 
   template <class B>
-  auto operator()(B x) const {
+  WEFT_DEVICE auto operator()(B x) const {
     using Mask = typename B::Mask;
     return (Comparison()(x, B(scalar)) & Mask(!beyond)) | Mask(answer_beyond);
   }
@@ -60,7 +62,7 @@ struct CompareToScalar {
 namespace detail {
 
 template <bool Less, bool Equal, bool Greater, class A, class B>
-auto compare(A&& a, B&& b) {
+WEFT_DEVICE auto compare(A&& a, B&& b) {
   using Comparison = op::Compare<Less, Equal, Greater>;
   using Right = std::remove_cvref_t<B>;
   constexpr int lanes = batch_lanes<A, B>;
@@ -87,13 +89,13 @@ auto compare(A&& a, B&& b) {
 /// Defines `a symbol b` and `function(a, b)`, which are true for these outcomes.
 #define WEFT_COMPARISON(symbol, function, ...)                                   \
   template <class A, class B>                                                    \
-  requires Operands<A, B>                                                        \
-  auto operator symbol(A&& a, B&& b) {                                           \
+  requires Operands<A, B> WEFT_DEVICE auto operator symbol(A&& a, B&& b) {       \
     return detail::compare<__VA_ARGS__>(std::forward<A>(a), std::forward<B>(b)); \
   }                                                                              \
   template <class A, class B>                                                    \
-  requires Operands<A, B>                                                        \
-  auto function(A&& a, B&& b) { return std::forward<A>(a) symbol std::forward<B>(b); }
+  requires Operands<A, B> WEFT_DEVICE auto function(A&& a, B&& b) {              \
+    return std::forward<A>(a) symbol std::forward<B>(b);                         \
+  }
 
 WEFT_COMPARISON(==, equal, false, true, false)
 WEFT_COMPARISON(!=, not_equal, true, false, true)

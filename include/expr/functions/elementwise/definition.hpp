@@ -8,14 +8,14 @@
 /// Defines `function(x)` as the functor's value for each element.
 #define WEFT_UNARY(function, ...)                                  \
   template <Operands X>                                            \
-  WEFT_INLINE auto function(X&& x) {                               \
+  WEFT_INLINE WEFT_DEVICE auto function(X&& x) {                   \
     return detail::elementwise(__VA_ARGS__(), std::forward<X>(x)); \
   }
 
 /// Defines `function(a, b)` as the functor's value for each pair of broadcast elements.
 #define WEFT_BINARY(function, ...)                                                     \
   template <class A, class B>                                                          \
-  requires Operands<A, B> WEFT_INLINE auto function(A&& a, B&& b) {                    \
+  requires Operands<A, B> WEFT_INLINE WEFT_DEVICE auto function(A&& a, B&& b) {        \
     return detail::elementwise(__VA_ARGS__(), std::forward<A>(a), std::forward<B>(b)); \
   }
 
@@ -29,7 +29,7 @@
                           detail::for_now(target) symbol std::forward<X>(x)); \
   }                                                                           \
   template <simd::AnyBatch B, Operand X>                                      \
-  B& operator symbol##=(B& target, const X& x) {                              \
+  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {                  \
     return detail::update(target, target symbol x);                           \
   }
 
@@ -47,7 +47,7 @@ WEFT_INLINE decltype(auto) for_now(E& target) {
 
 /// `target = result`, except that a tensor keeps its shape and a batch its type.
 template <class E, class Result>
-WEFT_INLINE E&& update(E&& target, const Result& result) {
+WEFT_INLINE WEFT_DEVICE E&& update(E&& target, const Result& result) {
   if constexpr (Expression<E>) {
     assign_to<E>(static_cast<E&&>(target), result.node());
   } else if constexpr (check_assignable<ValueOf<E>, ValueOf<Result>>()) {

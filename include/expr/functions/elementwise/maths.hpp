@@ -7,16 +7,16 @@
 /// Defines the functor `op::Functor` over the kernel `simd::maths::function`, and the public
 /// function that applies it. `work` is its cost, in additions. Without `always_inline`, GCC makes
 /// a clone of the call operator, which it then cannot flatten into the loop.
-#define WEFT_MATHS(DEFINE, function, Functor, Base, work)     \
-  namespace op {                                              \
-  struct Functor : Base {                                     \
-    static constexpr const char* name = #function;            \
-    static constexpr int cost = work;                         \
-    [[gnu::always_inline]] auto operator()(auto... x) const { \
-      return simd::maths::function(x...);                     \
-    }                                                         \
-  };                                                          \
-  }                                                           \
+#define WEFT_MATHS(DEFINE, function, Functor, Base, work)                 \
+  namespace op {                                                          \
+  struct Functor : Base {                                                 \
+    static constexpr const char* name = #function;                        \
+    static constexpr int cost = work;                                     \
+    [[gnu::always_inline]] WEFT_DEVICE auto operator()(auto... x) const { \
+      return simd::maths::function(x...);                                 \
+    }                                                                     \
+  };                                                                      \
+  }                                                                       \
   DEFINE(function, op::Functor)
 
 namespace weft::inline WEFT_TARGET {
@@ -59,8 +59,7 @@ WEFT_MATHS(WEFT_BINARY, hypot, Hypot, OnReals<Floating>, 18)
 /// `x` to the power `y`. A scalar `y` from -2 to 4, if whole, multiplies. Integers stay integers:
 /// a negative scalar `y` throws, and a negative element of `y` gives the power's whole part.
 template <class X, class Y>
-requires Operands<X, Y>
-auto pow(X&& x, Y&& y) {
+requires Operands<X, Y> WEFT_DEVICE auto pow(X&& x, Y&& y) {
   if constexpr (Element<std::remove_cvref_t<Y>>) {
     using T = op::Pow::Argument<detail::Common<X, Y>>;
     return detail::apply_to<T>("pow", op::PowerOf<detail::Computed<T>>(detail::scalar_as<T>(y)),

@@ -131,6 +131,8 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
       assign(destination, convert_node<T>(source));
     }
+  } else if constexpr (on_gpu<Destination> || on_gpu<Source>) {
+    assign_on_gpu(destination, source);
   } else if constexpr (direct && (needs.room || !is_memory<Destination>)) {
     assign_in_frame(destination, source);
   } else if constexpr (direct && (rank == 0 || (rank == 1 && (Leaf<Source> || Fusable<Source> ||

@@ -33,8 +33,8 @@ class Survey {
     if constexpr (is_memory<N>) {
       visit_memory(node.region(), aligned);
     } else if constexpr (is_table<N>) {
-      visit_memory(
-          {node.data, sizeof(ValueOf<N>), sizeof(ValueOf<N>), {&node.extent, 1}, &node.stride}, 0);
+      constexpr Index size = sizeof(ValueOf<N>);
+      visit_memory(Region{node.data, size, size, std::span(&node.extent, 1), &node.stride}, 0);
     } else if constexpr (!Leaf<N>) {
       if constexpr (requires { node.suits_direct(); }) nodes_agree_ &= node.suits_direct();
       const Index size = std::min(product(node.shape), too_many);
