@@ -34,6 +34,13 @@ consume() {
   "$1/parts/parts"
   PYTHONPATH=$1/parts /usr/bin/python3 -c \
     'import consumer_module, numpy; assert list(consumer_module.last_row(numpy.eye(2))) == [0, 1]'
+
+  "$1/portable/portable"
+  [[ $(uname -m) != x86_64 ]] || qemu-x86_64 -cpu qemu64 "$1/portable/portable"
+  if nm -C "$1/portable/CMakeFiles/portable.dir/kernels.cpp.o" | grep 'vtable for .*Plan$'; then
+    echo "With weft::engine, a file of formulas should compile none of these plans." >&2
+    return 1
+  fi
 }
 
 consume from-archive -DCMAKE_PREFIX_PATH="$work/prefix"

@@ -6,6 +6,7 @@ function(weft_add_kernels target)
   if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64)$" OR NOT CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
     return()
   endif()
+  find_program(WEFT_GNU_LINKER ld.bfd REQUIRED DOC "Joins objects; LLVM's linker lacks an option")
   foreach(level 3 4)
     set(objects ${target}_kernels_v${level})
     set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
@@ -14,9 +15,12 @@ function(weft_add_kernels target)
       continue()
     endif()
     add_library(${objects} OBJECT ${ARGN} "${here}/weft_engine.cpp")
-    foreach(property COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+    foreach(property COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS)
       set_property(TARGET ${objects} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
     endforeach()
+    # Which of them were system folders is lost, and the first build has shown the warnings.
+    target_include_directories(${objects} SYSTEM PRIVATE
+      "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
     target_compile_definitions(${objects} PRIVATE WEFT_KERNEL_LEVEL=${level})
     target_compile_options(${objects} PRIVATE
       -march=x86-64-v${level} -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
@@ -27,7 +31,7 @@ function(weft_add_kernels target)
     add_custom_command(OUTPUT "${sealed}" VERBATIM
       DEPENDS ${objects} $<TARGET_OBJECTS:${objects}> "${here}/WeftSeal.cmake"
       COMMAND "${CMAKE_COMMAND}" "-DOBJECTS=$<TARGET_OBJECTS:${objects}>" "-DSEALED=${sealed}"
-              "-DLINKER=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
+              "-DLINKER=${WEFT_GNU_LINKER}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
               -P "${here}/WeftSeal.cmake")
     target_sources(${target} PRIVATE "${sealed}")
   endforeach()

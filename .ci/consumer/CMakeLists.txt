@@ -14,4 +14,5 @@ target_link_libraries(consumer PRIVATE weft::weft)
 
 if(WITH_PARTS)
   add_subdirectory(parts)
+  add_subdirectory(portable)
 endif()
