@@ -18,6 +18,8 @@ inline constexpr int work_per_call = 32;
 inline constexpr Index tasks_per_thread = 4;
 /// The elements in one thread's task. They fit in the second-level cache.
 inline constexpr Index task_box = 64 << 10;
+/// The most parts of a histogram or a grouping. Each has all the bins, which must then be merged.
+inline constexpr Index most_parts = 64;
 
 // Boxes.
 

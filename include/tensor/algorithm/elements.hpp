@@ -116,8 +116,9 @@ class Parts {
   Parts(Index size, Index states, Index width = 1)
       : size_(size),
         width_(std::max<Index>(width, 1)),
-        count_(std::clamp<Index>(
-            size / std::max(ceil_div(4 * tuning::task_box, width_), 16 * states), 1, 64)) {}
+        count_(
+            std::clamp<Index>(size / std::max(ceil_div(4 * tuning::task_box, width_), 16 * states),
+                              1, tuning::most_parts)) {}
 
   Index count() const { return count_; }
 
@@ -151,26 +152,17 @@ auto reading_labels(const E& labels) {
 
 /// One more than the largest label. A negative one is an error.
 inline Index label_count(const char* operation, const Reader<Index>& labels) {
-  using Labels = simd::Batch<Index, simd::register_bytes / sizeof(Index)>;
-  Index counts[64] = {};
+  Index counts[tuning::most_parts] = {};
   Parts(labels.size(), 1).for_each([&](Index part, Index first, Index count, Scratch& scratch) {
     const Index* chunk = labels.read(first, count, scratch);
-    Labels low(Index{0}), high(Index{0});
-    const auto take = [&](Labels x) { low = low | x, high = simd::larger(high, x); };
-    Index i = 0;
-    for (; i + Labels::size <= count; i += Labels::size)
-      take(simd::load<Index, Labels::size>(chunk + i));
-    for (; i < count; ++i) take(Labels(chunk[i]));
-    for (int lane = 0; lane < Labels::size; ++lane) {
-      if (low[lane] < 0) {
-        const Index* bad = std::find_if(chunk, chunk + count, [](Index x) { return x < 0; });
-        fail<IndexError>(operation, ": label ", *bad, " at position ", first + (bad - chunk),
-                         " is negative");
-      }
-      if (high[lane] >> 48 != 0)
-        fail<IndexError>(operation, ": label ", high[lane], " is too large");
-      counts[part] = std::max(counts[part], high[lane] + 1);
+    const auto [low, high] = extremes(chunk, count);
+    if (low < 0) {
+      const Index* bad = std::find_if(chunk, chunk + count, [](Index x) { return x < 0; });
+      fail<IndexError>(operation, ": label ", *bad, " at position ", first + (bad - chunk),
+                       " is negative");
     }
+    if (high >> 48 != 0) fail<IndexError>(operation, ": label ", high, " is too large");
+    counts[part] = std::max(counts[part], high + 1);
   });
   return *std::max_element(std::begin(counts), std::end(counts));
 }

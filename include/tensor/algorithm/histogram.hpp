@@ -86,27 +86,16 @@ Tensor<Count, 1> count_labels(const Reader<Index>& labels, Index least,
 
 /// Bins from the least to the largest value, widened as in NumPy if those are equal.
 inline Bins spanning(const Reader<double>& values, Index count) {
-  using Values = simd::Batch<double, simd::register_bytes / sizeof(double)>;
   if (values.size() == 0) return {count, 0, 1};
-  Values low(HUGE_VAL), high(-HUGE_VAL);
+  std::vector<double> ends;
   Scratch scratch;
   for_each_chunk(0, values.size(), tuning::buffered_box, scratch,
                  [&](Index first, Index size, Scratch& own) {
-                   const double* x = values.read(first, size, own);
-                   Values least = low, most = high;
-                   const auto take = [&](Values some) {
-                     least = simd::smaller(some, least), most = simd::larger(some, most);
-                   };
-                   Index i = 0;
-                   for (; i + Values::size <= size; i += Values::size)
-                     take(simd::load<double, Values::size>(x + i));
-                   for (; i < size; ++i) take(Values(x[i]));
-                   low = least, high = most;
+                   const auto [low, high] = extremes(values.read(first, size, own), size);
+                   ends.insert(ends.end(), {low, high});
                  });
-  for (int lane = 1; lane < Values::size; ++lane) {
-    low = simd::smaller(low, Values(low[lane])), high = simd::larger(high, Values(high[lane]));
-  }
-  return {count, low[0], high[0]};
+  const auto [low, high] = extremes(ends.data(), std::ssize(ends));
+  return {count, low, high};
 }
 
 /// Equal bins. Their edges are `rounded` to the elements' type, as a C++ scalar is beside a tensor:

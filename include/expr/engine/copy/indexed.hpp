@@ -3,6 +3,7 @@
 #include <expr/engine/copy/copy.hpp>
 #include <expr/engine/copy/packing.hpp>
 #include <expr/kernels/lookup.hpp>
+#include <expr/simd/arithmetic.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -129,6 +130,24 @@ WEFT_ENGINE void copy_indexed(IndexedKernel kernel, const Box& box, const Stride
   }
   while (nest.rank < 2) nest.insert_axis(0);
   nest.walk(nest.rank - 2, [&] { kernel(nest, along, step); });
+}
+
+/// The least and the largest of some numbers, which are not none; NaN if any is.
+template <class T>
+std::pair<T, T> extremes(const T* x, Index count) {
+  using Values = simd::Batch<T, simd::register_bytes / sizeof(T)>;
+  Values low(x[0]), high(x[0]);
+  const auto take = [&](Values least, Values most) {
+    low = simd::smaller(least, low), high = simd::larger(most, high);
+  };
+  Index i = 0;
+  for (; i + Values::size <= count; i += Values::size) {
+    const Values some = simd::load<T, Values::size>(x + i);
+    take(some, some);
+  }
+  for (; i < count; ++i) take(Values(x[i]), Values(x[i]));
+  for (int lane = 1; lane < Values::size; ++lane) take(Values(low[lane]), Values(high[lane]));
+  return {low[0], high[0]};
 }
 
 /// Throws for the first bad index that it meets in `box`. The indices have type `I`.
