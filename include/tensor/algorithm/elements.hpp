@@ -57,7 +57,7 @@ inline void check_same_shape(const char* operation, std::span<const Index> a,
 
 /// Gives runs of an expression's elements, in row-major order, to any thread.
 template <class T>
-class Reader {
+class FlatReader {
  public:
   Index size() const { return plan_->size(); }
 
@@ -78,9 +78,9 @@ class Reader {
 
 /// A reader, with the node and the plan behind it.
 template <class N>
-class Reading : public Reader<ValueOf<N>> {
+class NodeReader : public FlatReader<ValueOf<N>> {
  public:
-  explicit Reading(N node) : node_(std::move(node)) {
+  explicit NodeReader(N node) : node_(std::move(node)) {
     this->plan_ = &prepared(node_.plan(scratch_), scratch_);
   }
 
@@ -92,7 +92,7 @@ class Reading : public Reader<ValueOf<N>> {
 /// A reader of `node`, broadcast to `shape`.
 template <class N, int R>
 auto reading(N node, const Shape<R>& shape) {
-  return Reading(flat_node(std::move(node), shape));
+  return NodeReader(flat_node(std::move(node), shape));
 }
 
 template <class T, Expression E>
@@ -151,7 +151,7 @@ auto reading_labels(const E& labels) {
 }
 
 /// One more than the largest label. A negative one is an error.
-inline Index label_count(const char* operation, const Reader<Index>& labels) {
+inline Index label_count(const char* operation, const FlatReader<Index>& labels) {
   Index counts[tuning::most_parts] = {};
   Parts(labels.size(), 1).for_each([&](Index part, Index first, Index count, Scratch& scratch) {
     const Index* chunk = labels.read(first, count, scratch);

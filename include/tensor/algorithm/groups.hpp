@@ -21,7 +21,7 @@ namespace detail {
 /// Folds rows of inputs of `Ts` into numbered results. With `Wide`, rows have several columns and
 /// lanes take them side by side.
 template <bool Wide, class Op, class... Ts>
-class RowFolder {
+class GroupedFold {
   using Steps = Stepper<(Wide ? simd::register_bytes : 16), Op, Ts...>;
   using Accumulators = std::vector<Accumulator<Steps>>;
 
@@ -29,8 +29,8 @@ class RowFolder {
   using Result = typename Steps::Result;
   static_assert(Element<Result>, "weft: a reducer's finish must return a number");
 
-  RowFolder(const char* operation, const Op& op, std::span<const Index> shape,
-            const Reader<Ts>&... inputs)
+  GroupedFold(const char* operation, const Op& op, std::span<const Index> shape,
+              const FlatReader<Ts>&... inputs)
       : operation_(operation),
         steps_{Callable<Op>(op)},
         rows_(shape[0]),
@@ -46,7 +46,7 @@ class RowFolder {
   }
   void take(std::integral auto /*count*/) {}
 
-  void by_labels(const Reader<Index>& labels, Index groups, Result* results) const {
+  void by_labels(const FlatReader<Index>& labels, Index groups, Result* results) const {
     const Parts parts(rows_, groups, columns_);
     std::vector<Accumulators> states(parts.count());
     for (Accumulators& own : states) own.resize(groups * batches());
@@ -172,27 +172,27 @@ class RowFolder {
   const char* operation_;
   Steps steps_;
   Index rows_, columns_;
-  std::tuple<const Reader<Ts>&...> inputs_;
+  std::tuple<const FlatReader<Ts>&...> inputs_;
   Result empty_{};
   bool has_empty_ = false;
 };
 
-/// Makes a tensor of `count(shape)` rows of results, and has `fold(folder, results)` write them.
+/// Makes a tensor of `count(shape)` rows of results, and has `fold(grouped, results)` write them.
 template <class Inputs, class Op>
-auto fold_rows(const char* operation, const Inputs& inputs, const Op& op, const auto& count,
-               const auto& fold, auto... options) {
+auto reduce_rows(const char* operation, const Inputs& inputs, const Op& op, const auto& count,
+                 const auto& fold, auto... options) {
   return with_nodes(inputs, [&]<class... Nodes>(const Nodes&... nodes) {
     constexpr int rank = largest(Nodes::rank...);
     static_assert(rank > 0, "weft: an expression of rank 0 has no rows to group");
-    using Folder = RowFolder<(rank > 1), Op, ValueOf<Nodes>...>;
+    using Grouped = GroupedFold<(rank > 1), Op, ValueOf<Nodes>...>;
     const auto shape = common_shape(operation, nodes...);
     auto extents = shape;
     extents[0] = count(shape);
-    auto results = empty<typename Folder::Result>(extents);
-    const auto run = [&](const Reader<ValueOf<Nodes>>&... readers) {
-      Folder folder(operation, op, shape, readers...);
-      (folder.take(options), ...);
-      fold(folder, results.data());
+    auto results = empty<typename Grouped::Result>(extents);
+    const auto run = [&](const FlatReader<ValueOf<Nodes>>&... readers) {
+      Grouped grouped(operation, op, shape, readers...);
+      (grouped.take(options), ...);
+      fold(grouped, results.data());
     };
     if (results.size() > 0) run(reading(nodes, shape)...);
     return results;
@@ -200,7 +200,7 @@ auto fold_rows(const char* operation, const Inputs& inputs, const Op& op, const 
 }
 
 /// The number of groups: `given`, or with `!has_given` as many as the labels need.
-inline Index group_count(const char* operation, const Reader<Index>& labels,
+inline Index group_count(const char* operation, const FlatReader<Index>& labels,
                          std::span<const Index> shape, bool has_given, Index given) {
   if (labels.size() != shape[0]) {
     fail<ShapeError>(operation, ": ", labels.size(), " labels cannot group the rows of shape ",
@@ -236,10 +236,10 @@ auto reduce_groups(const Inputs& inputs, const Labels& labels, const Op& op, Opt
     return groups = detail::group_count("reduce_groups", reader, shape,
                                         (... || std::integral<Options>), groups);
   };
-  const auto fold = [&](const auto& folder, auto* results) {
-    folder.by_labels(reader, groups, results);
+  const auto fold = [&](const auto& grouped, auto* results) {
+    grouped.by_labels(reader, groups, results);
   };
-  return detail::fold_rows("reduce_groups", inputs, op, count, fold, options...);
+  return detail::reduce_rows("reduce_groups", inputs, op, count, fold, options...);
 }
 
 /// Row `i` of the result folds rows `offsets(i)` up to `offsets(i + 1)` of `inputs`. The offsets
@@ -254,8 +254,8 @@ auto reduce_segments(const Inputs& inputs, const Offsets& offsets, const Op& op,
   const auto count = [&](std::span<const Index> shape) {
     return detail::segment_count("reduce_segments", list, shape[0]);
   };
-  const auto fold = [&](const auto& folder, auto* results) { folder.by_offsets(list, results); };
-  return detail::fold_rows("reduce_segments", inputs, op, count, fold, options...);
+  const auto fold = [&](const auto& grouped, auto* results) { grouped.by_offsets(list, results); };
+  return detail::reduce_rows("reduce_segments", inputs, op, count, fold, options...);
 }
 
 /// `reduce_segments` with `op::sum`, and likewise the next three.

@@ -27,7 +27,7 @@ using BinsOf = FunctionRef<const Index*(Index first, Index count, Scratch&)>;
 /// How many of `size` elements fall in each bin or, with `amounts`, the sum of theirs. With a
 /// `Width` of 2, each sum has its rounding errors beside it.
 template <class Count, Index Width = std::integral<Count> ? 1 : 2>
-Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const Reader<double>* amounts) {
+Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const FlatReader<double>* amounts) {
   const Parts parts(size, bins);
   // Parts keep off each other's cache lines.
   const Index room = Width * (parts.count() > 1 ? bins + 8 : bins);
@@ -59,7 +59,7 @@ Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const Reader<doub
 }
 
 /// Whether so many labels may be equal that the rounding of their sum would show.
-inline bool is_crowded(const Reader<Index>& labels, Index bins) {
+inline bool is_crowded(const FlatReader<Index>& labels, Index bins) {
   if (labels.size() <= safe_additions<double>) return false;
   if (labels.size() / 4 > bins) return true;
   Crowding crowding(bins, labels.size(), safe_additions<double>);
@@ -72,8 +72,8 @@ inline bool is_crowded(const Reader<Index>& labels, Index bins) {
 }
 
 template <class Count>
-Tensor<Count, 1> count_labels(const Reader<Index>& labels, Index least,
-                              const Reader<double>* amounts) {
+Tensor<Count, 1> count_labels(const FlatReader<Index>& labels, Index least,
+                              const FlatReader<double>* amounts) {
   if (least < 0) fail<ShapeError>("bincount: the least length cannot be ", least);
   const Index bins = std::max(least, label_count("bincount", labels));
   const auto read = [&](Index first, Index count, Scratch& scratch) {
@@ -85,7 +85,7 @@ Tensor<Count, 1> count_labels(const Reader<Index>& labels, Index least,
 }
 
 /// Bins from the least to the largest value, widened as in NumPy if those are equal.
-inline Bins spanning(const Reader<double>& values, Index count) {
+inline Bins spanning(const FlatReader<double>& values, Index count) {
   if (values.size() == 0) return {count, 0, 1};
   std::vector<double> ends;
   Scratch scratch;
@@ -141,8 +141,8 @@ void find_bins(const T* x, Index count, std::span<const Edge> edges, bool even, 
 }
 
 template <class Count, class T, class Edge>
-Tensor<Count, 1> count_between(const Reader<T>& values, std::span<const Edge> edges, bool even,
-                               const Reader<double>* amounts) {
+Tensor<Count, 1> count_between(const FlatReader<T>& values, std::span<const Edge> edges, bool even,
+                               const FlatReader<double>* amounts) {
   const Index size = std::ssize(edges);
   if (size < 2) fail<ShapeError>("histogram: ", size, " edges make no bin");
   for (Index i = 1; i < size; ++i) {
@@ -163,7 +163,7 @@ template <class E>
 concept LongIntegers = Expression<E> && Integer<ValueOf<E>> && sizeof(ValueOf<E>) == 8;
 
 template <class Count, class E, class How>
-Histogram<Count> count_in_bins(const E& e, const How& how, const Reader<double>* amounts) {
+Histogram<Count> count_in_bins(const E& e, const How& how, const FlatReader<double>* amounts) {
   using T = ValueOf<E>;
   if constexpr (LongIntegers<E> && LongIntegers<How>) {
     const auto given = Tensor(how);
@@ -191,7 +191,7 @@ Histogram<Count> count_in_bins(const E& e, const How& how, const Reader<double>*
 /// Checks that there is a weight for each element of `e`, and that none is negative.
 template <class E, class W>
 void check_weights(const char* operation, const E& e, const Weights<W>& given,
-                   const Reader<double>& reader) {
+                   const FlatReader<double>& reader) {
   check_same_shape(operation, e.shape(), given.values.shape());
   Parts(reader.size(), 0).for_each([&](Index /*part*/, Index first, Index count, Scratch& scratch) {
     const double* w = reader.read(first, count, scratch);

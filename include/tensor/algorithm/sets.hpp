@@ -84,7 +84,7 @@ inline Tensor<Index, 1> run_lengths(const Tensor<Index, 1>& boundaries) {
 
 /// Marks the elements of `values` that are in `set`, through a flag for each integer that it spans.
 template <class T>
-void look_up_members(const Reader<T>& values, const Tensor<T, 1>& set, bool* found) {
+void look_up_members(const FlatReader<T>& values, const Tensor<T, 1>& set, bool* found) {
   const auto place = [low = static_cast<std::uint64_t>(set(0))](T x) {
     return static_cast<std::uint64_t>(x) - low;
   };
@@ -101,7 +101,7 @@ void look_up_members(const Reader<T>& values, const Tensor<T, 1>& set, bool* fou
 
 /// Marks the elements of `values` that are in `set`, which is sorted and not empty.
 template <class T>
-void find_members(const Reader<T>& values, const Tensor<T, 1>& set, bool* found) {
+void find_members(const FlatReader<T>& values, const Tensor<T, 1>& set, bool* found) {
   if constexpr (std::integral<T>) {
     const auto span = static_cast<std::uint64_t>(set(-1)) - static_cast<std::uint64_t>(set(0));
     if (span < static_cast<std::uint64_t>(values.size()))

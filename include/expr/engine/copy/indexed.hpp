@@ -21,7 +21,7 @@ class IndexedCopy {
       const Strided& operand = nest.operands[i];
       return Stream{operand.data, 0, operand.stride[column - 1], operand.stride[column]};
     };
-    const Rows rows{{stream(0), stream(1), stream(2)},
+    const Walk rows{{stream(0), stream(1), stream(2)},
                     nest.extent[column - 1],
                     nest.extent[column],
                     along,
@@ -41,7 +41,7 @@ class IndexedCopy {
   }
 
  private:
-  struct Rows {
+  struct Walk {
     Stream streams[3];
     Index count, columns;
     IndexedAxis along;
@@ -68,7 +68,7 @@ class IndexedCopy {
 
   /// Inlined, so that strides which the caller knows become constants.
   template <bool OneIndex>
-  [[gnu::always_inline]] static void elements(const Rows rows, Index in_list, Index in_table,
+  [[gnu::always_inline]] static void elements(const Walk rows, Index in_list, Index in_table,
                                               Index in_indices) {
     rows.each([&](std::byte* list, std::byte* table, const std::byte* indices) {
       if (OneIndex) table += rows.offset(indices);
@@ -81,7 +81,7 @@ class IndexedCopy {
   }
 
   /// Each row has one index, and is long enough to repay a call of the packing routine.
-  static void long_slices(const Rows& rows) {
+  static void long_slices(const Walk& rows) {
     rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
       Stream to{list, 0, 0, rows.streams[0].column};
       Stream from{table + rows.offset(index), 0, 0, rows.streams[1].column};
@@ -93,7 +93,7 @@ class IndexedCopy {
   /// Each row has one index and is contiguous. A short one is two moves of `Chunk` that may
   /// overlap.
   template <Index Chunk>
-  static void slices(const Rows rows) {
+  static void slices(const Walk rows) {
     const Index bytes = rows.columns * Size;
     if constexpr (Chunk > Size) {
       if (bytes < Chunk) return slices<Chunk / 2>(rows);
