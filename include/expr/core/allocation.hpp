@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/owner.hpp>
+#include <expr/core/tuning.hpp>
 
 #include <cstdlib>
 #include <new>
@@ -22,10 +23,24 @@ inline std::byte* align_up(void* address, Index alignment) {
 inline void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] Index bytes) {
 #ifdef __linux__
   constexpr Index page = 4096;
-  if (bytes >= Index{4} << 20) {
+  if (bytes >= tuning::huge_paged_bytes) {
     std::byte* first = align_up(data, page);
     madvise(first, (static_cast<std::byte*>(data) + bytes - first) & -page, MADV_HUGEPAGE);
   }
+#endif
+}
+
+/// glibc gives free memory back to the system once there is twice as much as the largest block that
+/// was ever freed. A loop with three temporaries of 400 kB would then fault in every page of them
+/// on every turn. Freeing one large block, never touched, raises that limit to about 64 MiB, which
+/// is where it settles in any program that has freed a large tensor. `mallopt` overrides this.
+inline void keep_freed_pages([[maybe_unused]] Index bytes) {
+#ifdef __GLIBC__
+  static bool done = false;
+  if (bytes < tuning::paged_bytes || __atomic_load_n(&done, __ATOMIC_RELAXED)) return;
+  __atomic_store_n(&done, true, __ATOMIC_RELAXED);
+  void* volatile block = std::malloc(tuning::largest_kept_block);
+  std::free(block);
 #endif
 }
 
@@ -44,6 +59,7 @@ WEFT_ENGINE Allocation allocate(Index bytes, Contents contents = Contents::unset
   const Index alignment = bytes >= 8 * huge_page ? huge_page : cache_line;
   const Index room = (bytes + alignment - 1) & -alignment;
   const std::size_t total = static_cast<std::size_t>(room) + sizeof(Storage) + alignment;
+  keep_freed_pages(bytes);
   Storage* storage = nullptr;
   if (contents == Contents::zero) {
     // calloc hands out untouched pages without writing to them.

@@ -32,6 +32,8 @@ inline constexpr Index input_box = 32 << 10;
 inline constexpr Index least_cut_part = 512, least_cut_row = 16;
 /// Asking a plan for one more box takes about as long as computing this many elements.
 inline constexpr Index elements_per_call = 512;
+/// A gather from a list with this many pieces for each index plans only those that it names.
+inline constexpr Index pieces_per_index = 4;
 /// The bytes of packed operands in a tile. The first-level cache would save less than more tiles
 /// cost.
 inline constexpr Index packed_bytes = 96 << 10;
@@ -106,6 +108,15 @@ inline constexpr int overlap_steps = 4096;
 /// The interleaved pieces of a destination that an operand is compared with. Thousands would take
 /// quadratic time.
 inline constexpr int overlap_pieces = 64;
+
+// Allocation.
+
+/// A few temporaries of this size make glibc give pages back between the turns of a loop.
+inline constexpr Index paged_bytes = 32 << 10;
+/// glibc maps a block of 32 MiB or more afresh each time, whatever has been freed before.
+inline constexpr Index largest_kept_block = 31 << 20;
+/// A buffer of this size holds a whole huge page of 2 MiB, wherever it starts.
+inline constexpr Index huge_paged_bytes = 4 << 20;
 
 // Scratch.
 
