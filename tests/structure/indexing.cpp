@@ -143,4 +143,15 @@ BOOST_AUTO_TEST_CASE(one_hot_marks_each_label) {
              }) == "one_hot: index -1 is out of range for axis 1 of extent 3");
 }
 
+BOOST_AUTO_TEST_CASE(a_fused_gather_wraps_and_checks_the_index_in_every_lane) {
+  const Tensor<float, 1> table = arange<float>(50);
+  for (Index at = 0; at < 40; ++at) {
+    Tensor<int, 1> chosen = cast<int>(arange(40));
+    chosen(at) = -1;
+    BOOST_TEST(matches(2 * table(chosen), {40}, [&](Index i) { return 2 * (i == at ? 49 : i); }));
+    chosen(at) = 50;
+    BOOST_CHECK_THROW(eval(2 * table(chosen)), IndexError);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -56,12 +56,8 @@ struct Lookup {
     if constexpr (std::same_as<decltype(reach), const OneElement&>) {
       return {{simd::BatchOf<T, N>(element(from))}};
     } else {
-      Index count = N;
-      if constexpr (requires { reach.lanes.count; }) count = reach.lanes.count;
-      // The call gets a copy, so that the rest of the formula can stay in registers.
-      const Lookup copy = *this;
       return {
-          {copy.batch<N>(from + B * reach.step(First, N * step), step, count, IntsBelow<N>())...}};
+          {batch<N>(from + B * reach.step(First, N * step), step, reach.lanes, IntsBelow<N>())...}};
     }
   }
 
@@ -70,14 +66,44 @@ struct Lookup {
     return table[along.resolve(static_cast<Index>(load_element<I>(index))) * stride];
   }
 
-  /// A processor's own gather is no faster than these loads.
+  /// Whether `N` contiguous indices are in range without counting from the end.
+  template <int N>
+  WEFT_INLINE bool holds_all(const std::byte* indices) const {
+    constexpr int lanes = std::min<int>(N, simd::register_bytes / sizeof(Index));
+    using Indices = simd::Batch<Index, lanes>;
+    // An index is out of range if it is negative, or its distance from the last one is.
+    Indices signs(Index{0});
+    for (int i = 0; i < N; i += lanes) {
+      const Indices some = simd::convert<Index>(simd::load<I, lanes>(indices + i * sizeof(I)));
+      signs = signs | some | (Indices(along.extent - 1) - some);
+    }
+    return !simd::any_lane(signs < Indices(Index{0}));
+  }
+
+  /// A processor's own gather is slower than these loads.
   template <int N, int... Lane>
-  [[gnu::noinline]] simd::BatchOf<T, N> batch(const std::byte* indices, Index step, Index count,
-                                              Ints<Lane...> /*lanes*/) const {
-    if (count == N && step == sizeof(I)) {
-      const T elements[] = {element(indices + Lane * sizeof(I))...};
+  WEFT_INLINE simd::BatchOf<T, N> batch(const std::byte* indices, Index step, simd::Whole /*all*/,
+                                        Ints<Lane...> lanes) const {
+    if (__builtin_expect(step == sizeof(I) && holds_all<N>(indices), true)) {
+      // Or GCC would take the indices out of the batch, which is slower than loading them again.
+      asm("" : "+r"(indices));
+      const T elements[] = {
+          table[static_cast<Index>(load_element<I>(indices + Lane * sizeof(I))) * stride]...};
       return simd::load<T, N>(elements);
     }
+    return batch<N>(indices, step, simd::Partial{N}, lanes);
+  }
+
+  /// The call gets a copy, so that the rest of the formula can stay in registers.
+  template <int N>
+  WEFT_INLINE simd::BatchOf<T, N> batch(const std::byte* indices, Index step, simd::Partial some,
+                                        auto /*lanes*/) const {
+    return Lookup(*this).lane_by_lane<N>(indices, step, some.count);
+  }
+
+  template <int N>
+  [[gnu::noinline]] simd::BatchOf<T, N> lane_by_lane(const std::byte* indices, Index step,
+                                                     Index count) const {
     T elements[N] = {};
     for (const int lane : Below(count)) elements[lane] = element(indices + lane * step);
     return simd::load<T, N>(elements);
