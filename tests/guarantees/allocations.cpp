@@ -124,4 +124,19 @@ BOOST_AUTO_TEST_CASE(a_tensor_that_cannot_get_its_new_shape_keeps_its_values) {
   BOOST_TEST(equals(a, {1, 2}));
 }
 
+BOOST_AUTO_TEST_CASE(a_few_rows_of_a_long_list_need_no_plans_for_the_others) {
+  auto rows = sample<float>({6000, 2});
+  std::vector<View<float, 2>> pieces;
+  for (Index i = 0; i < 6000; i += 2) pieces.push_back(rows(range(i, i + 2)));
+  const auto list = concat<0>(pieces);
+  const Tensor<int, 1> chosen = {5999, 0, 3001, -2, 3000, 0, 2};
+  const Tensor<float, 2> expected = take(rows, chosen, 0);
+  auto taken = zeros<float>({7, 2});
+  BOOST_TEST(allocated_afresh([&] { taken = take(list, chosen, 0); }) == 0U);
+  BOOST_TEST(equals(taken, expected));
+  BOOST_CHECK_THROW(eval(take(list, chosen + 1, 0)), IndexError);
+  rows(range(7)) = take(list, chosen, 0);
+  BOOST_TEST(equals(rows(range(7)), expected));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -67,13 +67,15 @@ struct ConcatList {
     return {shape, axis, std::move(others), starts};
   }
 
+  Index piece_at(Index index) const {
+    const std::span<const Index> all = starts.nodes;
+    return std::upper_bound(all.begin(), all.end(), all[0] + index) - all.begin() - 1;
+  }
+
   /// Drops the pieces that hold no index from `low` to `high`. Returns how many indices went from
   /// the front.
   Index narrow(Index low, Index high) {
     const std::span<const Index> all = starts.nodes;
-    const auto piece_at = [&](Index index) {
-      return std::upper_bound(all.begin(), all.end(), all[0] + index) - all.begin() - 1;
-    };
     const Index first = piece_at(low), last = piece_at(high);
     shape[axis] = all[last] + children.nodes[last].shape[axis] - all[first];
     children.nodes = children.nodes.subspan(first, last - first + 1);
@@ -85,6 +87,28 @@ struct ConcatList {
     const auto plans = scratch.array<Plan*>(children.nodes.size());
     for (std::size_t i = 0; i < plans.size(); ++i) plans[i] = &children.nodes[i].plan(scratch);
     return concat_plan(shape, axis, plans, scratch);
+  }
+
+  /// A plan that is right only at some indices of the axis, which it sorts. Zeros stand in for each
+  /// run of pieces that holds none of them.
+  Plan& plan_at(std::span<Index> indices, Scratch& scratch) const {
+    std::sort(indices.begin(), indices.end());
+    const auto plans = scratch.array<Plan*>(2 * indices.size() + 1);
+    Index count = 0, end = 0;
+    const auto skip_to = [&](Index start) {
+      auto& gap = scratch.make<Shape<rank>>(shape);
+      gap[axis] = start - std::exchange(end, start);
+      plans[count++] = &constant_plan(gap, scratch.make<value_type>(), scratch);
+    };
+    for (const Index index : indices) {
+      if (index < end) continue;
+      const Index i = piece_at(index);
+      skip_to(starts.nodes[i] - starts.nodes[0]);
+      plans[count++] = &children.nodes[i].plan(scratch);
+      end += children.nodes[i].shape[axis];
+    }
+    skip_to(shape[axis]);
+    return concat_plan(shape, axis, plans.first(count), scratch);
   }
 
   void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {

@@ -44,8 +44,24 @@ struct Take {
   WEFT_INLINE const Indices& indices() const { return child<1>(*this); }
 
   Plan& plan(Scratch& scratch) const {
-    return take_plan(shape, how, indexed_kernel<value_type, Direction::take>, table().plan(scratch),
-                     indices().plan(scratch), identity, scratch);
+    const auto gather = [&](Plan& from, Plan& at) -> Plan& {
+      return take_plan(shape, how, indexed_kernel<value_type, Direction::take>, from, at, identity,
+                       scratch);
+    };
+    Plan& chosen = indices().plan(scratch);
+    if constexpr (requires { table().plan_at({}, scratch); }) {
+      // A few indices into a long list are read now, so that only their pieces need plans.
+      if (table().axis == how.axis && product(shape) > 0 && !has_stage(chosen) &&
+          tuning::pieces_per_index * chosen.size() < std::ssize(table().children.nodes)) {
+        MemoryPlan& known = room_like(chosen, scratch);
+        chosen.fill(chosen.whole(), known.memory, scratch);
+        const auto places = scratch.array<Index>(known.size());
+        for (Index i = 0; Index & place : places)
+          place = how.resolve(load_element<Index>(known.memory.data + i++ * sizeof(Index)));
+        return gather(table().plan_at(places, scratch), known);
+      }
+    }
+    return gather(table().plan(scratch), chosen);
   }
 
   template <class Source>

@@ -36,7 +36,9 @@ class Survey {
       constexpr Index size = sizeof(ValueOf<N>);
       visit_memory(Region{node.data, size, size, std::span(&node.extent, 1), &node.stride}, 0);
     } else if constexpr (!Leaf<N>) {
-      if constexpr (requires { node.suits_direct(); }) nodes_agree_ &= node.suits_direct();
+      if constexpr (requires { node.suits_direct(); }) {
+        if (!node.suits_direct()) return void(nodes_agree_ = false);
+      }
       const Index size = std::min(product(node.shape), too_many);
       // Anything but a loop over its inputs is direct only while it is small.
       if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
