@@ -155,4 +155,19 @@ BOOST_AUTO_TEST_CASE(a_bad_joint_assignment_writes_nothing) {
   BOOST_TEST(equals(a, {1, 2}));
 }
 
+BOOST_AUTO_TEST_CASE(small_joint_assignments_read_the_values_from_before_too) {
+  Floats u = {1, 2, 3}, v = {4, 5, 6};
+  together(u, v) = zip(v, u + v);
+  BOOST_TEST((equals(u, {4, 5, 6}) && equals(v, {5, 7, 9})));
+  together(u, v) = zip(flip(u) + 1, concat<0>(v(range(1, _)), u(range(1))));
+  BOOST_TEST((equals(u, {7, 6, 5}) && equals(v, {7, 9, 4})));
+  float total = 0;
+  together(u, view(v), total) = zip(u - sum(v), sum(u), sum(u * v));
+  BOOST_TEST((equals(u, {-13, -14, -15}) && equals(v, {18, 18, 18}) && total == 123));
+  int reads = 0;
+  const auto shared = cache(map([&](float x) { return ++reads, x + 1; }, v));
+  together(v, u) = zip(shared, 2 * shared);
+  BOOST_TEST((equals(v, {19, 19, 19}) && equals(u, {38, 38, 38}) && reads == 3));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -60,13 +60,68 @@ auto node_for(const Target& target, const Source& source) {
   return operand_as<T>(source);
 }
 
+/// A reduction or the like goes into the frame anyway, and can do so before anything is written.
+template <class N>
+concept ComputedFirst = Staged<N> && !LendsItself<N>;
+
+/// Writes small results one after another, without plans; false, with nothing done, if they are not
+/// small or their destinations may overlap. A result waits in the frame if its destination is still
+/// to be read: the first in `together(u, v) = zip(v, u)`.
+template <int... I, class... Outs, class... Sources>
+[[gnu::flatten]] bool assign_in_turn(Ints<I...> /*each*/, const std::tuple<const Outs&...>& outs,
+                                     Scratch& scratch, const Sources&... sources) {
+  const Region written[] = {std::get<I>(outs).region()...};
+  bool fits = true, waits[sizeof...(I)] = {};
+  const auto survey = [&]<class Source>(int own, const auto& out, const Source& source) {
+    const Index size = product(out.shape);
+    const Survey alone(source, nullptr);
+    fits = fits && broadcasts_to(source.shape, out.shape) && size > 0 && alone.is_small() &&
+           std::max(size, alone.widest()) <= tuning::input_box && !written[own].may_repeat();
+    waits[own] =
+        size != product(source.shape) || (!GuardsItself<Source> && !ComputedFirst<Source> &&
+                                          Survey(source, &written[own]).overlaps());
+    for (const int earlier : Below(own)) {
+      fits = fits && !(written[earlier].range().meets(written[own].range()) &&
+                       may_overlap(written[earlier], written[own]));
+      waits[earlier] = waits[earlier] ||
+                       (!ComputedFirst<Source> && Survey(source, &written[earlier]).overlaps());
+    }
+  };
+  (survey(I, std::get<I>(outs), sources), ...);
+  if (!fits) return false;
+  Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
+  Frame frame(values, &scratch);
+  ((ComputedFirst<Sources> ? void(lend(sources, {}, frame)) : void()), ...);
+  const auto start = [&]<class Out, class Source>(bool& waiting, const Out& out,
+                                                  const Source& source) {
+    using Values = Memory<const ValueOf<Source>, Source::rank>;
+    if constexpr (Out::rank == Source::rank) {
+      if (!waiting) return write_part(source, out, {}, frame), Values({}, {}, nullptr);
+    }
+    waiting = true;
+    return stored(source, frame);
+  };
+  const std::tuple results{start(waits[I], std::get<I>(outs), sources)...};
+  ((waits[I] ? store_directly(std::get<I>(outs), std::get<I>(results), frame) : void()), ...);
+  return true;
+}
+
+template <class... Outs, class... Sources>
+void assign_nodes_together(const std::tuple<const Outs&...>& outs, const Sources&... sources) {
+  Scratch scratch;
+  if constexpr ((... &&
+                 (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
+    if (assign_in_turn(IntsBelow<sizeof...(Outs)>(), outs, scratch, sources...)) return;
+  }
+  const auto plan = [&](const Outs&... each) { return plans_of(scratch, each...); };
+  assign_jointly(std::apply(plan, outs), plans_of(scratch, sources...), scratch);
+}
+
 template <class... Targets, class... Sources>
 void assign_together(std::tuple<Targets...> targets, const Sources&... sources) {
   std::apply(
       [&](Targets&... each) {
-        Scratch scratch;
-        assign_jointly(plans_of(scratch, each.node...),
-                       plans_of(scratch, node_for(each, sources)...), scratch);
+        assign_nodes_together(std::tie(std::as_const(each.node)...), node_for(each, sources)...);
         (each.commit(), ...);
       },
       targets);
