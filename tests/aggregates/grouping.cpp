@@ -3,6 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <numeric>
 #include <set>
 
 BOOST_AUTO_TEST_SUITE(grouping)
@@ -185,6 +186,44 @@ BOOST_AUTO_TEST_CASE(a_crowded_element_of_a_scatter_or_a_bin_is_as_accurate_as_a
   amounts(0) = 1;
   BOOST_TEST(equals(bincount(zeros<int>({count}), amounts), {1 + (count - 1) * 0x1p-54}, 1e-15));
   BOOST_TEST(equals(bincount(zeros<int>({2}), Doubles{INFINITY, 1}), {INFINITY}));
+}
+
+BOOST_AUTO_TEST_CASE(segments_of_every_length_agree_with_plain_loops) {
+  std::vector<Index> offsets = {0};
+  for (Index length = 1; length < 70; ++length) offsets.push_back(offsets.back() + length);
+  for (const Index length : {8191, 128, 8193, 3, 90'000, 1, 8192, 50'001})
+    offsets.push_back(offsets.back() + length);
+  // All are negative, so a zero from an idle lane would show.
+  const Tensor<float, 1> x = cast<float>(arange(offsets.back()) * 7919 % 101 - 200);
+  const Shape<1> shape{{std::ssize(offsets) - 1}};
+  const auto largest = [&](Index i) {
+    return std::max_element(x.data() + offsets[i], x.data() + offsets[i + 1]);
+  };
+  const auto total = [&](Index i) {
+    return static_cast<float>(
+        std::accumulate(x.data() + offsets[i], x.data() + offsets[i + 1], 0.0));
+  };
+  const Doubles inexact = sqrt(arange<double>(x.size()));
+  const Doubles sums = segment_sum(inexact, view(offsets));
+  for (const int count : {1, 3}) {
+    const Threads threads(count);
+    BOOST_TEST(matches(segment_sum(x, view(offsets)), shape, total));
+    BOOST_TEST(matches(segment_max(x, view(offsets)), shape, [&](Index i) { return *largest(i); }));
+    BOOST_TEST(matches(reduce_segments(x, view(offsets), op::argmax), shape,
+                       [&](Index i) { return largest(i) - x.data(); }));
+    BOOST_TEST(equals(segment_sum(inexact, view(offsets)), sums));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(rows_of_every_width_are_scattered) {
+  const Ints rows = {2, -1, 0, 2};
+  for (Index width = 1; width < 36; ++width) {
+    auto out = zeros<int>({Index{4}, width});
+    scatter_add(out, rows, cast<int>(arange(width) + 1));
+    BOOST_TEST(matches(out, out.shape(), [](Index i, Index j) {
+      return (i == 1 ? 0 : i == 2 ? 2 : 1) * (j + 1);
+    }));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -117,6 +117,15 @@ constexpr int partner_lane(int lane) {
   return lane ^ Distance;
 }
 
+/// A state whose lanes have changed places with those that are `Distance` away.
+template <int Distance, class State>
+WEFT_INLINE State partner_lanes(const State& state) {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    const auto& own = plane<I::value>(state);
+    return simd::shuffle<PlaneOf<0, State>::size, partner_lane<Distance>>(own, own);
+  });
+}
+
 /// The merge of all the lanes of a state, in the first. Neighbours meet first, as in the kernels.
 template <int Distance = 1, class State>
 WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
@@ -124,11 +133,7 @@ WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
   if constexpr (Distance >= lanes) {
     return state;
   } else {
-    const State partners = each_plane<State>([&]<class I>(I /*plane*/) {
-      const auto& own = plane<I::value>(state);
-      return simd::shuffle<lanes, partner_lane<Distance>>(own, own);
-    });
-    return merged_lanes<2 * Distance>(steps, steps.merge(state, partners));
+    return merged_lanes<2 * Distance>(steps, steps.merge(state, partner_lanes<Distance>(state)));
   }
 }
 

@@ -58,12 +58,7 @@ template <class Folding>
   if (column == end) return state;
   const State stepped =
       folding.step(state, folding.read(in, Part{column, {end - column}}), 0, index);
-  using Lane = SignedOfSize<simd::register_bytes / lanes>;
-  const auto real =
-      simd::lane_numbers<Lane, lanes>() < simd::Batch<Lane, lanes>(static_cast<Lane>(end - column));
-  return each_plane<State>([&]<class I>(I /*plane*/) {
-    return simd::select(real, plane<I::value>(stepped), plane<I::value>(state));
-  });
+  return first_lanes_of(stepped, end - column, state);
 }
 
 /// Folds one row, at least a batch long, into one state per lane: a wide one, unless it has

@@ -34,6 +34,19 @@ union Unset {
   T& operator[](Index i) { return items[i]; }
 };
 
+/// The first `count` lanes of a state, and the other lanes of `rest`.
+template <class State>
+[[gnu::always_inline]] inline State first_lanes_of(const State& state, Index count,
+                                                   const State& rest) {
+  constexpr int lanes = PlaneOf<0, State>::size;
+  using Lane = SignedOfSize<std::min(simd::register_bytes / lanes, 8)>;
+  const auto first =
+      simd::lane_numbers<Lane, lanes>() < simd::Batch<Lane, lanes>(static_cast<Lane>(count));
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    return simd::select(first, plane<I::value>(state), plane<I::value>(rest));
+  });
+}
+
 /// Where one plane of the state at `column` lies. Only a kernel of one lane takes any stride.
 template <int I, class State>
 std::byte* plane_address(const auto& cursor, Index column) {

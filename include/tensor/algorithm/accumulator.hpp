@@ -48,6 +48,12 @@ class Accumulator {
     if (++count_ % run == 0) close(steps);
   }
 
+  /// Adds the state of several elements, which count as one.
+  [[gnu::always_inline]] void add_state(const Steps& steps, const State& state) {
+    open_ = count_ % run > 0 ? steps.merge(open_, state) : state;
+    if (++count_ % run == 0) close(steps);
+  }
+
   /// Adds `count` elements. `with_element(i, f)` calls `f` with an index and the inputs.
   [[gnu::always_inline]] void add(const Steps& steps, Index count, const auto& with_element) {
     for (Index i = 0; i < count;) {

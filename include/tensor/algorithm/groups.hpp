@@ -18,11 +18,18 @@ constexpr IfEmpty<T> if_empty(T value) {
 
 namespace detail {
 
-/// Folds rows of inputs of `Ts` into numbered results. With `Wide`, rows have several columns and
-/// lanes take them side by side.
-template <bool Wide, class Op, class... Ts>
+/// What the lanes of a grouped fold hold.
+enum class InLanes {
+  one_element,  ///< Copies of one element of a vector.
+  columns,      ///< Neighbouring elements of a row.
+  rows,         ///< Neighbouring elements of a segment of a vector, if their order is free.
+};
+
+/// Folds rows of inputs of `Ts` into numbered results.
+template <InLanes Held, class Op, class... Ts>
 class GroupedFold {
-  using Steps = Stepper<(Wide ? simd::register_bytes : 16), Op, Ts...>;
+  static constexpr bool wide = Held == InLanes::columns;
+  using Steps = Stepper<(Held == InLanes::one_element ? 16 : simd::register_bytes), Op, Ts...>;
   using Accumulators = std::vector<Accumulator<Steps>>;
 
  public:
@@ -83,7 +90,7 @@ class GroupedFold {
     std::tuple<const Ts*...> inputs;
   };
 
-  Index batches() const { return Wide ? ceil_div(columns_, Steps::lanes) : 1; }
+  Index batches() const { return wide ? ceil_div(columns_, Steps::lanes) : 1; }
   Index columns_in(Index batch) const {
     return std::min<Index>(Steps::lanes, columns_ - batch * Steps::lanes);
   }
@@ -97,7 +104,7 @@ class GroupedFold {
 
   template <class T>
   auto load(const T* rows, Index row, [[maybe_unused]] Index batch) const {
-    if constexpr (Wide) {
+    if constexpr (wide) {
       return Steps::template load<T>(rows + row * columns_ + batch * Steps::lanes,
                                      simd::Partial{columns_in(batch)});
     } else {
@@ -115,10 +122,44 @@ class GroupedFold {
 
   /// Adds `count` rows of a chunk, from its row `first` on, to the accumulators of one result.
   void add(Accumulator<Steps>* to, const Chunk& chunk, Index first, Index count) const {
-    for (Index batch = 0; batch < batches(); ++batch) {
-      to[batch].add(steps_, count,
-                    [&](Index i, const auto& f) { return with_row(chunk, first + i, batch, f); });
+    if constexpr (Held == InLanes::rows) {
+      constexpr Index run = tuning::one_lane_run * Steps::lanes;
+      for (Index i = 0; i < count; i += run)
+        to->add_state(steps_, fold_neighbours(chunk, first + i, std::min(run, count - i)));
+    } else {
+      for (Index batch = 0; batch < batches(); ++batch) {
+        to[batch].add(steps_, count,
+                      [&](Index i, const auto& f) { return with_row(chunk, first + i, batch, f); });
+      }
     }
+  }
+
+  /// The state of `count` neighbours, at least one, in the first lane. It has no branch that
+  /// depends on a count below a batch, which the processor would mispredict in most segments.
+  auto fold_neighbours(const Chunk& chunk, Index first, Index count) const {
+    const auto with_batch = [&](Index i, auto some, const auto& f) {
+      const auto each = [&](const auto*... rows) {
+        return f(Steps::indices(chunk.first + first + i, 1),
+                 Steps::template load<Ts>(rows + first + i, some)...);
+      };
+      return std::apply(each, chunk.inputs);
+    };
+    const auto some = [&](Index i) {
+      return simd::Partial{std::min<Index>(count - i, Steps::lanes)};
+    };
+    auto state = with_batch(0, some(0), [&](auto... xs) { return steps_.start(xs...); });
+    for (Index i = Steps::lanes; i < count; i += Steps::lanes) {
+      const auto next =
+          with_batch(i, some(i), [&](auto... xs) { return steps_.step(state, xs...); });
+      state = first_lanes_of(next, some(i).count, state);
+    }
+    // Lane 0 takes in lane 1, then lanes 2 and 3, then 4 to 7, as far as those hold elements.
+    unrolled<std::countr_zero(unsigned{Steps::lanes})>([&]<class I>(I /*round*/) {
+      constexpr int distance = 1 << I::value;
+      state = first_lanes_of(steps_.merge(state, partner_lanes<distance>(state)),
+                             some(0).count - distance, state);
+    });
+    return state;
   }
 
   [[gnu::flatten]] void add_labelled(Accumulator<Steps>* groups, const Index* labels, Chunk chunk,
@@ -132,25 +173,28 @@ class GroupedFold {
     }
   }
 
+  /// A chunk holds whole segments, or a whole number of runs of one that is longer. So the runs of
+  /// a segment do not depend on where a thread starts.
   [[gnu::flatten]] void fold_segments(const Index* offsets, Index segment, Index end,
                                       Result* results, Scratch& scratch) const {
     Accumulators states(batches());
-    const auto finish_up_to = [&](Index row) {
-      for (; segment < end && offsets[segment + 1] == row; ++segment) {
-        for (Index batch = 0; batch < batches(); ++batch)
-          finish(states[batch].take(steps_), segment, batch, results);
-      }
-    };
-    Index row = offsets[segment];
-    while (segment < end) {
+    for (Index row = offsets[segment]; segment < end;) {
       const Scratch::Scope scope(scratch);
-      const Index stop = std::min(offsets[end], row + ceil_div(tuning::buffered_box, columns_));
+      const Index limit = row + ceil_div(tuning::buffered_box, columns_);
+      const Index last =
+          std::upper_bound(offsets + segment, offsets + end + 1, limit) - offsets - 1;
+      const Index stop = last > segment ? offsets[last] : limit;
       const Chunk chunk = stop > row ? read(row, stop - row, scratch) : Chunk{row, {}};
-      do {
-        const Index next = std::min(stop, offsets[segment + 1]);
+      for (; segment < last; row = offsets[++segment]) {
+        const Index next = offsets[segment + 1];
         add(states.data(), chunk, row - chunk.first, next - row);
-        finish_up_to(row = next);
-      } while (row < stop);
+        for (Index batch = 0; batch < batches(); ++batch) {
+          finish({states[batch].take(steps_).state, next - offsets[segment]}, segment, batch,
+                 results);
+        }
+      }
+      add(states.data(), chunk, row - chunk.first, stop - row);
+      row = stop;
     }
   }
 
@@ -162,7 +206,7 @@ class GroupedFold {
                          name_of<Op>(), "; add if_empty(value)");
       }
       std::fill_n(to, columns_in(batch), empty_);
-    } else if constexpr (Wide) {
+    } else if constexpr (wide) {
       Steps::store(to, steps_.finish(all.state, all.count), simd::Partial{columns_in(batch)});
     } else {
       *to = Steps::first_lane(steps_.finish(all.state, all.count));
@@ -178,13 +222,18 @@ class GroupedFold {
 };
 
 /// Makes a tensor of `count(shape)` rows of results, and has `fold(grouped, results)` write them.
-template <class Inputs, class Op>
+template <bool Segments, class Inputs, class Op>
 auto reduce_rows(const char* operation, const Inputs& inputs, const Op& op, const auto& count,
                  const auto& fold, auto... options) {
   return with_nodes(inputs, [&]<class... Nodes>(const Nodes&... nodes) {
     constexpr int rank = largest(Nodes::rank...);
     static_assert(rank > 0, "weft: an expression of rank 0 has no rows to group");
-    using Grouped = GroupedFold<(rank > 1), Op, ValueOf<Nodes>...>;
+    constexpr bool along =
+        Segments && Commutative<Op> && ReducerTraits<Op, ValueOf<Nodes>...>::vectorised;
+    constexpr InLanes held = rank > 1 ? InLanes::columns
+                             : along  ? InLanes::rows
+                                      : InLanes::one_element;
+    using Grouped = GroupedFold<held, Op, ValueOf<Nodes>...>;
     const auto shape = common_shape(operation, nodes...);
     auto extents = shape;
     extents[0] = count(shape);
@@ -239,7 +288,7 @@ auto reduce_groups(const Inputs& inputs, const Labels& labels, const Op& op, Opt
   const auto fold = [&](const auto& grouped, auto* results) {
     grouped.by_labels(reader, groups, results);
   };
-  return detail::reduce_rows("reduce_groups", inputs, op, count, fold, options...);
+  return detail::reduce_rows<false>("reduce_groups", inputs, op, count, fold, options...);
 }
 
 /// Row `i` of the result folds rows `offsets(i)` up to `offsets(i + 1)` of `inputs`. The offsets
@@ -255,7 +304,7 @@ auto reduce_segments(const Inputs& inputs, const Offsets& offsets, const Op& op,
     return detail::segment_count("reduce_segments", list, shape[0]);
   };
   const auto fold = [&](const auto& grouped, auto* results) { grouped.by_offsets(list, results); };
-  return detail::reduce_rows("reduce_segments", inputs, op, count, fold, options...);
+  return detail::reduce_rows<true>("reduce_segments", inputs, op, count, fold, options...);
 }
 
 /// `reduce_segments` with `op::sum`, and likewise the next three.

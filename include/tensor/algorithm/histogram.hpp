@@ -61,7 +61,7 @@ Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const FlatReader<
 /// Whether so many labels may be equal that the rounding of their sum would show.
 inline bool is_crowded(const FlatReader<Index>& labels, Index bins) {
   if (labels.size() <= safe_additions<double>) return false;
-  if (labels.size() / 4 > bins) return true;
+  if (labels.size() / (safe_additions<double> / 4) > bins) return true;
   Crowding crowding(bins, labels.size(), safe_additions<double>);
   Scratch scratch;
   for_each_chunk(

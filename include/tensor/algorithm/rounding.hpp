@@ -7,7 +7,8 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// So many additions in a row to one `T` stay within the accuracy that sums promise.
+/// So many additions in a row to one `T` stay within the accuracy that sums promise. It is a
+/// power of two.
 template <class T>
 inline constexpr int safe_additions = sizeof(RealOf<T>) == 8   ? 64
                                       : sizeof(RealOf<T>) == 4 ? 16
@@ -37,13 +38,17 @@ class Crowding {
   [[gnu::noinline]] void count(Index count, const auto& given) {
     std::uint8_t* const counts = counts_.data();
     const Index bits = bits_, mask = std::ssize(counts_) - 1;
-    const int most = most_;
     // A copy that the stores of bytes cannot alias.
     const auto place = given;
+    // The bits of every count that a place had before an update. `most_` is a power of two, so they
+    // reach it only if one of the counts did.
+    int bits_seen = 0;
+#pragma GCC unroll 4
     for (Index i = 0; i < count; ++i) {
       const Index at = place(i);
-      if (++counts[(at + (at >> bits)) & mask] > most) return void(found_ = true);
+      bits_seen |= counts[(at + (at >> bits)) & mask]++;
     }
+    found_ |= bits_seen >= most_;
   }
 
   bool found() const { return found_; }

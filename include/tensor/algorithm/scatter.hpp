@@ -78,10 +78,10 @@ struct Updates {
     if constexpr (rounds && std::same_as<Wide, T>) {
       const auto errors = new_memory<T>(operation, out.shape, Contents::zero);
       job.errors = reinterpret_cast<Index>(errors.data) - reinterpret_cast<Index>(copied.data);
-      job.run(&scatter_row<AddExactly, T, I, T>, true);
+      job.run(&scatter_rows<AddExactly, T, I, T>, true);
       assign(copied, map(Corrected(), Exp(copied), Exp(errors)).node());
     } else {
-      job.run(&scatter_row<F, Wide, I, T>, true);
+      job.run(&scatter_rows<F, Wide, I, T>, true);
     }
     assign(out, convert_node<T>(copied));
   }
@@ -105,7 +105,7 @@ struct Updates {
       if constexpr (std::same_as<F, op::Add> && Inexact<T>) {
         add_accurately(out);
       } else {
-        onto(out).run(&scatter_row<F, T, I, T>, !out.region().may_repeat());
+        onto(out).run(&scatter_rows<F, T, I, T>, !out.region().may_repeat());
       }
     } else {
       apply_to_copy<F>(out);
@@ -123,7 +123,7 @@ struct Updates {
     // Sorting the indices costs about as much for each as copying 16 elements.
     const bool few = 16 * product(indices.shape) < product(out.shape) && count < job.extent;
     if (!job.is_crowded<I>(most)) {
-      job.run(&scatter_row<op::Add, T, I, T>, !out.region().may_repeat());
+      job.run(&scatter_rows<op::Add, T, I, T>, !out.region().may_repeat());
     } else if (few) {
       add_to_named(out);
     } else {

@@ -2,23 +2,41 @@
 
 #include <expr/engine/loops/nest.hpp>
 #include <expr/engine/threads.hpp>
+#include <expr/kernels/states.hpp>
 #include <expr/ops/arithmetic.hpp>
 #include <tensor/algorithm/rounding.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// One row of a scatter. `out` does not move along the scattered axis, whose stride is `step`.
-struct ScatterRow {
+/// The two innermost loops of a scatter. `out` does not move along the scattered axis, whose stride
+/// is `step`.
+struct ScatterRows {
   Stream out, indices, values;
-  Index count, extent, step;
+  Index rows, columns, extent, step;
   /// The bytes from an element of `out` to the sum of its rounding errors, for `AddExactly`.
   Index errors;
 
-  /// Where update `i` goes. The indices have been checked.
+  /// An index of the first row, counted from the front. The indices have been checked.
   template <class I>
-  [[gnu::always_inline]] std::byte* target(Index i) const {
-    const auto index = static_cast<Index>(load_element<I>(indices.data + i * indices.column));
-    return out.data + i * out.column + (index < 0 ? index + extent : index) * step;
+  [[gnu::always_inline]] Index index(Index column) const {
+    const auto given = static_cast<Index>(load_element<I>(indices.data + column * indices.column));
+    return given < 0 ? given + extent : given;
+  }
+
+  /// Where that update goes.
+  template <class I>
+  [[gnu::always_inline]] std::byte* target(Index column) const {
+    return out.data + column * out.column + index<I>(column) * step;
+  }
+
+  /// Calls `visit(rest)` with the rows from each one on.
+  [[gnu::always_inline]] void for_each_row(const auto& visit) const {
+    for (ScatterRows rest = *this; rest.rows > 0; --rest.rows) {
+      visit(rest);
+      rest.out.data += rest.out.row;
+      rest.indices.data += rest.indices.row;
+      rest.values.data += rest.values.row;
+    }
   }
 };
 
@@ -27,36 +45,55 @@ struct AddExactly : op::Add {};
 
 /// `out = F(out, value)` at each index, in order.
 template <class F, class Out, class I, class T>
-[[gnu::flatten]] void scatter_row(const ScatterRow& given) {
+[[gnu::flatten]] void scatter_rows(const ScatterRows& rows) {
   using C = Computed<Out>;
   constexpr int lanes = simd::register_bytes / simd::lane_bytes<Out>;
   constexpr int few = 16 / simd::lane_bytes<Out>;
-  const ScatterRow row = given;
+  using OneValue = simd::BatchOf<T, few>;
+  using OneOut = simd::BatchOf<Out, few>;
+  const Index errors = rows.errors;
   const auto update = [&](std::byte* to, auto value, auto load, auto store) {
     const auto old = simd::convert<C>(load(to));
     const auto result = F()(old, simd::convert<C>(value));
     store(to, simd::convert<Out>(result));
     if constexpr (std::same_as<F, AddExactly>) {
-      store(to + row.errors, load(to + row.errors) + rounded_away(old, value, result));
+      store(to + errors, load(to + errors) + rounded_away(old, value, result));
     }
   };
-  Index i = 0;
-  if (row.indices.column == 0 && row.out.column == sizeof(Out) && row.values.column == sizeof(T)) {
-    for (std::byte* to = row.target<I>(0); i + lanes <= row.count;
-         i += lanes, to += lanes * sizeof(Out)) {
-      update(
-          to, simd::load<T, lanes>(row.values.data + i * sizeof(T)),
-          [](const std::byte* at) { return simd::load<Out, lanes>(at); },
-          [](std::byte* at, auto x) { simd::store(at, x); });
-    }
-  }
-  for (; i < row.count; ++i) {
+  const auto update_one = [&](std::byte* to, const std::byte* value) {
     update(
-        row.target<I>(i),
-        simd::BatchOf<T, few>(load_element<T>(row.values.data + i * row.values.column)),
-        [](const std::byte* at) { return simd::BatchOf<Out, few>(load_element<Out>(at)); },
+        to, OneValue(load_element<T>(value)),
+        [](const std::byte* at) { return OneOut(load_element<Out>(at)); },
         [](std::byte* at, auto x) { store_element<Out>(at, x[0]); });
+  };
+  if (rows.indices.column != 0 || rows.out.column != sizeof(Out) ||
+      rows.values.column != sizeof(T)) {
+    return rows.for_each_row([&](const ScatterRows& row) {
+      for (Index i = 0; i < row.columns; ++i)
+        update_one(row.target<I>(i), row.values.data + i * row.values.column);
+    });
   }
+  // Each row has one index and is contiguous. Its end goes in ever smaller batches, 7 as 4 + 2 + 1,
+  // since a masked store would hold up the load of a neighbouring row.
+  rows.for_each_row([&](const ScatterRows& row) {
+    std::byte* to = row.target<I>(0);
+    const std::byte* from = row.values.data;
+    const auto update_next = [&]<int N>(Ints<N> /*count*/) {
+      if constexpr (N == 1) {
+        update_one(to, from);
+      } else {
+        update(
+            to, simd::load<T, N>(from), [](const std::byte* at) { return simd::load<Out, N>(at); },
+            [](std::byte* at, auto x) { simd::store(at, x); });
+      }
+      to += N * sizeof(Out), from += N * sizeof(T);
+    };
+    for (Index left = row.columns; left >= lanes; left -= lanes) update_next(Ints<lanes>());
+    unrolled<std::countr_zero(unsigned{lanes})>([&]<class K>(K /*halvings*/) {
+      constexpr int count = lanes / 2 >> K::value;
+      if ((row.columns & count) != 0) update_next(Ints<count>());
+    });
+  });
 }
 
 /// A scatter with its types erased: `out`, the indices and the values over the values' box.
@@ -68,7 +105,7 @@ struct Scatter {
   Index errors = 0;
 
   /// Threads divide the other axes, so each element gets its updates in index order.
-  void run(FunctionRef<void(const ScatterRow&)> row, bool threaded) const {
+  void run(FunctionRef<void(const ScatterRows&)> kernel, bool threaded) const {
     if (box.size() == 0) return;
     const double work = threaded ? 4 * static_cast<double>(box.size()) : 0;
     Box lines = box;
@@ -84,14 +121,17 @@ struct Scatter {
       walked[2].stride[axis] = 0;
       Nest nest(tiles[i], walked);
       nest.merge_axes();
-      if (nest.rank == 0) nest.insert_axis(0);
-      const int last = nest.rank - 1;
-      if (last > 0 && nest.extent[last] < 4) nest.swap_axes(last - 1, last);
+      while (nest.rank < 2) nest.insert_axis(0);
+      const int row = nest.rank - 2, last = row + 1;
+      // A few columns with an index each make too short a loop.
+      if (nest.extent[last] < 4 && nest.extent[row] > 1 && walked[1].stride[last] != 0)
+        nest.swap_axes(row, last);
       const auto stream = [&](int k) {
-        return Stream{walked[k].data, 0, 0, walked[k].stride[last]};
+        return Stream{walked[k].data, 0, walked[k].stride[row], walked[k].stride[last]};
       };
-      nest.walk(last, [&] {
-        row({stream(2), stream(1), stream(0), nest.extent[last], extent, out.stride[axis], errors});
+      nest.walk(row, [&] {
+        kernel({stream(2), stream(1), stream(0), nest.extent[row], nest.extent[last], extent,
+                out.stride[axis], errors});
       });
     });
   }
@@ -112,8 +152,17 @@ struct Scatter {
     }
     Crowding crowding(places, numbered.box.size(), most);
     numbered.run(
-        [&](const ScatterRow& row) {
-          crowding.count(row.count, [row](Index i) { return position_value(row.target<I>(i)); });
+        [&](const ScatterRows& rows) {
+          rows.for_each_row([&](const ScatterRows& row) {
+            if (row.out.column != 0) {
+              return crowding.count(row.columns,
+                                    [row](Index i) { return position_value(row.target<I>(i)); });
+            }
+            // The usual case, a row along the scattered axis, takes half the instructions.
+            crowding.count(row.columns, [row](Index i) {
+              return position_value(row.out.data) + row.index<I>(i);
+            });
+          });
         },
         false);
     return crowding.found();

@@ -160,6 +160,11 @@ template <class I = Index>
   nest.simplify(1);
   const int last = nest.rank - 1;
   nest.walk(last, [&] {
+    if (indices.stride[last] == sizeof(I) && nest.extent[last] >= tuning::least_cut_row) {
+      const auto [low, high] =
+          extremes(reinterpret_cast<const I*>(indices.data), nest.extent[last]);
+      if (along.holds(static_cast<Index>(low)) && along.holds(static_cast<Index>(high))) return;
+    }
     for (Index i = 0; i < nest.extent[last]; ++i) {
       along.resolve(static_cast<Index>(load_element<I>(indices.data + i * indices.stride[last])));
     }
