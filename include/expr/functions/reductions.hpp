@@ -80,10 +80,16 @@ WEFT_INLINE auto reduction(Op op, const Options&... options) {
     constexpr int rank = largest(Args::rank...);
     constexpr int lists = (0 + ... + (axes_in<Options> >= 0));
     constexpr bool known = (... && OptionOf<Options, Op>);
-    static_assert(known && lists <= 1,
+    constexpr bool compares =
+        (... || (Operand<Options> && !std::integral<Options>)) &&
+        (std::same_as<const Op, decltype(op::max)> || std::same_as<const Op, decltype(op::min)>);
+    static_assert(!compares,
+                  "weft: max and min reduce over axes; to compare element by element, use "
+                  "maximum(a, b) or minimum(a, b)");
+    static_assert(compares || (known && lists <= 1),
                   "weft: a reduction takes an axis or {axes}, then keepdims and, for var and "
                   "stddev, ddof(n)");
-    constexpr int named = lists == 0 ? rank : largest(axes_in<Options>...);
+    constexpr int named = compares ? 0 : lists == 0 ? rank : largest(axes_in<Options>...);
     ReduceOptions<Op> parsed{bound, rank};
     if constexpr (known) (parsed.take(options), ...);
     return Exp(make_reduce<(count_of<KeepDims, Options...> > 0 ? 0 : named)>(

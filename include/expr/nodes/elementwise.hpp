@@ -113,8 +113,9 @@ struct SameBits {
 template <class F, class... Nodes>
 auto map_nodes(F f, Nodes... nodes) {
   constexpr int lanes = simd::probe_lanes;
-  if constexpr (std::is_invocable_v<const F&, simd::BatchOf<ValueOf<Nodes>, lanes>...>) {
-    using Result = std::invoke_result_t<const F&, simd::BatchOf<ValueOf<Nodes>, lanes>...>;
+  // The traits of <type_traits> would add ten lines to any error in the callable.
+  if constexpr (requires { std::as_const(f)(simd::BatchOf<ValueOf<Nodes>, lanes>{}...); }) {
+    using Result = decltype(std::as_const(f)(simd::BatchOf<ValueOf<Nodes>, lanes>{}...));
     using T = ElementOf<std::remove_cvref_t<Result>>;
     static_assert(Element<T>, "weft: map's callable must return a number");
     return Exp(make_map<T>("map", std::move(f), std::move(nodes)...));

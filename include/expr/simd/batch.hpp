@@ -23,6 +23,10 @@ struct Batch : BatchTag {
   explicit Batch(T value) : lanes(value - Lanes{}) {}
 
   T operator[](int lane) const { return lanes[lane]; }
+  WEFT_REFUSED(
+      "weft: inside map, `auto x` is many elements; write exp(x) for std::exp(x) and the like, or "
+      "take `float x`",
+      int = 0, operator T() const);
 
   friend Batch operator+(Batch a, Batch b) { return sum(a.wrapping() + b.wrapping()); }
   friend Batch operator-(Batch a, Batch b) { return sum(a.wrapping() - b.wrapping()); }

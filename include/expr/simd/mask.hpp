@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/refusal.hpp>
 #include <expr/simd/vector.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -24,6 +25,10 @@ struct Mask : BatchTag {
   explicit Mask(bool value) : lanes(Lanes{} - static_cast<LaneOf<Lanes>>(value)) {}
 
   bool operator[](int lane) const { return lanes[lane] != 0; }
+  WEFT_REFUSED(
+      "weft: inside map, `auto x` is many elements; write where(condition, a, b) for ?: or if, or "
+      "take `float x`",
+      int = 0, explicit operator bool() const);
 
   friend Mask operator&(Mask a, Mask b) { return Mask(a.lanes & b.lanes); }
   friend Mask operator|(Mask a, Mask b) { return Mask(a.lanes | b.lanes); }
