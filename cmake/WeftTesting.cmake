@@ -3,8 +3,9 @@ add_library(weft_testing INTERFACE)
 target_include_directories(weft_testing INTERFACE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(weft_testing INTERFACE weft_with_engine)
 
-if(CMAKE_CROSSCOMPILING)
-  # A cross compiler has Boost's headers but not its libraries.
+# A cross compiler, or another standard library, can use Boost's headers but not its libraries.
+option(WEFT_BUILD_BOOST_TEST "Compile Boost.Test from its headers" ${CMAKE_CROSSCOMPILING})
+if(WEFT_BUILD_BOOST_TEST)
   add_library(weft_boost_test STATIC "${PROJECT_SOURCE_DIR}/tests/support/boost_test.cpp")
   target_compile_options(weft_boost_test PRIVATE -O0)
   target_compile_definitions(weft_boost_test INTERFACE BOOST_TEST_DYN_LINK)

@@ -23,6 +23,10 @@ BOOST_AUTO_TEST_CASE(rank_0_prints_as_its_value) {
   BOOST_TEST(shown(sum(Tensor<float, 2>{{1, 2}, {3, 4}})) == "10");
 }
 
+BOOST_AUTO_TEST_CASE(a_half_has_the_fewest_digits_that_tell_it_apart) {
+  BOOST_TEST(shown(Tensor<half, 1>{0.1, -3.14159, 20.3}) == "[ 0.1  -3.14 20.3 ]");
+}
+
 BOOST_AUTO_TEST_CASE(the_stream_chooses_precision_and_notation) {
   const Tensor<float, 1> a = {1.0F / 3, 20};
   BOOST_TEST(shown(a) == "[ 0.333333 20.      ]");

@@ -182,7 +182,7 @@ void rank_few(std::span<const T> line, Order order, Index* indices, Index wanted
   constexpr Index block = 64;
   for (Index first = wanted; first < std::ssize(line); first += block) {
     // Most blocks have nothing better, and this loop that finds so is vectorised.
-    const Index end = std::min(first + block, std::ssize(line));
+    const Index end = std::min<Index>(first + block, std::ssize(line));
     Key least = best[0].key;
     for (Index i = first; i < end; ++i) least = std::min(least, sort_key(line[i], order));
     for (Index i = first; i < end && least < best[0].key; ++i) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -113,9 +114,13 @@ requires(kind_of<T> == Kind::real) class NumberFormat<T> {
       for (Index digits = 0; digits < 5; ++digits) {
         // At a power of two, a tie may be told apart only when it is rounded up.
         for (const Real tried : {x, std::nextafter(x, 2 * x)}) {
-          const std::string text = digits_of(tried, std::chars_format::scientific, digits);
-          Real near = 0;
-          std::from_chars(text.data(), text.data() + text.size(), near);
+          // libc++ 19 has no `from_chars` for floats. Without its point, the text reads the same in
+          // every locale.
+          std::string text = digits_of(tried, std::chars_format::scientific, digits);
+          std::erase(text, '.');
+          const std::size_t e = text.find('e');
+          text = message(text.substr(0, e + 1), std::stoi(text.substr(e + 1)) - digits);
+          const Real near = std::strtof(text.c_str(), nullptr);
           if (rounded(near) == x) return near;
         }
       }

@@ -129,6 +129,10 @@ class OutputFile {
 
   /// `EINVAL` means that the file system has no such operation.
   void wait_for_disk(const char* failure) {
+#ifdef F_FULLFSYNC
+    // On macOS, `fsync` stops at the disk's own cache.
+    if (::fcntl(file_.get(), F_FULLFSYNC) == 0) return;
+#endif
     job_.call(failure, [&] { return ::fsync(file_.get()) == 0 || errno == EINVAL ? 0 : -1; });
   }
 
@@ -154,7 +158,7 @@ class OutputFile {
     const std::string failure = "the new contents are left in " + kept.native() + ": cannot write";
     file_ = std::move(old_);
     while (source.left() > 0) {
-      piece.resize(std::min(source.left(), std::ssize(piece)));
+      piece.resize(std::min<Index>(source.left(), std::ssize(piece)));
       source.read(piece.data(), std::ssize(piece));
       write(piece, failure.c_str());
     }
