@@ -21,7 +21,9 @@ struct Cure {
 
 /// Declares a member function template that is deleted, as C++26's `= delete("cure")` does. Unlike
 /// a `static_assert` in a body, it is the call's first error, and a concept sees the call fail.
-#ifdef __clang__
+#if defined(__CUDACC__)
+#define WEFT_REFUSED(cure, parameter, ...) static_assert(true)
+#elif defined(__clang__)
 #define WEFT_REFUSED(cure, parameter, ...) \
   template <parameter>                     \
   __VA_ARGS__ __attribute__((unavailable(cure)))

@@ -13,10 +13,10 @@ concept Assignable = Expression<Source> || Element<Source>;
 template <class Other, class N>
 concept ViewsAs = std::same_as<Other, N> || std::same_as<Other, typename N::Mutable>;
 
-/// A lazy expression with the element type and rank of the memory `N`.
-template <class E, class N>
-concept FormulaFor = is_memory<N> && Expression<E> && !is_memory<OwnNode<E>> &&
-                     rank_of<E> == N::rank && std::same_as<ValueOf<E>, ValueOf<N>>;
+/// A lazy node with the element type and rank of the memory `N`.
+template <class Other, class N>
+concept FormulaFor = is_memory<N> && !is_memory<Other> && Other::rank == N::rank &&
+                     std::same_as<ValueOf<Other>, ValueOf<N>>;
 
 }  // namespace detail
 }  // namespace weft::inline WEFT_TARGET
@@ -50,7 +50,7 @@ class Exp {
   WEFT_REFUSED(
       "weft: a View is memory, and a formula has none; pass eval(...), or take `const Expression "
       "auto&`",
-      detail::FormulaFor<N> E, Exp(const E& formula));
+      detail::FormulaFor<N> Other, Exp(const Exp<Other>& formula));
 
   /// Writes the right side, an expression or a scalar, broadcast to this shape, as if it were
   /// evaluated first. A const view still writes.
