@@ -1,4 +1,4 @@
-"""The dispatching example picks the widest build that a processor can run. Argument: the program."""
+"""The example picks the widest build that a processor can run. Argument: the program."""
 import math
 import sys
 

@@ -18,7 +18,8 @@ def functions(path):
 # An error has one virtual table in a program, and so one destructor. That and its constructor only
 # store a pointer and call std::runtime_error.
 OF_AN_ERROR = re.compile(r"_ZN4weft\d+\w*Error(CI?|D)\d")
-OF_WEFT = re.compile(r"_ZZ*N[KRO]*4weft|_ZSt4swap.*4weft(6Tensor|3Exp)|_ZNSt14numeric_limitsIN4weft")
+OF_WEFT = re.compile(r"_ZZ*N[KRO]*4weft|_ZSt4swap.*4weft(6Tensor|3Exp)|"
+                     r"_ZNSt14numeric_limitsIN4weft")
 
 assert sum(bool(OF_WEFT.match(name)) for name in functions(plain)) > 50
 shared = [name for name in functions(plain) & functions(wide)
