@@ -63,8 +63,9 @@ constexpr Index part_start(Index length, Index parts, Index i) {
 /// `counter += step`, hidden from the compiler, which then neither unrolls nor vectorises the loop.
 template <class I>
 [[gnu::always_inline]] inline void opaque_add(I& counter, std::type_identity_t<I> step) {
-  counter += step;
-  if (!__builtin_constant_p(counter)) asm("" : "+r"(counter));
+  I next = counter + step;
+  asm("" : "+r"(next));
+  counter = next;
 }
 
 /// The numbers from 0 up to a count that is nearly always small, such as a rank. They are hidden

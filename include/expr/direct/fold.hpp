@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/line_cursor.hpp>
+#include <expr/direct/inline_lines.hpp>
 #include <expr/engine/fold/erased_reducer.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/reduce.hpp>
@@ -51,7 +51,9 @@ template <int R, int Count>
   for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
     prefer_along += two.is_strided(1 + input, &Stream::row) - two.is_strided(1 + input);
   });
-  const bool along = kernels.suit_along(count, length) && (count == 1 || prefer_along >= 0);
+  // Transposing a few short rows would cost more than merging the lanes of each.
+  const bool along = kernels.suit_along(count <= tuning::rows_folded_singly ? 1 : count, length) &&
+                     (count == 1 || prefer_along >= 0);
   if (!fits || length > (along ? kernels.longest_along : kernels.longest_across)) return false;
   if (!along) {
     // Plans have better ways for a few long and narrow folds, and for many short ones.
@@ -137,67 +139,116 @@ WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
   }
 }
 
-/// Folds `count` elements at any strides, one at a time. Short runs keep the chain of roundings
-/// short, and do not wait for one another.
+/// Takes the elements of some lines one at a time, at any strides, into states of `Stored`.
 template <class Stored, class Op, class Sources, int Inputs>
-WEFT_INLINE auto fold_elements(const Callable<Op>& op, const Sources& sources,
-                               InlineLines<Inputs>& in, Index count) {
-  constexpr int lanes = 16 / largest(Sources::width, width_of<Op>, state_width<Stored>);
-  const ReducerLanes<Op, Stored, lanes, true> steps{op};
-  Index index = 0;
-  const auto next = [&](const auto& use) WEFT_INLINE_LAMBDA {
-    const auto state = sources.template pass<lanes, 0>(use, in, OneElement(), Ints<0>());
-    in.advance();
-    opaque_add(index, 1);
-    return state;
-  };
-  const auto run = [&](Index end) WEFT_INLINE_LAMBDA {
-    auto state = next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
-      return steps.start(steps.indices(index), xs.items[0]...);
-    });
-    while (index < end) {
-      state = next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
-        return steps.step(state, steps.indices(index), xs.items[0]...);
-      });
+class ElementFold {
+ public:
+  static constexpr int lanes = 16 / largest(Sources::width, width_of<Op>, state_width<Stored>);
+  using State = typename ReducerLanes<Op, Stored, lanes, true>::State;
+
+  WEFT_INLINE ElementFold(const Callable<Op>& op, const Sources& sources,
+                          const InlineLines<Inputs>& lines)
+      : steps_{op}, sources_(sources), lines_(lines) {}
+
+  /// Adds to the state of the first `done` elements, which is in the first lane, those up to
+  /// `count`.
+  template <class Wide>
+  WEFT_INLINE State after(const Wide& state, Index done, Index count) {
+    State total = state_as<State>(each_plane<Wide>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+      return simd::part<lanes, 0>(plane<I::value>(state));
+    }));
+    lines_.advance(index_ = done);
+    while (index_ < count) total = step(total);
+    return total;
+  }
+
+  /// The state of all `count` elements. Short runs keep the chain of roundings short.
+  WEFT_INLINE State all(Index count) {
+    State total{};
+    do {
+      const bool is_first = index_ == 0;
+      const State state = run(std::min(count, index_ + tuning::one_lane_run));
+      total = __builtin_expect(is_first, true) ? state : steps_.merge(total, state);
+    } while (__builtin_expect(index_ < count, false));
+    return total;
+  }
+
+ private:
+  /// If order is free, two states take turns, so that a step need not wait for the one before.
+  WEFT_INLINE State run(Index end) {
+    State state = start();
+    if (Commutative<Op> && index_ < end) {
+      State other = start();
+      while (index_ < end) {
+        const State stepped = step(state);
+        state = other;
+        other = stepped;
+      }
+      return steps_.merge(state, other);
     }
+    while (!Commutative<Op> && index_ < end) state = step(state);
     return state;
-  };
-  auto total = run(std::min(count, tuning::one_lane_run));
-  while (index < count)
-    total = steps.merge(total, run(std::min(count, index + tuning::one_lane_run)));
-  return total;
-}
+  }
+
+  WEFT_INLINE State start() {
+    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
+      return steps_.start(steps_.indices(index_), xs.items[0]...);
+    });
+  }
+
+  WEFT_INLINE State step(const State& state) {
+    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
+      return steps_.step(state, steps_.indices(index_), xs.items[0]...);
+    });
+  }
+
+  WEFT_INLINE State next(const auto& use) {
+    const State state = sources_.template pass<lanes, 0>(use, lines_, OneElement(), Ints<0>());
+    lines_.advance(1);
+    opaque_add(index_, 1);
+    return state;
+  }
+
+  ReducerLanes<Op, Stored, lanes, true> steps_;
+  Sources sources_;
+  InlineLines<Inputs> lines_;
+  Index index_ = 0;
+};
 
 /// Folds all of some inputs, which are not empty, in a loop that is compiled into the statement, if
 /// they are lines and the kernels would not do better; false otherwise. The first operand is the
 /// result.
-template <class Traits, class Bound, int R, std::size_t Count>
-WEFT_INLINE bool fold_line(const Bound& folding, const Shape<R>& shape,
-                           const LoopOperand<R> (&operands)[Count]) {
+template <class Traits, class Op, class Bound, std::size_t Count>
+WEFT_INLINE bool fold_line(const Bound& folding, const Shape<1>& shape,
+                           const LoopOperand<1> (&operands)[Count]) {
   using Result = typename Traits::Result;
-  const Index count = product(shape);
+  const Index count = shape[0];
   InlineLines<Bound::inputs> in(operands, shape, IntsBelow<Count - 1>());
   if (__builtin_expect(!in.exist, false)) return false;
-  const auto finish = [&](const auto& state) WEFT_INLINE_LAMBDA {
-    constexpr int lanes = PlaneOf<0, std::remove_cvref_t<decltype(state)>>::size;
-    store_element<Result>(operands[0].data,
-                          as_batch<Result, lanes>(folding.reducing().finish(state, count))[0]);
-    return true;
-  };
-  if constexpr (Bound::commutative) {
-    if (in.are_contiguous && count >= Bound::lanes) {
-      if (__builtin_expect(count > Index{Bound::run} * Bound::lanes, false)) return false;
-      const auto state = fold_run(folding, in, 0, count, false);
+  ElementFold<typename Traits::Stored, Op, decltype(folding.sources), Bound::inputs> elements(
+      folding.op, folding.sources, in);
+  typename decltype(elements)::State total{};
+  if (Bound::commutative && in.are_contiguous && count >= Bound::lanes) {
+    if (__builtin_expect(count > Index{Bound::run} * Bound::lanes, false)) return false;
+    // The last few go singly: in a recurrence they have just been stored, and a batch would wait.
+    if constexpr (Bound::commutative) {
+      const Index whole = count & -Index{Bound::lanes};
+      const auto state = fold_run<false>(folding, in, 0, whole, false);
       if constexpr (Bound::positional) {
-        return finish(folding.template widened<0>(merged_lanes(folding, state)));
+        total =
+            elements.after(folding.template widened<0>(merged_lanes(folding, state)), whole, count);
       } else {
-        return finish(merged_lanes(folding, folding.all_widened(state)));
+        total = elements.after(merged_lanes(folding, folding.all_widened(state)), whole, count);
       }
     }
+  } else {
+    const Index most = in.are_far ? tuning::one_lane_fold : tuning::one_lane_elements;
+    if (__builtin_expect(count > most, false)) return false;
+    total = elements.all(count);
   }
-  const Index most = in.are_far ? tuning::one_lane_fold : tuning::one_lane_elements;
-  if (__builtin_expect(count > most, false)) return false;
-  return finish(fold_elements<typename Traits::Stored>(folding.op, folding.sources, in, count));
+  store_element<Result>(operands[0].data, as_batch<Result, decltype(elements)::lanes>(
+                                              folding.reducing().finish(total, count))[0]);
+  return true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/line_cursor.hpp>
+#include <expr/direct/inline_lines.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/map.hpp>
@@ -92,9 +92,13 @@ WEFT_INLINE bool spares(const LoopOperand<R>& out, Index out_stride, const LoopO
   const Index gap = reinterpret_cast<Index>(in.data) - reinterpret_cast<Index>(out.data);
   if (!in.is_table && in_stride == out_stride && in.element->size == size) {
     // Other rows of one matrix, the same elements, or other columns.
-    const Index distance = magnitude(gap), stride = magnitude(out_stride);
-    return distance >= count * stride || gap == 0 ||
-           (distance >= size && distance + size <= stride);
+    const Index stride = magnitude(out_stride), length = count * stride;
+    if (__builtin_expect(
+            static_cast<std::uint64_t>(gap + length) > 2 * static_cast<std::uint64_t>(length),
+            true))
+      return true;
+    const Index distance = magnitude(gap);
+    return gap == 0 || distance == length || (distance >= size && distance + size <= stride);
   }
   const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
   const Index out_reach = (count - 1) * out_stride;
@@ -117,28 +121,36 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R> (&operand
                     (... && spares(out, stride, operands[1 + I], in.column[I], count));
   if (__builtin_expect(!fits, false)) return false;
   std::byte* to = out.data;
-  if constexpr (R > 0) {
-    if (in.are_contiguous && stride == size && (R > 1 || (count > tuning::one_lane_vector))) {
+  Index left = count;
+  if (R > 0 && in.are_contiguous && stride == size) {
+    if (count >= lanes) {
       if (__builtin_expect(count > tuning::inline_batches * lanes, false)) return false;
+      const Index whole = count & -Index{lanes};
       Index column = 0;
-      for (; column <= count - lanes; column += lanes) {
-        simd::store(to + column * size, values_of<lanes>(formula, in, Along<1>{column}).items[0]);
+      if constexpr (R > 0) {
+        do {
+          simd::store(to + column * size, values_of<lanes>(formula, in, Along<1>{column}).items[0]);
+        } while ((column += lanes) < whole);
       }
-      if (const Part rest{column, {count - column}}; column < count) {
-        simd::store(to + column * size, values_of<lanes>(formula, in, rest).items[0], rest.lanes);
-      }
-      return true;
+      in.advance(whole);
+      to += whole * size;
+      left -= whole;
     }
-  }
-  if constexpr (R <= 1) {
+    if constexpr (R > 0 && lanes > tuning::one_lane_tail) {
+      if (const Part rest{0, {left}}; left >= tuning::one_lane_tail && !(... || in.reverses(I))) {
+        return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes), true;
+      }
+    }
+  } else {
     const bool far = in.are_far || magnitude(stride) >= tuning::far_stride;
     if (__builtin_expect(count > (far ? tuning::task_box : tuning::one_lane_elements), false))
       return false;
-    for (Index left = count; left > 0; --left, in.advance(), to += stride) {
-      store_element<T>(to, values_of<16 / Formula::width>(formula, in, OneElement()).items[0][0]);
-    }
   }
-  return R <= 1;
+
+  for (; left > 0; opaque_add(left, -1), in.advance(1), to += stride) {
+    store_element<T>(to, values_of<16 / Formula::width>(formula, in, OneElement()).items[0][0]);
+  }
+  return true;
 }
 
 /// Writes the first operand with a formula of the others.
@@ -146,18 +158,17 @@ template <class T, bool Copies = false, int R, class Formula, std::size_t Count>
 WEFT_INLINE void map_directly(const Formula& formula, const LoopOperand<R> (&operands)[Count]) {
   constexpr bool inlines =
       Formula::cost <= (R <= 1 ? tuning::inline_cost : tuning::inline_cost / 4);
-  // The call gets copies, so that the originals can stay in registers.
-  LoopOperand<R> copies[Count];
+  OperandCopies<R, Count> copies;
   if constexpr (inlines) {
     if (map_line<T>(formula, operands, IntsBelow<Count - 1>())) return;
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { copies[i].set(operands[i]); });
+    copies.set(operands);
   }
   if constexpr (Copies) {
-    map_operands<R, Count>(nullptr, 0, copies);
+    map_operands<R, Count>(nullptr, 0, copies.operands);
   } else {
     const Formula copy = formula;
     const Kernel kernel = map_kernel<T>(copy);
-    map_operands<R, Count>(&kernel, Formula::cost, inlines ? copies : operands);
+    map_operands<R, Count>(&kernel, Formula::cost, inlines ? copies.operands : operands);
   }
 }
 

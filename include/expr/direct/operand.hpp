@@ -32,6 +32,8 @@ struct LoopOperand {
   /// Whether a loop should be ready for it to be constant. A view seldom is, and a test in the loop
   /// for each would cost more than that case gains.
   bool may_repeat;
+  /// Whether it is a single element that the statement holds itself.
+  bool is_value;
   /// Whether it stands for a table, which has this many elements from `data` on, this many bytes
   /// apart.
   bool is_table;
@@ -49,6 +51,7 @@ struct LoopOperand {
     element = &type;
     is_fresh = fresh;
     may_repeat = fresh || Own == 0;
+    is_value = fresh && Own == 0;
     is_table = false;
     table_extent = table_stride = 0;
     for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
@@ -69,13 +72,9 @@ struct LoopOperand {
 
   WEFT_INLINE void set_table(Index extent, Index bytes) {
     is_table = true;
+    may_repeat = false;
     table_extent = extent;
     table_stride = bytes;
-  }
-
-  WEFT_INLINE void set(const LoopOperand& other) {
-    set(other.data, *other.element, other.shape, other.stride, 1, {}, other.is_fresh);
-    if (other.is_table) set_table(other.table_extent, other.table_stride);
   }
 
   /// Its stride in a loop, which is 0 where it is broadcast.
@@ -104,6 +103,30 @@ struct LoopOperand {
     std::copy(stride.begin(), stride.end(), memory.stride.begin());
     memory.streamed = is_streamed(product(shape), *element);
     return scratch.make<MemoryPlan>(shape, memory);
+  }
+};
+
+/// Copies of some operands, for a function that is not inlined. No address of the originals reaches
+/// it, so they can stay in registers, and so can the values that they hold.
+template <int R, int Count>
+struct OperandCopies {
+  LoopOperand<R> operands[Count];
+  alignas(16) std::byte values[Count][16];
+
+  WEFT_INLINE void set(const LoopOperand<R>* originals) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      const LoopOperand<R>& original = originals[i];
+      const bool moves = original.is_value && original.element->size > 0;
+      if (moves && i > 0) std::memcpy(values[i], original.data, original.element->size);
+      operands[i].set(moves ? values[i] : original.data, *original.element, original.shape,
+                      original.stride, 1, {}, original.is_fresh);
+      if (original.is_table) operands[i].set_table(original.table_extent, original.table_stride);
+    });
+  }
+
+  /// Hands a single result back to the first of the originals.
+  WEFT_INLINE void return_result(const LoopOperand<R>& original) const {
+    if (original.is_value) std::memcpy(original.data, values[0], original.element->size);
   }
 };
 

@@ -64,9 +64,16 @@ std::array<Index, Count> row_strides(const Stream* streams, Index rows = 1) {
 
 template <class T>
 T load_element(const std::byte* from) {
-  std::array<std::byte, sizeof(T)> bytes;
-  std::memcpy(bytes.data(), from, sizeof(T));
-  return std::bit_cast<T>(bytes);
+  if constexpr (std::is_floating_point_v<T>) {
+    // As bytes, GCC would load a float by way of an integer register.
+    // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from a dependent alias
+    typedef T Unaligned __attribute__((aligned(1), may_alias));
+    return *reinterpret_cast<const Unaligned*>(from);
+  } else {
+    std::array<std::byte, sizeof(T)> bytes;
+    std::memcpy(bytes.data(), from, sizeof(T));
+    return std::bit_cast<T>(bytes);
+  }
 }
 
 template <class T>

@@ -6,8 +6,8 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Folds the elements from `column` to `end`, at least a batch, into one state per lane.
-/// Several accumulators hide the latency of a step.
-template <class Folding>
+/// Several accumulators hide the latency of a step. Without `HasTail`, they are whole batches.
+template <bool HasTail = true, class Folding>
 [[gnu::always_inline]] inline auto fold_run(const Folding& folding, const auto& in, Index column,
                                             Index end, bool prefetches) {
   using State = StateOf<Folding>;
@@ -55,10 +55,13 @@ template <class Folding>
   for (; column <= end - lanes; column += lanes, index = folding.advanced(index)) {
     state = folding.step(state, folding.read(in, Along<1>{column}), 0, index);
   }
-  if (column == end) return state;
-  const State stepped =
-      folding.step(state, folding.read(in, Part{column, {end - column}}), 0, index);
-  return first_lanes_of(stepped, end - column, state);
+  if constexpr (HasTail) {
+    if (column == end) return state;
+    const State stepped =
+        folding.step(state, folding.read(in, Part{column, {end - column}}), 0, index);
+    state = first_lanes_of(stepped, end - column, state);
+  }
+  return state;
 }
 
 /// Folds one row, at least a batch long, into one state per lane: a wide one, unless it has

@@ -4,6 +4,7 @@
 #include <expr/core/tuple.hpp>
 #include <expr/kernels/cursor.hpp>
 #include <expr/simd/memory.hpp>
+#include <expr/simd/transpose.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -26,6 +27,12 @@ template <int I>
   return address + I % 2 * bytes;
 }
 
+template <class B>
+WEFT_INLINE B backwards(B batch) {
+  using simd::shuffle;  // A complex batch brings its own.
+  return shuffle<B::size, simd::mirrored<B::size>>(batch, batch);
+}
+
 /// `Repeats` is a guess at whether the operand is constant along a row.
 template <class T, bool Repeats = false>
 struct Load {
@@ -40,6 +47,13 @@ struct Load {
     if (std::same_as<decltype(reach), const OneElement&> ||
         __builtin_expect_with_probability(cursor.repeats(First), Repeats, 0.7)) {
       return {{simd::BatchOf<T, N>(load_element<T>(step_on<I>(from, reach.step(First, 0))))...}};
+    }
+    if constexpr (requires { cursor.reverses(First); } &&
+                  !std::same_as<decltype(reach), const Part&>) {
+      if (__builtin_expect(cursor.reverses(First), false)) {
+        from -= (reach.column + N - 1) * Index{sizeof(T)};
+        return {{backwards(simd::load<T, N>(from - I * N * sizeof(T)))...}};
+      }
     }
     from += reach.column * Index{sizeof(T)};
     return {{simd::load<T, N>(step_on<I>(from, reach.step(First, N * sizeof(T))), reach.lanes)...}};

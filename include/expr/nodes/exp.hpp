@@ -211,9 +211,7 @@ void swap_elements(A&& a, B&& b) {
   if (a.shape() != b.shape()) {
     detail::fail<ShapeError>("swap_elements: shapes ", a.shape(), " and ", b.shape(), " differ");
   }
-  const auto kept = detail::evaluate<detail::ValueOf<A>>(a.node());
-  detail::assign(a.node(), b.node());
-  detail::assign(b.node(), kept);
+  detail::exchange_elements(a.node(), b.node());
 }
 
 /// Strided memory of rank `R`. It shares ownership of a tensor's storage; `const T` is read-only.

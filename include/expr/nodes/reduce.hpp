@@ -113,17 +113,17 @@ struct Reduce {
     for_each_input(collect);
     constexpr bool inlines =
         Traits::vectorised && source_rank == 1 && loop_cost() <= tuning::inline_cost;
-    // The call gets copies, so that the originals can stay in registers.
-    LoopOperand<source_rank> copies[1 + Sources::inputs];
+    OperandCopies<source_rank, 1 + Sources::inputs> copies;
     if constexpr (inlines) {
       const ElementFolding<Op, Sources, ValueOf<Args>...> folding{{{Callable<Op>(op)}}, sources()};
-      if ((R == 0 || axes != 0) && fold_line<Traits>(folding, extents, operands)) return;
-      for_each_axis(1 + Sources::inputs,
-                    [&](int i) WEFT_INLINE_LAMBDA { copies[i].set(operands[i]); });
+      if ((R == 0 || axes != 0) && fold_line<Traits, Op>(folding, extents, operands)) return;
+      operands[0].is_value = R == 0;
+      copies.set(operands);
     }
     fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,
                                                  Shape<source_rank>(extents),
-                                                 inlines ? copies : operands);
+                                                 inlines ? copies.operands : operands);
+    if (inlines) copies.return_result(operands[0]);
   }
 
   template <class Visit>

@@ -46,7 +46,7 @@ struct Scan {
 
   /// So short a chain of additions needs no runs to stay accurate.
   bool suits_direct() const {
-    return shape[order.axis] <= 4 * tuning::one_lane_run &&
+    return shape[order.axis] <= tuning::one_lane_run &&
            product(shape) <= tuning::elements_per_call / 2;
   }
 

@@ -78,8 +78,8 @@ struct Take {
               : Needs{true, 0, true} + needs_as_input<Table> + needs_as_input<Indices>;
 
   WEFT_INLINE auto formula() const requires fusable {
-    return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{table().data,
-                                                                         table().strides[0], how};
+    return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{
+        table().data, table().strides[0], {how.operation, 0, how.extent, how.wraps, how.is_signed}};
   }
 
   WEFT_INLINE void for_each_input(auto& visit) const requires fusable {

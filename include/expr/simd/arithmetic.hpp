@@ -7,13 +7,11 @@ namespace weft::inline WEFT_TARGET::simd {
 template <std::floating_point T, int N>
 Batch<T, N> square_root(Batch<T, N> x) {
 #ifdef __AVX512F__
-  // The unmasked intrinsic has an undefined operand, of which GCC 12 warns at -O3 despite any
-  // pragma.
-  if constexpr (std::same_as<T, double> && N == 8)
-    return Batch<T, N>(_mm512_maskz_sqrt_pd(0xff, x.lanes));
-  if constexpr (std::same_as<T, float> && N == 16)
-    return Batch<T, N>(_mm512_maskz_sqrt_ps(0xffff, x.lanes));
-#endif
+  // The unmasked intrinsic has an undefined operand, of which GCC 12 warns despite any pragma.
+  const auto on_floats = [](auto v) { return _mm512_maskz_sqrt_ps(0xffff, v); };
+  const auto on_doubles = [](auto v) { return _mm512_maskz_sqrt_pd(0xff, v); };
+  return through_registers(on_floats, on_doubles, x);
+#else
 #ifdef __aarch64__
   // xsimd refines an estimate here, which is inexact and gives NaN for infinity.
   if constexpr (std::same_as<T, float>) {
@@ -21,6 +19,7 @@ Batch<T, N> square_root(Batch<T, N> x) {
   }
 #endif
   return through_xsimd([](auto v) { return xsimd::sqrt(v); }, x);
+#endif
 }
 
 template <std::floating_point T>

@@ -12,6 +12,16 @@ class Identity {
   bool operator==(const Identity&) const = default;
   Index number() const { return number_; }
 
+  /// What tells it from others, as plain numbers that need no drawing.
+  struct Key {
+    const Index* counter;
+    Index number;
+  };
+  WEFT_INLINE void get(Key& key) const { key.counter = counter_, key.number = number_; }
+  WEFT_INLINE bool has(const Key& key) const {
+    return key.number == number_ && key.counter == counter_;
+  }
+
  private:
   static Index& counter() {
     static Index made = 0;

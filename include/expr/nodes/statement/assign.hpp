@@ -77,10 +77,13 @@ template <class Destination, class Source>
     const Region written = destination.region();
     const Survey survey(source, GuardsItself<Source> ? nullptr : &written);
     if (source.shape == destination.shape && !survey.overlaps()) {
-      if (survey.is_small()) return write_apart(source, destination, {}, frame);
+      // Rows that would leave the cache between two loops go in blocks, however small their values.
+      const bool goes_whole = survey.widest() <= tuning::task_box || survey.row_axes() == 0;
+      if (survey.is_small() && goes_whole) return write_apart(source, destination, {}, frame);
       if constexpr (FollowsRows<Source> && Source::rank > 0) {
         if (assign_in_blocks(destination, source, scratch)) return;
       }
+      return assign_by_plan(destination, source);
     }
   }
   // The result is broadcast, overlaps its operands or is put in place, so it is computed first.
@@ -109,12 +112,27 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
   }
 }
 
+/// Has a result of some shape computed once, and then copies it to a larger destination.
+template <class T, int R>
+[[gnu::noinline]] void broadcast_result(const Memory<T, R>& destination, const Shape<R>& shape,
+                                        FunctionRef<void(const Memory<T, R>&)> compute) {
+  check_fit(shape, destination.shape);
+  if (product(destination.shape) == 0) return;
+  Scratch scratch;
+  const auto result = room_for<T>(shape, scratch);
+  compute(result);
+  copy_directly(destination, borrowed(result), {}, true);
+}
+
 template <class T, int R, class Source>
 [[gnu::noinline, gnu::flatten]] void assign_out_of_line(const Memory<T, R>& destination,
                                                         const Source& source) {
   if constexpr (!Leaf<Source> && Source::rank == R) {
-    // A result that is broadcast is computed once, and then copied.
-    if (source.shape != destination.shape) return assign_by_plan(destination, source);
+    if (source.shape != destination.shape) [[unlikely]] {
+      return broadcast_result<T, R>(destination, source.shape, [&](const Memory<T, R>& room) {
+        assign_out_of_line(room, source);
+      });
+    }
   }
   assign_in_line(destination, source);
 }
@@ -149,6 +167,16 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
 template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
   if constexpr (check_writable<E>()) assign(target.node(), source);
+}
+
+/// Exchanges the elements of two writable nodes of one shape.
+template <class A, class B>
+[[gnu::noinline]] void exchange_elements(const A& a, const B& b) {
+  Scratch scratch;
+  const auto kept = room_for<ValueOf<A>>(a.shape, scratch);
+  assign(kept, a);
+  assign(a, b);
+  assign(b, kept);
 }
 
 /// The one element of a node of size 1.

@@ -83,8 +83,8 @@ constexpr Needs needs_of() {
 class Frame {
  public:
   struct Value {
-    /// Of the stage that it is, if it is one.
-    const Identity* identity;
+    bool is_stage;
+    Identity::Key identity;
     void* data;
     alignas(16) std::byte element[16];
   };
@@ -97,8 +97,7 @@ class Frame {
   /// The elements of a stage, if a copy of it has been computed.
   WEFT_INLINE void* find(const Identity& identity) const {
     for (int i = 0; i < count_; ++i) {
-      if (values_[i].identity != nullptr && *values_[i].identity == identity)
-        return values_[i].data;
+      if (values_[i].is_stage && identity.has(values_[i].identity)) return values_[i].data;
     }
     return nullptr;
   }
@@ -106,7 +105,8 @@ class Frame {
   template <class T, int R>
   WEFT_INLINE void* add(Index size, const Identity* identity) {
     Value& value = values_[count_++];
-    value.identity = identity;
+    value.is_stage = identity != nullptr;
+    if (identity != nullptr) identity->get(value.identity);
     return value.data = R == 0 ? value.element : scratch_->take(size * Index{sizeof(T)});
   }
 
@@ -236,14 +236,19 @@ WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& gi
   }
 }
 
+/// Unset row-major memory in scratch.
+template <class T, int R>
+Memory<T, R> room_for(const Shape<R>& shape, Scratch& scratch) {
+  return {shape, dense_strides(shape), scratch.array<T>(product(shape)).data()};
+}
+
 /// The elements of a node in memory of the frame's own, which overlaps nothing.
 template <class N>
 Memory<const ValueOf<N>, N::rank> stored(const N& node, Frame& frame) {
   using T = ValueOf<N>;
   const auto lent = lend(node, {}, frame);
   if (!is_memory<N> && !LendsItself<N>) return lent;
-  void* const room = frame.scratch().take(product(node.shape) * Index{sizeof(T)});
-  const Memory<T, N::rank> copy(node.shape, dense_strides(node.shape), static_cast<T*>(room));
+  const auto copy = room_for<T>(node.shape, frame.scratch());
   copy_directly(copy, lent, {}, true);
   return borrowed(copy);
 }

@@ -43,8 +43,11 @@ struct InlineLines {
 
   WEFT_INLINE bool repeats(int input) const { return may_repeat_[input] && column[input] == 0; }
 
-  WEFT_INLINE void advance() {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += column[i]; });
+  /// Whether an input lies backwards in memory, as after `flip`.
+  WEFT_INLINE bool reverses(int input) const { return column[input] < 0; }
+
+  WEFT_INLINE void advance(Index count) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += count * column[i]; });
   }
 
  private:
@@ -55,7 +58,7 @@ struct InlineLines {
     column[i] = stride;
 
     may_repeat_[i] = operand.may_repeat;
-    are_contiguous = are_contiguous && (stride == size || size == 0 || repeats(i));
+    are_contiguous = are_contiguous && (magnitude(stride) == size || size == 0 || repeats(i));
     are_far = are_far || magnitude(stride) >= tuning::far_stride || operand.is_table;
   }
 

@@ -1,0 +1,111 @@
+// Small statements run without plans, and change their way at several sizes. Each test here crosses
+// all of those sizes.
+#include <support/check.hpp>
+
+#include <atomic>
+
+BOOST_AUTO_TEST_SUITE(direct)
+using namespace weft;
+using namespace weft::test;
+
+/// Around a batch, a run, the longest inlined line, and the room of a frame.
+constexpr Index lengths[] = {1, 2, 3, 7, 8, 9, 17, 63, 64, 65, 129, 513, 1025, 2561, 5121, 9000};
+
+Tensor<double, 1> counting(Index length) { return cast<double>(arange(length) % 97); }
+
+BOOST_AUTO_TEST_CASE(a_line_may_be_strided_reversed_or_gathered) {
+  for (const Index n : lengths) {
+    const auto x = counting(5 * n);
+    const Tensor<int, 1> picks = cast<int>(arange(n) * 3 % n - n / 2);
+    auto y = zeros({n});
+    for (const Index step : {1, -1, 2, 5}) {
+      const auto line = x(range(step > 0 ? 0 : n - 1, _, step))(range(n));
+      const auto element = [&](Index i) { return line(i) - 2 * x(picks(i)); };
+      y = line - 2 * x(picks);
+      BOOST_TEST(matches(y, {n}, element));
+      flip(y) = line + x(range(n));
+      BOOST_TEST(matches(y, {n}, [&](Index i) { return line(n - 1 - i) + x(n - 1 - i); }));
+      double total = 0, dot = 0;
+      for (Index i = 0; i < n; ++i) total += element(i), dot += line(i) * x(i);
+      BOOST_TEST(sum(line - 2 * x(picks)).item() == total);
+      BOOST_TEST(sum(line * x(range(n))).item() == dot);
+      BOOST_TEST(argmax(line).item() == std::max_element(line.begin(), line.end()) - line.begin());
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_line_may_overlap_its_operands_or_its_table) {
+  for (const Index n : lengths) {
+    const auto before = counting(n + 1);
+    const Tensor<Index, 1> backwards = flip(arange(n + 1));
+    auto x = before;
+    x(range(1, _)) += x(range(n));
+    BOOST_TEST(matches(x(range(1, _)), {n}, [&](Index i) { return before(i) + before(i + 1); }));
+    x = before;
+    x += 2 * flip(x);
+    BOOST_TEST(matches(x, {n + 1}, [&](Index i) { return before(i) + 2 * before(n - i); }));
+    x = before;
+    x -= x(backwards);
+    BOOST_TEST(matches(x, {n + 1}, [&](Index i) { return before(i) - before(n - i); }));
+    x = before;
+    x(backwards) = concat<0>(x(range(1, _)), x(range(1)));
+    BOOST_TEST(matches(x, {n + 1}, [&](Index i) { return before((n - i + 1) % (n + 1)); }));
+    x = before;
+    x -= sum(x);
+    BOOST_TEST(matches(x, {n + 1},
+                       [&, total = sum(before).item()](Index i) { return before(i) - total; }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_element_that_a_destination_shows_twice_gets_one_of_its_values) {
+  for (const Index n : {2, 9, 300}) {
+    double element = 1;
+    view(&element, {n}, {0}) += 1;
+    BOOST_TEST(element == 2);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_strided_sum_of_small_doubles_is_accurate) {
+  for (const Index n : {64, 1000, 1024, 1025}) {
+    auto a = full({n, 4}, 6e-17);
+    a(0, 0) = 1;
+    BOOST_TEST(std::abs(sum(a(_, 0)).item() - (1 + 6e-17 * static_cast<double>(n - 1))) <= 1e-14);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_formula_of_rows_is_right_in_blocks_and_reads_its_input_once) {
+  for (const Shape<3> shape :
+       {Shape<3>{1, 3, 5}, {2, 50, 40}, {3, 7, 700}, {5, 300, 64}, {2, 2, 9000}}) {
+    const auto x = sample<float>({shape[0], shape[1], shape[2]});
+    const auto gain = sample<float>({shape[2]}, 2);
+    const auto tops = eval(max(x, 2, keepdims));
+    const auto shifted = eval(x - tops);
+    const auto expected = eval(shifted * (gain + 1) - eval(sum(shifted, 2))(ellipsis, newaxis));
+    for (const int count : {1, 3}) {
+      const Threads threads(count);
+      std::atomic<Index> reads = 0;
+      auto y = x;
+      const auto input = cache(map([&](float value) { return ++reads, value; }, y));
+      const auto centred = input - max(input, 2, keepdims);
+      y = centred * (gain + 1) - sum(centred, 2)(ellipsis, newaxis);
+      BOOST_TEST(equals(y, expected));
+      BOOST_TEST(reads == x.size());
+    }
+    // Here each block would read rows that an earlier one has written.
+    auto y = x;
+    y = y - max(flip(y, 1), 2, keepdims);
+    BOOST_TEST(equals(y, x - flip(tops, 1)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_result_is_broadcast_into_a_larger_destination) {
+  Tensor<float, 2> a = {{1, 2, 3}, {4, 5, 6}};
+  a(_, _) = sum(a, 1, keepdims);
+  BOOST_TEST(equals(a, {{6, 6, 6}, {15, 15, 15}}));
+  a(0) = 2 * a(1, range(1));
+  BOOST_TEST(equals(a(0), {30, 30, 30}));
+  a(_, _) = max(a, 0) + 1;
+  BOOST_TEST(equals(a, {{31, 31, 31}, {31, 31, 31}}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
