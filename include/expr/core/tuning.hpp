@@ -37,6 +37,46 @@ inline constexpr Index pieces_per_index = 4;
 /// The bytes of packed operands in a tile. The first-level cache would save less than more tiles
 /// cost.
 inline constexpr Index packed_bytes = 96 << 10;
+/// The same for a transpose with this many rows and columns, whose tiles need long runs both ways.
+inline constexpr Index transposed_bytes = 3 * packed_bytes, wide_transpose = 32;
+/// An operand that is broadcast, or transposed, is computed or packed for this many rows at once.
+/// For floats that is a whole cache line of each column.
+inline constexpr Index reuse_rows = 16;
+
+// Loops and copies.
+
+/// A scalar loop of fewer turns spends its time on starting, and changes places with a longer one.
+inline constexpr Index short_loop = 8;
+/// This many short rows take less time with idle lanes than packing them takes to set up.
+inline constexpr Index unpacked_rows = 64;
+/// A row of 8 cache lines repays a short first batch that aligns the others, or streams them.
+inline constexpr Index long_row_bytes = 512;
+/// A block of a copy with fewer elements takes less time than its call.
+inline constexpr Index tiny_block = 32;
+/// Setting up a permutation takes as long as moving this many elements one by one.
+inline constexpr Index least_permuted = 128;
+/// So blocks of up to this size share one permutation.
+inline constexpr Index small_block_bytes = 1 << 10;
+
+// Folds.
+
+/// The most work for one element in a fold with unrolled loops. A longer formula hides the latency
+/// of a step by itself.
+inline constexpr int unrolled_cost = 12;
+/// A row of fewer batches, or fewer elements, does not repay a merge of its lanes, ...
+inline constexpr Index short_row_batches = 2, short_row = 20;
+/// ... and this many batches of such rows repay a second pass over their states.
+inline constexpr Index many_row_batches = 32;
+/// The most rows in a segment that is transposed, so that the segments of a batch fit one tile.
+inline constexpr Index packed_segment = 64;
+/// The elements that should go into a state before it is stored, which costs about as much as one.
+inline constexpr Index least_folded = 16;
+/// A large fold has this many tasks, enough for 8 threads, until they reach the largest size. The
+/// cuts must not depend on the real number of threads.
+inline constexpr Index fold_tasks = 32, largest_fold_task = 8 * task_box;
+/// One cut of a reduced axis makes at most this many parts, which may always keep that many states.
+/// Both stay in cache until they are merged.
+inline constexpr Index most_fold_parts = 512, partial_states = 16 << 10;
 
 // Stages.
 
@@ -102,6 +142,15 @@ inline constexpr double work_per_pass = 8;
 inline constexpr Index streamed_bytes = Index{16} << 20;
 /// The furthest that a kernel prefetches. More would leave the second-level cache before its use.
 inline constexpr Index furthest_prefetch = 128 << 10;
+/// The processor prefetches by itself along a row of a page. Ahead of shorter rows that lie apart,
+/// this many bytes are asked for, which covers the wait for main memory.
+inline constexpr Index self_prefetched_bytes = 4 << 10, tile_prefetch = 3 << 10;
+/// The same for a copy whose elements each have a cache line of their own.
+inline constexpr Index far_elements_ahead = 128;
+/// The side of a transpose that spans this much is not in the second-level cache.
+inline constexpr Index uncached_bytes = 1 << 20;
+/// The width of a stencil's strips. Five rows of one fit the first-level cache.
+inline constexpr Index strip_bytes = 8 << 10;
 
 // Overlap. Both searches give up by assuming an overlap, which costs a copy and nothing worse.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/tuning.hpp>
 #include <expr/kernels/states.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -22,7 +23,8 @@ template <class Folding>
                                                 StateOf<Folding>* state) {
   constexpr int lanes = Folding::lanes;
   const Folding folding = given;
-  // Field by field: a wider load would wait for all earlier stores to reach the cache.
+  // The caller has just stored these fields one by one, and a wider load of them would have to wait
+  // until all earlier stores had reached the cache.
   const Index first_row = sweep.first_row, rows = sweep.rows, right = sweep.right;
   const bool opens = sweep.opens;
   const Cursor<Folding::inputs> in(inputs, group, first_row);
@@ -42,8 +44,10 @@ template <class Folding>
     *state++ = own;
   };
   Index column = sweep.left;
-  // Loops for whole batches repay their compile time only where there is little else to wait for.
-  if constexpr (lanes > 1 && Folding::cost <= 12 && plane_count<StateOf<Folding>> <= 4) {
+  // Only a cheap formula gets loops for whole batches. A costly one hides the cost of masks, and
+  // would take long to compile three times.
+  if constexpr (lanes > 1 && Folding::cost <= tuning::unrolled_cost &&
+                plane_count<StateOf<Folding>> <= 4) {
     for (; rows == sweep_rows && column <= right - lanes; column += lanes) {
       const auto elements = folding.read(in, Down<sweep_rows, Folding::inputs>{column, down});
       auto own = first(elements);
@@ -105,7 +109,8 @@ template <class State>
   if (count > 0) simd::store(to, *state, simd::Partial{count});
 }
 
-/// The most rows whose states stay narrow.
+/// The most rows that are folded in the narrow types of a run, such as floats, before their states
+/// are widened and merged with the others.
 template <class Folding>
 inline constexpr Index rows_in_run = round_up(Folding::run / 2, sweep_rows);
 
@@ -119,7 +124,8 @@ void fold_across(const void* context, const Stream* operands, const Loops& loops
   const auto& folding = *static_cast<const Folding*>(context);
   const Stream* const inputs = operands + plane_count<State>;
   const Index sweeps = ceil_div(loops.rows, sweep_rows);
-  // If order is free, each row of a sweep is followed by the next one in memory.
+  // If order is free, 80 rows are swept as 0, 10, ..., 70, then 1, 11, ..., 71, and so on. Each of
+  // the 8 streams then goes straight on through memory, which the processor prefetches.
   const Index spread = Folding::commutative && !Folding::positional ? loops.rows / sweep_rows : 0;
   Unset<State, most_batches> states;
   for (Index group = 0; group < loops.groups; ++group) {

@@ -12,7 +12,7 @@ template <bool HasTail = true, class Folding>
                                             Index end, bool prefetches) {
   using State = StateOf<Folding>;
   constexpr int lanes = Folding::lanes;
-  constexpr int ways = Folding::cost > 12 ? 1 : plane_count<State> <= 2 ? 4 : 2;
+  constexpr int ways = Folding::cost > tuning::unrolled_cost ? 1 : plane_count<State> <= 2 ? 4 : 2;
   const auto reducing = folding.reducing();
   auto index = folding.index(0, 1);
   State state;
@@ -22,9 +22,10 @@ template <bool HasTail = true, class Folding>
     Index first = column;
 #pragma GCC unroll 1
     do {
-      // One set of loads serves the whole row, since processors prefetch for each load by itself.
+      // The first turn shares its loads with the others, and differs only in a branch. A processor
+      // learns the stride of each load instruction, and would start afresh with a second set.
       const auto elements = folding.read(in, Along<ways>{column});
-      // A bare sum runs far enough ahead by itself.
+      // A bare sum has so little to compute that the processor loads far enough ahead by itself.
       if (Folding::inputs - Folding::positional == 1 && Folding::cost > 1 && prefetches)
           [[unlikely]] {
         for (int i = 0; i < ways; ++i) prefetch_far(in.at[0] + (column + i * lanes) * in.column[0]);
@@ -116,8 +117,9 @@ template <class State>
   });
 }
 
-/// Folds each row into one state. The lanes of several rows are merged together, pair by pair,
-/// which leaves one row in each lane and takes about one merge for a row.
+/// Folds each row into one state. Each row first gives a batch of states. Merging the even lanes of
+/// two batches with their odd lanes gives one batch, half for each row. So with 8 lanes, 7 merges
+/// take 8 rows to one batch with a row in each lane, where each row alone would take 3.
 template <class Folding>
 [[gnu::flatten]] void fold_along(const void* context, const Stream* operands, const Loops& loops) {
   constexpr int wide = Folding::wide_lanes;

@@ -44,8 +44,8 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
   }
   // A batch that straddles two cache lines takes two accesses, so a long row starts with a short
   // batch. Operands tend to lie like the first input, but streamed stores have no choice.
-  const bool aligns =
-      streamed || (Batches > 1 && simd::register_bytes > 16 && columns * size >= 8 * cache_line);
+  const bool aligns = streamed || (Batches > 1 && simd::register_bytes > 16 &&
+                                   columns * size >= tuning::long_row_bytes);
   const bool follows_input = Formula::inputs > 0 && !streamed && operands[1].column == size;
   const bool uncached = streamed || loops.prefetched != nullptr;
   Stream far = loops.prefetched != nullptr ? *loops.prefetched : Stream{bytes_at(context), 0, 0, 0};

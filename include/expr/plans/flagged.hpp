@@ -23,7 +23,8 @@ class FlaggedPlan final : public Plan {
     Nest nest(box, walked);
     nest.simplify(2);
     const int last = nest.rank - 1;
-    if (nest.extent[last] < 8 && nest.extent[last - 1] > 8) nest.swap_axes(last - 1, last);
+    if (nest.extent[last] < tuning::short_loop && nest.extent[last - 1] > tuning::short_loop)
+      nest.swap_axes(last - 1, last);
     nest.walk(last, [&] {
       const auto& [to, from, flags] = walked;
       copy_row(to.data, to.stride[last], from.data, from.stride[last], flags.data,

@@ -46,8 +46,8 @@ class ReducePlan final : public Plan {
     const auto elements = static_cast<double>(product(inputs.shape()));
     add_work(cost * elements);
     cost_ = work() / std::max(elements, 1.0);
-    task_ = std::clamp<Index>(product(inputs.shape()) / 32, tuning::task_box,
-                              (reducers.size() > 1 ? 1 : 8) * tuning::task_box);
+    task_ = std::clamp<Index>(product(inputs.shape()) / tuning::fold_tasks, tuning::task_box,
+                              reducers.size() > 1 ? tuning::task_box : tuning::largest_fold_task);
   }
 
   /// The leading axes, before the first that is reduced.
@@ -116,7 +116,8 @@ class ReducePlan final : public Plan {
     return box;
   }
 
-  /// Whether parts cut on `axis` hold consecutive elements, as far as the reducer cares.
+  /// Whether the states of parts cut on `axis` may be merged from first to last. If order matters,
+  /// the left and right halves of a matrix may not: each row runs through both.
   bool keeps_order(const Box& box, int axis) const {
     if (commutative_ || !reduces(axis)) return true;
     for (const int outer : Below(axis)) {
@@ -128,8 +129,9 @@ class ReducePlan final : public Plan {
   [[gnu::noinline]] Dims tile_of(const Box& box, Index budget) const {
     Dims grain{};
     inputs_.prefer(grain);
-    // A tile should fold enough elements into each state to repay storing it.
-    for (Index axis = box.rank - 1, wanted = 16; axis >= 0; --axis) {
+    // A tile should fold enough elements into each state to repay storing it: 16 rows, or, if the
+    // last reduced axis has only 4 indices, 4 of the one before.
+    for (Index axis = box.rank - 1, wanted = tuning::least_folded; axis >= 0; --axis) {
       if (!reduces(static_cast<int>(axis))) continue;
       grain[axis] = std::max(grain[axis], wanted);
       wanted = ceil_div(wanted, box.extent[axis]);
@@ -187,9 +189,11 @@ class ReducePlan final : public Plan {
       step = 1;
     }
     if (reduces(axis)) {
-      // Many parts serve many threads, but each needs room for its states.
-      const Index room = std::max<Index>(16 << 10, box.size() / 1024);
-      const Index most = std::clamp<Index>(room / kept(box).size() / 8 * 8, 8, 512);
+      // Many parts serve many threads, but each needs states of its own. Those take at most a
+      // thousandth of a large input, unless that leaves fewer than 8 parts.
+      const Index room = std::max(tuning::partial_states, box.size() / 1024);
+      const Index most =
+          std::clamp<Index>(room / kept(box).size() / 8 * 8, 8, tuning::most_fold_parts);
       step *= ceil_div(ceil_div(box.extent[axis], step), most);
     }
     const auto part = [&](Index i) {
@@ -230,7 +234,8 @@ class ReducePlan final : public Plan {
   AxisSet axes_;
   int source_rank_;
   double cost_;
-  /// Larger tasks store fewer states, but there should be enough of them for many threads.
+  /// The most elements in a part. Larger ones store fewer states, but each of several reducers
+  /// should find the part in cache.
   Index task_;
 };
 

@@ -111,9 +111,10 @@ class RestridePlan final : public Plan {
     return around;
   }
 
-  /// Whether computing the elements in between costs less than asking in smaller boxes.
+  /// Whether computing the elements in between costs less than asking in smaller boxes. It does for
+  /// every third element of `exp(a)`, but not for every hundredth.
   static bool is_compact(const Box& around, const Box& box) {
-    return around.size() <= 4 * box.size() + 256;
+    return around.size() <= 4 * box.size() + tuning::elements_per_call / 2;
   }
 
   bool is_one_to_one(const Box& around, const Box& box) const {

@@ -64,7 +64,7 @@ class TakePlan final : public Plan {
   /// `table` lends all its elements, unless it is `sparse`.
   TakePlan(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel, Plan& table,
            Plan& indices, bool sparse)
-      : Plan(shape, table.element(), sparse ? 64 : 4),
+      : Plan(shape, table.element(), sparse ? 2 * tuning::work_per_call : 4),
         how_(how),
         kernel_(kernel),
         table_(table),
@@ -95,7 +95,7 @@ class TakePlan final : public Plan {
     }
   }
 
-  /// Whole rows share an index, or a row of the table.
+  /// Boxes should hold whole rows, since a row has one index or reads one row of the table.
   void prefer(Dims& grain) const override {
     if (rank() > 0) grain[rank() - 1] = whole_axis;
   }

@@ -13,8 +13,9 @@ inline CopyBlock innermost_block(const Nest& nest) {
           to.stride[row], to.stride[column], from.stride[row], from.stride[column]};
 }
 
-/// Copies a nest whose innermost blocks are too small to repay a permutation each, with one for all
-/// of them. False, with nothing changed, for any other nest.
+/// Copies many small blocks, such as the 8 by 8 patches of an image, with one permutation: setting
+/// one up for each would take longer than the copy. False, with nothing changed, for any other
+/// nest.
 template <int Word = 4>
 [[gnu::noinline]] bool copy_small_blocks([[maybe_unused]] Nest& nest) {
   if constexpr (permutes(Word)) {
@@ -25,7 +26,7 @@ template <int Word = 4>
     constexpr Index fewest = simd::Permutation<Word>::batch;
     const int axis = nest.extent[layer] >= fewest ? layer : nest.longest_axis(layer + 1);
     if (nest.extent[axis] < fewest || size % Word != 0 ||
-        block.rows * block.columns * size > 1024) {
+        block.rows * block.columns * size > tuning::small_block_bytes) {
       return false;
     }
     const RowPermutation<Word> permutation({&block, 1}, size,
@@ -47,8 +48,9 @@ WEFT_ENGINE void copy(const Box& box, const Strided& to, const Strided& from) {
   const int column = nest.rank - 1;
   const int row = column - 1;
   const Index size = to.element->size;
-  // A tiny block would spend its time in calls.
-  for (int axis = 0; axis < row && nest.extent[row] * nest.extent[column] < 32; ++axis) {
+  // A block of 2 by 3 would spend its time in calls, so a longer axis becomes its rows.
+  for (int axis = 0; axis < row && nest.extent[row] * nest.extent[column] < tuning::tiny_block;
+       ++axis) {
     if (nest.extent[axis] > nest.extent[row]) nest.swap_axes(axis, row);
   }
   // A transpose wants both contiguous axes in the block.

@@ -29,7 +29,7 @@ class IndexedCopy {
     const auto [list, table, indices] = rows.streams;
     if (indices.column == 0 && list.column == Size && table.column == Size) {
       slices<32>(rows);
-    } else if (indices.column == 0 && rows.columns >= 256) {
+    } else if (indices.column == 0 && rows.columns >= tuning::elements_per_call / 2) {
       long_slices(rows);
     } else if (indices.column == 0) {
       elements<true>(rows, list.column, table.column, 0);
@@ -124,7 +124,8 @@ WEFT_ENGINE void copy_indexed(IndexedKernel kernel, const Box& box, const Stride
     nest.simplify(2);
     // A few columns with an index each make too short a loop.
     const int column = nest.rank - 1;
-    if (nest.extent[column] < 8 && nest.extent[column - 1] > 8 && operands[2].stride[column] != 0) {
+    if (nest.extent[column] < tuning::short_loop && nest.extent[column - 1] > tuning::short_loop &&
+        operands[2].stride[column] != 0) {
       nest.swap_axes(column - 1, column);
     }
   }

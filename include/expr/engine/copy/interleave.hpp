@@ -41,7 +41,7 @@ inline bool is_transposed(const Strided& memory, const Box& box) {
   const int last = box.rank - 1;
   const Index size = out.element->size;
   if (std::ssize(pieces) > most_pieces || size == 0 || !permutes(size) ||
-      out.stride[last] != size || box.size() < 256) {
+      out.stride[last] != size || box.size() < 2 * tuning::least_permuted) {
     return false;
   }
   const auto part = [&](std::size_t i) {

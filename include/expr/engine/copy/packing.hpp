@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/allocation.hpp>
 #include <expr/engine/copy/permuting.hpp>
 #include <expr/simd/transpose.hpp>
 
@@ -25,8 +26,9 @@ void copy_short_rows(CopyBlock b, Index bytes) {
   }
 }
 
-/// Transposes where a side has gaps: a tile goes through a buffer that lies like that side but has
-/// none. False if `b` is no such copy. Otherwise each element would cost a cache line.
+/// Transposes a large matrix of which one side has gaps, such as `transpose(a(_, range(_, _, 2)))`,
+/// in two steps for each tile: one closes or opens the gaps, and one transposes in registers.
+/// Element by element, each would cost a cache line. False if `b` is no such copy.
 [[gnu::noinline]] inline bool transpose_with_gaps(const CopyBlock& b,
                                                   const ErasedElement& element) {
   constexpr Index side = 64, room = 16 << 10;
@@ -106,17 +108,18 @@ class Packer {
   }
 
   static void one_by_one(CopyBlock b) {
-    if (b.columns < 8 && b.rows > b.columns) {
+    if (b.columns < tuning::short_loop && b.rows > b.columns) {
       b = {b.to, b.from, b.columns, b.rows, b.to_column, b.to_row, b.from_column, b.from_row};
     }
     // With each element on a cache line of its own, the wait for those lines is all that counts.
     const bool gathers = magnitude(b.from_column) > magnitude(b.to_column);
     const Index far_stride = gathers ? b.from_column : b.to_column;
-    const bool sparse = magnitude(far_stride) >= 64 && b.columns >= 256;
+    const bool sparse =
+        magnitude(far_stride) >= cache_line && b.columns >= 2 * tuning::far_elements_ahead;
     for (Index row = 0; row < b.rows; ++row) {
       std::byte* to = b.to + row * b.to_row;
       const std::byte* from = b.from + row * b.from_row;
-      const std::byte* far = (gathers ? from : to) + 128 * far_stride;
+      const std::byte* far = (gathers ? from : to) + tuning::far_elements_ahead * far_stride;
 #pragma GCC unroll 4
       for (Index i = 0; i < b.columns; ++i) {
         if (sparse) __builtin_prefetch(far + i * far_stride);
@@ -153,13 +156,16 @@ class Packer {
       if constexpr (N > 4) return squares<N / 2>(b);
       return false;
     }
-    // The inner loop follows the side whose rows are far apart; the other is usually scratch. A
-    // source that is not in cache comes first, unless the stores would then share one cache set.
-    const bool far = b.columns * magnitude(b.from_column) >= 1 << 20;
+    // The inner loop runs along the rows of one side, and down the columns of the other. The side
+    // whose rows are further apart gets the rows; the other is usually scratch, and in cache. A
+    // source too large for the cache gets them too, unless the destination's rows are a multiple of
+    // 2 KiB apart, when a column of stores would share one cache set.
+    const bool far = b.columns * magnitude(b.from_column) >= tuning::uncached_bytes;
     const bool by_rows =
         2 * magnitude(b.to_row) >= magnitude(b.from_column) && (!far || b.to_row % 2048 == 0);
     const Index pitch = by_rows ? b.to_row : b.from_column;
-    const bool prefetches = (by_rows ? b.rows : b.columns) * magnitude(pitch) >= 1 << 20;
+    const bool prefetches =
+        (by_rows ? b.rows : b.columns) * magnitude(pitch) >= tuning::uncached_bytes;
     in_steps<N>(by_rows ? b.rows : b.columns, [&](Index outer) {
       in_steps<N>(by_rows ? b.columns : b.rows, [&](Index inner) {
         const Index row = by_rows ? outer : inner;
@@ -196,7 +202,8 @@ class Packer {
     return true;
   }
 
-  /// Here a row of `b` is one of the vectors of a step, and a column is one pixel.
+  /// A step moves `K` vectors, `from_row` and `to_row` apart, which hold `lanes` pixels. A column
+  /// of `b` is one pixel.
   template <bool Merge, int K>
   [[gnu::always_inline]] static void regroup(CopyBlock b) {
     in_steps<lanes>(b.columns, [&](Index at) {

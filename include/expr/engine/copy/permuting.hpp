@@ -13,15 +13,15 @@ constexpr bool permutes(Index size) {
   return simd::permuted_bytes > 0 && word_in(size) >= simd::permuted_bytes;
 }
 
-/// Copies of one block at even steps, in bytes.
+/// Several blocks of one shape, each `to` and `from` bytes after the one before.
 struct Layers {
   Index count = 1, to = 0, from = 0;
 };
 
-/// Copies blocks of short rows, as many rows with each store as fit in a register. The blocks have
-/// the same rows, and their destinations lie side by side from left to right. Where there are
-/// `layers`, at least a permutation's batch of them, a block may be small: each of its groups of
-/// rows is done in several of them at once.
+/// Copies blocks of short rows, as many rows with each store as fit in a register: a group, such as
+/// five rows of 3 floats in 64 bytes. The blocks have the same rows, and their destinations lie
+/// side by side from left to right. A permutation makes a batch of stores at a time, so a block
+/// needs that many groups, or that many `layers`, whose first groups then go together, and so on.
 template <int Word>
 class RowPermutation {
  public:
@@ -85,7 +85,8 @@ class RowPermutation {
     }
     const CopyBlock& last = blocks.back();
     const Index written = last.to - first_.to + row_bytes(last.columns, last.to_column);
-    if (written > std::min(room, first_.to_row) || layers_.count * first_.rows * columns < 128)
+    if (written > std::min(room, first_.to_row) ||
+        layers_.count * first_.rows * columns < tuning::least_permuted)
       return 0;
     if (!simd::stores_with_gaps && first_.to_row != columns * size_) return 0;
     Index group = std::min((room - written) / first_.to_row + 1,
@@ -97,10 +98,12 @@ class RowPermutation {
         loads +=
             (b.columns - columns_in_load(b) + 1) * (height == group ? 1 : ceil_div(group, height));
       }
+      // A load and a shuffle take as long as moving two and a half elements one by one.
       if (group * columns < 5 * loads / 2 + 1) return 0;
       if (loads <= Permutation::most_loads) break;
     }
-    // What a whole store spills would not be covered by the next layer.
+    // Without masked stores, a group that does not fill the register writes beyond its end. The
+    // next group of a block overwrites that, but the next layer lies elsewhere.
     return simd::stores_with_gaps || layers_.count == 1 || group * first_.to_row == room ? group
                                                                                          : 0;
   }
@@ -139,7 +142,8 @@ template <int Word>
   const bool short_rows = b.columns * size <= simd::register_bytes;
   if (!short_rows && 2 * b.from_column >= simd::register_bytes) return false;
   const CopyBlock upright{b.to, b.from, b.columns, 1, b.to_column, 0, b.from_column, 0};
-  // Rows that are too short to fill a batch of stores serve as layers.
+  // A long row is copied as a column of rows of one element. If it is too short for a batch of
+  // stores, the rows of `b` serve as layers.
   constexpr Index batch = simd::Permutation<Word>::batch;
   const bool across =
       !short_rows && b.columns * size < batch * simd::register_bytes && b.rows >= batch;

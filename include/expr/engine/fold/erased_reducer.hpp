@@ -32,7 +32,8 @@ struct Finishing {
   }
 };
 
-/// The longest folds are as long as keeps the chain of roundings in any one type short.
+/// One call of a kernel merges runs one after another, and their number is limited so that the
+/// roundings stay small. Runs of floats are merged in doubles, and may be 256; others 16.
 template <bool Along, class Bound>
 FoldKernels fold_kernels(const Bound& folding, int planes) {
   constexpr Index runs = Bound::wide_lanes < Bound::lanes ? 256 : 16;
@@ -79,7 +80,8 @@ const ErasedReducer& erase_reducer(const Op& op, Index count, Scratch& scratch,
         finish_kernel<Stored, Result, Vectorised>(op, count, scratch, Ints<I...>()),
         Commutative<Op>};
   });
-  // Stored states have no wider type to go to, so they meet in a tree of short chains.
+  // States that are doubles already cannot be merged in anything wider. So each pass merges only 8,
+  // and a million of them take 7 passes with 7 roundings each.
   reducer.merge.longest_across = sweep_rows;
   return reducer;
 }

@@ -14,22 +14,24 @@ struct FoldKernels {
   /// If not null, these fold a few rows straight into results, with no states in between.
   const FoldKernels* finishing = nullptr;
 
-  /// Whether to fold `count` contiguous rows each by itself. Short rows are better folded side by
-  /// side, if there are enough of them to fill a batch; the more so if states are costly to merge.
+  /// Whether to fold `count` contiguous rows each by itself. That ends with a merge of the lanes,
+  /// which a short row does not repay. So 1000 rows of 5 are transposed and folded side by side, a
+  /// row in each lane, and states of more than two planes go that way for rows three times as long.
   bool suit_along(Index count, Index length) const {
-    const int shortest = std::max((along.outputs > 2 ? 6 : 2) * along.lanes, 20);
+    const Index shortest = std::max(
+        (along.outputs > 2 ? 3 : 1) * tuning::short_row_batches * along.lanes, tuning::short_row);
     return along.run != nullptr && length >= along.lanes &&
            (length >= shortest || count < along.lanes);
   }
 
-  /// Whether rows are so short and so many that they are better joined.
+  /// Whether a fold down the columns would leave most lanes idle, as for 1000 rows of 3.
   bool is_narrow(Index rows, Index columns) const {
-    return across.lanes > 1 && columns < Index{2} * across.lanes &&
-           rows >= Index{32} * across.lanes;
+    return across.lanes > 1 && columns < tuning::short_row_batches * across.lanes &&
+           rows >= tuning::many_row_batches * across.lanes;
   }
 
-  /// Whether `finishing` should fold `length` elements into each of `count` results. It has no
-  /// states, so it cannot take so many that they might be cut into segments.
+  /// Whether `finishing` should fold `length` elements into each of `count` results. It writes no
+  /// states, so all the elements of a result must go in one call of the kernel.
   bool suit_finishing(Index count, Index length) const {
     return finishing != nullptr && length <= finishing->longest_across && !is_narrow(length, 1) &&
            !suit_along(count, length);
@@ -55,8 +57,9 @@ struct PlannedReducer {
   const ErasedElement* element = nullptr;
 };
 
-/// Folds memory into states. Each pass folds short segments of one axis, and the next pass folds
-/// their states, so the elements meet in a tree that depends on extents and strides alone.
+/// Folds memory into states. Each pass folds segments of one axis, and the next pass folds their
+/// states: 1000 rows may become 4 rows of states, and those one. So the elements meet in a tree
+/// that depends on extents and strides alone.
 class Fold {
  public:
   Fold(const ErasedReducer& reducer, Scratch& scratch)
@@ -104,7 +107,8 @@ class Fold {
     return count;
   }
 
-  /// The rows in a segment. Narrow ones fill the lanes only if many segments lie side by side.
+  /// The rows in a segment. Narrow rows are cut into at least two batches of segments, which are
+  /// then folded side by side: with 16 lanes, 960 rows of 3 make 32 segments of 30.
   Index length_across(const FoldKernels& kernels, const Nest& nest, int axis) const {
     const Index rows = nest.extent[axis], lanes = kernels.across.lanes;
     const Index length = std::min(rows, kernels.longest_across);
@@ -113,11 +117,13 @@ class Fold {
     if (!kernels.is_narrow(rows, columns)) return length;
     const Index shorter = std::min(length, rows / (2 * lanes));
     if (!nest.has_positions()) return shorter;
-    // Positions do not join, so the segments are packed, and all of a row should fit in a tile.
-    return 4 * columns <= lanes ? std::min<Index>(shorter, 64) : length;
+    // An argmax also reads row numbers, and in a joined row those would run 0 0 0 1 1 1, which no
+    // stride gives. So its segments are transposed into scratch instead, and must be short.
+    return 4 * columns <= lanes ? std::min(shorter, tuning::packed_segment) : length;
   }
 
-  /// Follows the inputs through memory, unless that would change the order of the elements.
+  /// Orders the loops as the inputs lie in memory, unless the reducer would see its elements in
+  /// another order and minds that.
   void order_loops(Nest& nest) const {
     if (nest.rank < 2 || (!reducer_.commutative && folded_axes(nest) > 1)) return;
     Dims strides{};
@@ -147,7 +153,8 @@ class Fold {
   /// Folds each whole segment of `axis` into a state of its own.
   void fold_segments(const Kernel& kernel, Nest& nest, int axis, Index length) const {
     const Index segments = nest.extent[axis] / length;
-    // Segments that take every k-th row start side by side, which joins narrow rows into long ones.
+    // If segment s takes rows s, s + 32, s + 64, ..., the first rows of all 32 segments are
+    // neighbours in memory. 960 rows of 3 are then folded as 30 rows of 96, which fill the lanes.
     const bool interleaved = reducer_.commutative && axis == nest.rank - 2 &&
                              nest.extent[axis + 1] < 4 * Index{kernel.lanes};
     const int within = nest.rank++;
@@ -163,6 +170,7 @@ class Fold {
 
   /// One pass of a kernel that folds all of `axis` and keeps the other axes.
   void fold_axis(const Kernel& kernel, Nest& nest, int axis) const {
+    // The folded loop waits outside the nest while the others are joined.
     const int parked = nest.rank - 1;
     nest.move_axis(axis, parked);
     nest.rank = parked;
@@ -171,6 +179,8 @@ class Fold {
     if (kernel.kind == Kernel::across) {
       if (nest.rank == 1) nest.insert_axis(0);
       const int last = nest.rank - 1;
+      // The lanes go to the innermost kept loop, unless it fills only a quarter of them and must be
+      // packed anyway. Then the longest loop is the better one to pack.
       const int longest = nest.longest_axis(last);
       const bool too_narrow = 4 * nest.extent[last - 1] <= kernel.lanes &&
                               nest.extent[longest] >= kernel.lanes &&

@@ -32,7 +32,8 @@ class Driver {
  private:
   int inner() const { return nest_.rank - 1; }
 
-  /// Rows shorter than a batch are joined, from this axis on, into one long row.
+  /// Rows shorter than a batch are joined, from this axis on, into one long row: 1000 rows of 3 are
+  /// packed and run as one row of 3000.
   int first_joined_axis() const {
     int first = inner();
     if (kernel_.kind != Kernel::elementwise || nest_.has_positions()) return first;
@@ -67,6 +68,8 @@ class Driver {
     return tile;
   }
 
+  /// The scratch of one operand. It remembers what it holds, since an operand that is broadcast is
+  /// the same for many tiles.
   struct Buffer {
     bool used;
     std::byte* data;
@@ -74,6 +77,8 @@ class Driver {
     Index elements;
   };
 
+  /// The largest tile whose packed operands fit the budget. It cuts no axis that the kernel folds,
+  /// and none along which all packed operands repeat, since that would make no buffer smaller.
   [[gnu::noinline]] Dims choose_tile(std::span<const Buffer> buffers) const {
     Box tile = nest_.box();
     Box divisible = tile;
@@ -91,11 +96,12 @@ class Driver {
         divisible.extent[axis] = 1;
       }
     }
-    // It matters more that each side of a transpose moves long runs.
+    // A transpose gets a larger tile, so that both its reads and its writes are long runs.
     const bool transposes = std::count(grain.begin(), grain.begin() + first_, whole_axis) > 0;
-    const bool wide = transposes && kernel_.kind == Kernel::elementwise &&
-                      std::min(tile.extent[first_], tile.size() / tile.extent[first_]) >= 32;
-    const Index most = wide ? 3 * tuning::packed_bytes : tuning::packed_bytes;
+    const bool wide =
+        transposes && kernel_.kind == Kernel::elementwise &&
+        std::min(tile.extent[first_], tile.size() / tile.extent[first_]) >= tuning::wide_transpose;
+    const Index most = wide ? tuning::transposed_bytes : tuning::packed_bytes;
     grain[first_] = whole_axis;
     for (Index budget = divisible.size(); budget > 1;) {
       Index bytes = 0;
@@ -140,15 +146,17 @@ class Driver {
     const Box box = packed_box(i, tile);
     const Index size = operand.element->size;
     Box room = box;
-    // A transpose walks down rows, which at a power of two apart would share a few cache sets.
+    // A transpose writes down the columns. Rows of 512 bytes would put a column in 8 of the cache's
+    // 64 sets, so they get one more line.
     if (first_ == inner() && box.extent[first_] * size % 512 == 0 &&
         magnitude(operand.stride[first_]) >= cache_line) {
       room.extent[first_] += cache_line / size;
     }
-    // The first tile is the largest, but its rows may not be the padded ones.
+    // No later tile is larger than the first, but its rows may be padded, by at most an eighth.
     if (buffer.data == nullptr) buffer.data = scratch_.take(box.size() * size / 8 * 9 + cache_line);
     Strided packed = Strided::dense(buffer.data, *operand.element, room);
-    // Overlapping windows can start at one address and still differ in their extents.
+    // The last tile may be smaller and yet start at the same address, if the operand is a view of
+    // overlapping windows. So only a copy of the first tile's size is used again.
     const Index elements = box.size();
     if (buffer.elements == 0) buffer.elements = elements;
     if (!is_output(i) && (buffer.source != operand.data || buffer.elements != elements)) {
@@ -162,6 +170,7 @@ class Driver {
     operand = packed;
   }
 
+  /// Runs the kernel on operands that it can take as they lie.
   void call(const Nest& nest) const {
     const int row = first_ - 1;
     const int group = kernel_.kind == Kernel::across ? row - 1 : -1;
@@ -179,7 +188,7 @@ class Driver {
     if (joins) loops.columns *= std::exchange(loops.rows, 1);
     const Index size = nest.operands[0].element->size;
     bool streamed = nest.operands[0].streamed && kernel_.kind == Kernel::elementwise &&
-                    kernel_.lanes * size >= 16 && columns * size >= 8 * cache_line;
+                    kernel_.lanes * size >= 16 && columns * size >= tuning::long_row_bytes;
     loops.streamed = streamed && reinterpret_cast<Index>(nest.operands[0].data) % size == 0;
     nest.walk(std::max(0, row - (kernel_.kind == Kernel::across ? 1 : 0)), [&] {
       for (const int i : Below(streams_.size())) {
@@ -213,13 +222,15 @@ inline void follow_majority(Nest& nest) {
   };
   const int inner = nest.rank - 1;
   for (int axis = inner - 1; axis >= 0; --axis) {
-    if (nest.extent[axis] >= 16 && unpacked_bytes(axis) > unpacked_bytes(inner)) {
+    if (nest.extent[axis] >= tuning::least_cut_row &&
+        unpacked_bytes(axis) > unpacked_bytes(inner)) {
       return nest.move_axis(axis, inner);
     }
   }
 }
 
-/// Short rows cannot be joined if an operand holds positions, so a longer axis takes their place.
+/// Column numbers that run 0 1 2 0 1 2 have no stride, so short rows with positions cannot be
+/// joined. The longest loop goes innermost instead: `eye(1000, 3)` runs as 3 rows of 1000.
 inline void lengthen_rows(Nest& nest, int lanes) {
   const int inner = nest.rank - 1;
   const int longest = nest.longest_axis(nest.rank);
@@ -243,14 +254,15 @@ inline bool as_rows(const Nest& nest, std::span<Stream> streams, Loops& loops) {
   return true;
 }
 
-/// Many short rows are better packed, unless idle lanes cost less than that. Rows that overlap are
-/// written in a fixed order. The first stream is the output.
+/// Whether a map should take these rows as they lie; the first stream is its output. Many rows
+/// shorter than a batch are better joined, unless the formula is so cheap that idle lanes cost less
+/// than packing. Rows of the output that overlap must be written in the driver's order.
 inline bool suits_map(const Kernel& kernel, std::span<const Stream> streams, const Loops& loops) {
   const Stream& out = streams[0];
   if (out.column == 0) return false;
   if (loops.rows == 1) return true;
   if (magnitude(out.row) < loops.columns * out.column) return false;
-  if (loops.columns >= kernel.lanes || loops.rows <= 64) return true;
+  if (loops.columns >= kernel.lanes || loops.rows <= tuning::unpacked_rows) return true;
   if (!kernel.cheap || !simd::stores_with_gaps) return false;
   if (magnitude(out.row) >= simd::register_bytes) return true;
   // A load waits for a store that it overlaps, even if only in lanes that are masked out.

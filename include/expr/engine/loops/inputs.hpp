@@ -73,13 +73,15 @@ class Inputs {
         if (plan->shape()[axis] > 1) last_varying = axis + skip;
       }
       for (int axis = 0; axis <= last_varying; ++axis) {
-        // An input that is used again on every row is worth computing or packing for several.
+        // In `a + exp(row)`, each box computes its part of `exp(row)`, and so should have several
+        // rows.
         const bool reused = axis < skip || plan->shape()[axis - skip] == 1;
-        const Index wanted = reused ? 16 : own[axis - skip];
-        // One that is constant along the rows is too small for its layout to matter.
+        const Index wanted = reused ? tuning::reuse_rows : own[axis - skip];
+        // A column that is broadcast along the rows is small, so how it lies should not shape the
+        // box.
         const bool minor = last_varying + 1 < std::ssize(shape_) && plan->size() < product(shape_);
-        grain[axis] =
-            std::max(grain[axis], minor ? std::min<Index>(wanted, reused ? 16 : 1) : wanted);
+        grain[axis] = std::max(
+            grain[axis], minor ? std::min<Index>(wanted, reused ? tuning::reuse_rows : 1) : wanted);
       }
     }
   }

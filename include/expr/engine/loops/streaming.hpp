@@ -10,9 +10,9 @@ inline Index bytes_between(const Stream& a, const Stream& b) {
   return magnitude(reinterpret_cast<Index>(a.data) - reinterpret_cast<Index>(b.data));
 }
 
-/// A lone input from main memory leaves bandwidth unused. If its rows have no gap to speak of,
-/// more of the same will follow; fetching that now overlaps the wait with arithmetic, even if
-/// other loops run in between.
+/// Picks the input to prefetch, if only one comes from main memory: one stream leaves bandwidth
+/// unused. Shifted views of one array, as in a stencil, count as one. It fetches the next block of
+/// rows, which arrives while other loops work on this one.
 inline void choose_prefetch(std::span<const Strided> inputs, const Stream* streams, Loops& loops) {
   constexpr Index furthest = tuning::furthest_prefetch;
   const Stream* lone = nullptr;
@@ -27,9 +27,10 @@ inline void choose_prefetch(std::span<const Strided> inputs, const Stream* strea
   if (length == 0 || pitch < length) return;
   // The processor cannot guess where the next of a tile's short rows starts.
   const bool tile = pitch > length + length / 8;
-  if (tile && length > 4096) return;
+  if (tile && length > tuning::self_prefetched_bytes) return;
   loops.prefetched = lone;
-  loops.ahead = tile ? pitch * ceil_div(3072, length) : std::min(loops.rows * pitch, furthest);
+  loops.ahead = tile ? pitch * ceil_div(tuning::tile_prefetch, length)
+                     : std::min(loops.rows * pitch, furthest);
 }
 
 /// Whether some input lies a few rows from the prefetched one, as in a stencil.
@@ -53,8 +54,9 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
   if (!loops.streamed || far == nullptr || loops.rows < 8 || !rereads_rows(inputs, *far)) {
     return kernel.run(kernel.context, streams.data(), loops);
   }
-  // Strips keep those rows in the first-level cache, whose misses hold up streamed stores.
-  const Index width = (8 << 10) / far->column;
+  // A stencil reads each row three times. Rows of 16 KiB would have left the first-level cache by
+  // then, so it runs down strips of 8 KiB.
+  const Index width = tuning::strip_bytes / far->column;
   loops.ahead = 4 * far->row;
   for (Index left = loops.columns; left > 0; left -= loops.columns) {
     // A streamed row must be long, so a short rest joins the strip before it.

@@ -151,7 +151,8 @@ class Schedule {
 
   /// The extents of a block of `rows`. They depend on shapes and strides alone, since the order of
   /// a fold can depend on its box.
-  static Dims block_extents(const Plan& plan, const Stage* owner, const Stage* stages, const Box& rows) {
+  static Dims block_extents(const Plan& plan, const Stage* owner, const Stage* stages,
+                            const Box& rows) {
     const auto least_for = [&](const Stage* stage) {
       return stage != nullptr && stage->divisible == rows.rank ? stage->least_rows : 1;
     };
@@ -170,12 +171,13 @@ class Schedule {
     Index wanted = 1;
     for (const int axis : Below(rows.rank)) wanted = std::max(wanted, grain[axis]);
     const Index per_row = ceil_div(elements, rows.size());
-    least = std::max(least, std::min({wanted, Index{16}, ceil_div(32 * tuning::block_elements, per_row)}));
+    least = std::max(least, std::min({wanted, tuning::reuse_rows,
+                                      ceil_div(32 * tuning::block_elements, per_row)}));
     return tile_extents(rows, Dims{}, std::max(tuning::block_elements / per_row, least));
   }
 
-  [[gnu::noinline]] void run_blocks(const Plan& plan, const Stage* owner, const Stage* stages, const Plan& destination,
-                                    const Box& wanted, bool threaded) {
+  [[gnu::noinline]] void run_blocks(const Plan& plan, const Stage* owner, const Stage* stages,
+                                    const Plan& destination, const Box& wanted, bool threaded) {
     Box rows(plan.shape().first(block_axes(stages)));
     const Dims block = block_extents(plan, owner, stages, rows);
     for (const int axis : Below(rows.rank)) {
