@@ -47,7 +47,7 @@ void obey(const Request& r) {
     return;
   }
   const auto z = r.read<std::complex<T>>();
-  const Tensor before = z;
+  const std::vector before(z.begin(), z.end());
   if (f == "fft") answer(fft::fft(z, r.axes[0], r.on_one_axis()));
   if (f == "ifft") answer(fft::ifft(z, r.axes[0], r.on_one_axis()));
   if (f == "irfft") answer(fft::irfft(z, r.axes[0], r.on_one_axis()));

@@ -91,9 +91,12 @@ void sort_lines(T* data, Index count, Index length, Order order, Scratch& scratc
   KeySort<Key>::sort(keys, count, length, scratch);
   convert_in_place<Key, T>(keys, size, element_of);
   for (T* line = data; aside != nullptr && line != data + size; line += length) {
-    const auto [zeros, zeros_end] =
-        std::ranges::equal_range(line, line + length, key_of(T{}), {}, key_of);
-    T* const nans = std::ranges::lower_bound(line, line + length, Key(~Key{0}), {}, key_of);
+    const auto first_with = [&](Key key) {
+      return std::partition_point(line, line + length, [&](T x) { return key_of(x) < key; });
+    };
+    T* const zeros = first_with(key_of(T{}));
+    T* const zeros_end = first_with(static_cast<Key>(key_of(T{}) + 1));
+    T* const nans = first_with(static_cast<Key>(~Key{0}));
     T* const end = aside + (zeros_end - zeros) + (line + length - nans);
     std::partition_copy(aside, end, nans, zeros, is_nan<T>);
     aside = end;
