@@ -3,6 +3,10 @@
 
 #include <sstream>
 
+#ifndef HALF
+#define HALF plain
+#endif
+
 using namespace weft;
 
 // Members that nothing below calls must keep apart too.
