@@ -24,27 +24,14 @@ namespace detail {
 /// Gives the bins of `count` elements from number `first` on.
 using BinsOf = FunctionRef<const Index*(Index first, Index count, Scratch&)>;
 
-/// A sum that keeps what rounding takes away.
-struct ExactSum {
-  double sum = 0, errors = 0;
-
-  void add(ExactSum other) {
-    const double old = std::exchange(sum, sum + other.sum);
-    errors += rounded_away(old, other.sum, sum) + other.errors;
-  }
-  double value() const { return std::isfinite(sum) ? sum + errors : sum; }
-};
-
-/// How many of `size` elements fall in each bin or, with `amounts`, the sum of theirs. After every
-/// 64 amounts, a bin moves its sum to an exact one and starts again, before its roundings can show.
-template <class Count>
+/// How many of `size` elements fall in each bin or, with `amounts`, the sum of theirs. With a
+/// `Width` of 2, each sum has its rounding errors beside it.
+template <class Count, Index Width = std::integral<Count> ? 1 : 2>
 Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const FlatReader<double>* amounts) {
   const Parts parts(size, bins);
   // Parts keep off each other's cache lines.
-  const Index room = parts.count() > 1 ? bins + cache_line : bins;
+  const Index room = Width * (parts.count() > 1 ? bins + 8 : bins);
   auto counts = zeros<Count>({parts.count() * room});
-  auto additions = zeros<std::uint8_t>({std::integral<Count> ? 0 : counts.size()});
-  std::vector<std::vector<ExactSum>> moved(parts.count());
   parts.for_each([&](Index part, Index first, Index count, Scratch& scratch) {
     Count* const own = counts.data() + part * room;
     const Index* bin = bins_of(first, count, scratch);
@@ -52,27 +39,36 @@ Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const FlatReader<
       for (Index i = 0; i < count; ++i) ++own[bin[i]];
     } else {
       const double* amount = amounts->read(first, count, scratch);
-      std::uint8_t* const added = additions.data() + part * room;
       for (Index i = 0; i < count; ++i) {
-        const Index at = bin[i];
-        own[at] += amount[i];
-        if (++added[at] % safe_additions<double> != 0) [[likely]]
-          continue;
-        if (moved[part].empty()) moved[part].resize(bins);
-        moved[part][at].add({std::exchange(own[at], 0)});
+        double* const at = own + Width * bin[i];
+        const double old = at[0], added = amount[i];
+        at[0] = old + added;
+        if constexpr (Width == 2) at[1] += rounded_away(old, added, at[0]);
       }
     }
   });
-  for (Index bin = 0; bin < bins && (parts.count() > 1 || !moved[0].empty()); ++bin) {
-    // Counts are exact as doubles, since nobody waits for 2^53 elements.
-    ExactSum total;
-    for (const int part : Below(parts.count())) {
-      total.add({static_cast<double>(counts.unchecked(part * room + bin))});
-      if (!moved[part].empty()) total.add(moved[part][bin]);
-    }
-    counts.unchecked(bin) = static_cast<Count>(total.value());
+  for (Index part = 1; part < parts.count(); ++part) {
+    for (Index i = 0; i < Width * bins; ++i)
+      counts.unchecked(i) += counts.unchecked(part * room + i);
   }
-  return parts.count() == 1 ? std::move(counts) : first_of(counts, bins);
+  if constexpr (Width == 2) {
+    return map(Corrected(), counts(range(0, 2 * bins, 2)), counts(range(1, 2 * bins, 2)));
+  } else {
+    return parts.count() == 1 ? std::move(counts) : first_of(counts, bins);
+  }
+}
+
+/// Whether so many labels may be equal that the rounding of their sum would show.
+inline bool is_crowded(const FlatReader<Index>& labels, Index bins) {
+  if (labels.size() <= safe_additions<double>) return false;
+  if (labels.size() / (safe_additions<double> / 4) > bins) return true;
+  Crowding crowding(bins, labels.size(), safe_additions<double>);
+  Scratch scratch;
+  for_each_chunk(
+      0, labels.size(), tuning::buffered_box, scratch, [&](Index first, Index count, Scratch& own) {
+        crowding.count(count, [some = labels.read(first, count, own)](Index i) { return some[i]; });
+      });
+  return crowding.found();
 }
 
 template <class Count>
@@ -83,6 +79,8 @@ Tensor<Count, 1> count_labels(const FlatReader<Index>& labels, Index least,
   const auto read = [&](Index first, Index count, Scratch& scratch) {
     return labels.read(first, count, scratch);
   };
+  if (amounts != nullptr && !is_crowded(labels, bins))
+    return tally<Count, 1>(labels.size(), bins, read, amounts);
   return tally<Count>(labels.size(), bins, read, amounts);
 }
 
