@@ -4,6 +4,7 @@
 
 #include <tensor/interop/eigen.hpp>
 #include <tensor/linalg/factorizations.hpp>
+#include <tensor/linalg/small_solvers.hpp>
 #include <tensor/linalg/solve.hpp>
 #include <tensor/linalg/svd.hpp>
 #include <tensor/products.hpp>

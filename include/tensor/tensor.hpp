@@ -29,6 +29,7 @@
 #include <tensor/io/print.hpp>
 #include <tensor/storage/engine.hpp>
 #include <tensor/storage/factories.hpp>
+#include <tensor/storage/fixed.hpp>
 #include <tensor/storage/joint_reduce.hpp>
 #include <tensor/storage/nonzero.hpp>
 #include <tensor/storage/tensor.hpp>

@@ -132,6 +132,11 @@ inline constexpr Index product_sweep = 16, product_sums_bytes = 64 << 10;
 inline constexpr Index stacked_elements = 40;
 /// The least rows in a block of a product. Each block packs the right operand again.
 inline constexpr Index product_block_rows = 96;
+/// A reduction of a `Fixed` is unrolled if each result has at most this many elements, which keeps
+/// that chain as short.
+inline constexpr Index held_fold = 64;
+/// The same for a product whose factors have at most this many: 12 x 12.
+inline constexpr Index held_factor = 144;
 
 // Main memory.
 

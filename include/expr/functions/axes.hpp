@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/nodes/exp.hpp>
+#include <expr/nodes/fixed/structure.hpp>
 
 #include <tuple>
 
@@ -69,11 +70,15 @@ auto permute_dims(E&& e, const detail::Braced<R>& order) {
 
 /// `e` with its axes reversed.
 template <Expression E>
-auto transpose(E&& e) {
-  Shape<detail::rank_of<E>> order{};
-  for (std::size_t axis = 0; axis < order.size(); ++axis)
-    order[axis] = -1 - static_cast<Index>(axis);
-  return permute_dims(std::forward<E>(e), order);
+WEFT_INLINE auto transpose(E&& e) {
+  if constexpr (detail::AllFixed<E>) {
+    return detail::transpose_held<detail::rank_of<E>>(e.node());
+  } else {
+    Shape<detail::rank_of<E>> order{};
+    for (std::size_t axis = 0; axis < order.size(); ++axis)
+      order[axis] = -1 - static_cast<Index>(axis);
+    return permute_dims(std::forward<E>(e), order);
+  }
 }
 
 /// `e` with two axes exchanged.
@@ -91,7 +96,11 @@ auto swapaxes(E&& e, detail::Integral one, detail::Integral other) {
 template <Expression E>
 auto matrix_transpose(E&& e) {
   static_assert(detail::rank_of<E> >= 2, "weft: matrix_transpose needs at least two axes");
-  return swapaxes(std::forward<E>(e), -2, -1);
+  if constexpr (detail::AllFixed<E>) {
+    return detail::transpose_held<2>(e.node());
+  } else {
+    return swapaxes(std::forward<E>(e), -2, -1);
+  }
 }
 
 /// `e` with the axes `from` moved to the places `to`. The others keep their order.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/nodes/fixed/reduce.hpp>
 #include <expr/nodes/reduce.hpp>
 #include <expr/ops/reducers.hpp>
 
@@ -92,8 +93,12 @@ WEFT_INLINE auto reduction(Op op, const Options&... options) {
     constexpr int named = compares ? 0 : lists == 0 ? rank : largest(axes_in<Options>...);
     ReduceOptions<Op> parsed{bound, rank};
     if constexpr (known) (parsed.take(options), ...);
-    return Exp(make_reduce<(count_of<KeepDims, Options...> > 0 ? 0 : named)>(
-        std::move(parsed.op), parsed.axes, std::move(args)...));
+    constexpr int dropped = (count_of < KeepDims, Options... >> 0 ? 0 : named);
+    if constexpr (folds_at_once<dropped, Op, Args...>()) {
+      return reduce_held<dropped>(parsed.op, parsed.axes, args...);
+    } else {
+      return Exp(make_reduce<dropped>(std::move(parsed.op), parsed.axes, std::move(args)...));
+    }
   };
 }
 

@@ -28,14 +28,15 @@ void measure(const List& list, Index* extents) {
 }
 
 template <int R, class List, class T>
-void flatten(const List& list, const Index* extents, T*& out) {
+void flatten(const char* operation, const List& list, const Index* extents, T*& out) {
   if constexpr (R == 0) {
     *out++ = list;
   } else {
     if (std::ssize(list) != *extents) {
-      fail<ShapeError>("Tensor: a row of ", list.size(), " values stands beside one of ", *extents);
+      fail<ShapeError>(operation, ": a row of ", list.size(), " values stands beside one of ",
+                       *extents);
     }
-    for (const auto& row : list) flatten<R - 1>(row, extents + 1, out);
+    for (const auto& row : list) flatten<R - 1>(operation, row, extents + 1, out);
   }
 }
 
@@ -46,7 +47,7 @@ Memory<T, R> from_braces(const Nested<T, R>& values) {
   measure<R>(values, shape.data());
   auto memory = new_memory<T>("Tensor", shape);
   T* out = memory.data;
-  flatten<R>(values, shape.data(), out);
+  flatten<R>("Tensor", values, shape.data(), out);
   return memory;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/nodes/elementwise.hpp>
+#include <expr/nodes/fixed/structure.hpp>
 #include <expr/plans/concat.hpp>
 
 #include <vector>
@@ -196,6 +197,18 @@ struct Joining {
     }
   }
 
+  /// The same along an axis that is known, which keeps known extents known.
+  template <int Axis, class First, class... Rest>
+  WEFT_INLINE static auto along(First first, Rest... rest) {
+    if constexpr (check_axis<Axis, First::rank>() && check_ranks<First::rank, Rest::rank...>() &&
+                  (is_held<First> && ... && is_held<Rest>)) {
+      using T = Promote<ValueOf<First>, ValueOf<Rest>...>;
+      return join_held<Stacks, Axis>(convert_node<T>(first), convert_node<T>(rest)...);
+    } else {
+      return each(Axis, std::move(first), std::move(rest)...);
+    }
+  }
+
   template <class List>
   static auto list(Index given, List&& parts) {
     using N = NodeOf<decltype(*std::begin(parts))>;
@@ -234,9 +247,9 @@ auto concat(std::integral auto axis, List&& parts) {
 
 /// The same, with the axis checked at compile time.
 template <int Axis, Expression First, Expression... Rest>
-auto concat(First&& first, Rest&&... rest) {
-  detail::Joining<false>::check_axis<Axis, detail::rank_of<First>>();
-  return concat(Axis, std::forward<First>(first), std::forward<Rest>(rest)...);
+WEFT_INLINE auto concat(First&& first, Rest&&... rest) {
+  return detail::Joining<false>::along<Axis>(detail::node_of(std::forward<First>(first)),
+                                             detail::node_of(std::forward<Rest>(rest))...);
 }
 
 template <int Axis, ExpressionList List>
@@ -258,9 +271,9 @@ auto stack(std::integral auto axis, List&& parts) {
 }
 
 template <int Axis, Expression First, Expression... Rest>
-auto stack(First&& first, Rest&&... rest) {
-  detail::Joining<true>::check_axis<Axis, detail::rank_of<First>>();
-  return stack(Axis, std::forward<First>(first), std::forward<Rest>(rest)...);
+WEFT_INLINE auto stack(First&& first, Rest&&... rest) {
+  return detail::Joining<true>::along<Axis>(detail::node_of(std::forward<First>(first)),
+                                            detail::node_of(std::forward<Rest>(rest))...);
 }
 
 template <int Axis, ExpressionList List>

@@ -68,6 +68,8 @@ template <class T, class F, class... Xs>
 WEFT_INLINE WEFT_DEVICE auto apply_to(const char* operation, F f, Xs... xs) {
   if constexpr ((simd::AnyBatch<Xs> && ...)) {
     return simd::convert<T>(f(xs...));
+  } else if constexpr (AllHeld<Xs...>) {
+    return map_held<T>(f, xs...);
   } else {
     return Exp(make_map<T>(operation, std::move(f), std::move(xs)...));
   }
@@ -118,7 +120,7 @@ auto map_nodes(F f, Nodes... nodes) {
     using Result = decltype(std::as_const(f)(simd::BatchOf<ValueOf<Nodes>, lanes>{}...));
     using T = ElementOf<std::remove_cvref_t<Result>>;
     static_assert(Element<T>, "weft: map's callable must return a number");
-    return Exp(make_map<T>("map", std::move(f), std::move(nodes)...));
+    return apply_to<T>("map", std::move(f), std::move(nodes)...);
   } else if constexpr (std::is_invocable_v<const F&, ValueOf<Nodes>...>) {
     using T = std::remove_cvref_t<std::invoke_result_t<const F&, ValueOf<Nodes>...>>;
     static_assert(Element<T>, "weft: map's callable must return a number");
@@ -144,7 +146,9 @@ auto map(F f, Xs&&... xs) {
 /// The elements as type `T`. Floats round towards zero, and integers wrap.
 template <Element T, Operands X>
 WEFT_INLINE WEFT_DEVICE auto cast(X&& x) {
-  if constexpr (Expression<X>) {
+  if constexpr (detail::AllFixed<X>) {
+    return detail::map_held<T>(detail::Unchanged(), x.node());
+  } else if constexpr (Expression<X>) {
     return Exp(detail::operand_as<T>(std::forward<X>(x)));
   } else {
     return simd::convert<T>(x);

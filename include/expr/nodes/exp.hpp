@@ -211,7 +211,8 @@ void swap_elements(A&& a, B&& b) {
   if (a.shape() != b.shape()) {
     detail::fail<ShapeError>("swap_elements: shapes ", a.shape(), " and ", b.shape(), " differ");
   }
-  detail::exchange_elements(a.node(), b.node());
+  detail::exchange_elements(detail::destination_of(std::forward<A>(a)),
+                            detail::destination_of(std::forward<B>(b)));
 }
 
 /// Strided memory of rank `R`. It shares ownership of a tensor's storage; `const T` is read-only.

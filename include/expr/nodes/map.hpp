@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/kernels/map.hpp>
+#include <expr/nodes/fixed/elementwise.hpp>
 #include <expr/nodes/statement/frame.hpp>
 #include <expr/plans/map.hpp>
 
@@ -214,6 +215,8 @@ template <class T, class N>
 WEFT_INLINE auto convert_node(N node) {
   if constexpr (std::same_as<T, ValueOf<N>>) {
     return node;
+  } else if constexpr (is_held<N>) {
+    return map_held<T>(Unchanged(), node).node();
   } else {
     return Map<T, N::rank, Unchanged, N>{node.shape, {}, {std::move(node)}};
   }

@@ -126,14 +126,40 @@ WEFT_INLINE NodeOf<E> node_of(E&& expression) {
   return NodeOf<E>(std::forward<E>(expression).node());
 }
 
+/// A `Fixed` or a part of one, passed so that it may be written. Its node is a copy, so it is
+/// written through its `destination()`, or given a node to `receive`.
+template <class E>
+concept HasDestination = requires(E&& e) {
+  static_cast<E&&>(e).destination();
+};
+
+/// The node through which `E` is written.
+template <class E>
+WEFT_INLINE decltype(auto) destination_of(E&& e) {
+  if constexpr (HasDestination<E>) {
+    return static_cast<E&&>(e).destination();
+  } else {
+    return e.node();
+  }
+}
+
+template <class E>
+concept WritableInPlace =
+    HasDestination<E> && WritableNode<decltype(std::declval<E>().destination())>;
+
 /// Whether `E`, as it is passed, may be written. Says why not, and only that.
 template <class E>
 constexpr bool check_writable() {
   static_assert(!NamedCopy<E>,
                 "weft: a named selection or roll is read-only, since NumPy would have copied it; "
                 "use eval(...) for a copy, or assign to it where it is made");
-  constexpr bool writes = WritableNode<OwnNode<E>> || PuttingNode<OwnNode<E>>;
-  static_assert(writes, "weft: this expression is read-only and cannot be assigned to");
+  constexpr bool is_named_part = !HasDestination<E> && HasDestination<std::remove_cvref_t<E>>;
+  static_assert(!is_named_part,
+                "weft: a named slice of a Fixed is a copy, and read-only; assign to it where it is "
+                "made");
+  constexpr bool writes = WritableNode<OwnNode<E>> || PuttingNode<OwnNode<E>> || HasDestination<E>;
+  static_assert(writes || is_named_part,
+                "weft: this expression is read-only and cannot be assigned to");
   return writes && !NamedCopy<E>;
 }
 
@@ -141,7 +167,8 @@ constexpr bool check_writable() {
 
 /// An expression that can be assigned to.
 template <class E>
-concept Writable = Expression<E> && detail::WritableNode<detail::NodeOf<E>>;
+concept Writable = Expression<E> &&
+    (detail::WritableNode<detail::NodeOf<E>> || detail::WritableInPlace<E>);
 
 namespace detail {
 

@@ -166,11 +166,52 @@ WEFT_INLINE auto parse_subscripts(const Shape<Source>& shape, const Subscripts&.
   return parsed;
 }
 
+/// The shape of a slice of `N` by subscripts that are no ranges or arrays.
+template <class N, class... Subscripts>
+struct Sliced {
+  using Parsed = Subscripting<N::rank, Subscripts...>;
+
+  static constexpr Shape<Parsed::rank> extents() {
+    Shape<Parsed::rank> all{};
+    int axis = 0, source = 0;
+    [[maybe_unused]] const auto take = [&](int kept, int dropped, int added) {
+      for (; kept > 0; --kept) all.data()[axis++] = N::shape.data()[source++];
+      if (added > 0) all.data()[axis++] = 1;
+      source += dropped;
+    };
+    (take(count_of<Everything, Subscripts> +
+              count_of<Ellipsis, Subscripts> * (N::rank - Parsed::named),
+          SingleIndex<Subscripts>, count_of<NewAxis, Subscripts>),
+     ...);
+    take(N::rank - source, 0, 0);
+    return all;
+  }
+  static constexpr Shape<Parsed::rank> shape = extents();
+};
+
+template <int Rank, class... Subscripts, class Parsed = Subscripting<Rank, Subscripts...>>
+constexpr bool keeps_extents_known() {
+  return count_of<Range, Subscripts...> + Parsed::arrays == 0 && Parsed::named <= Rank;
+}
+
+/// Such a slice of the elements of a held node.
+template <class N, class... Subscripts>
+WEFT_INLINE auto slice_held(const ValueOf<N>* elements, const Subscripts&... subscripts) {
+  const auto how = parse_subscripts(N::shape, subscripts...).how;
+  const auto places = restride_memory(Positions<N::rank>{N::shape, N::strides, 0}, how);
+  using Own = HeldBy<ValueOf<N>, Sliced<N, Subscripts...>>;
+  return gathered<Own>(elements + places.first, places.strides).node();
+}
+
 /// `node(subscripts...)` without arrays, with NumPy's meaning.
 template <class N, class... Subscripts>
 WEFT_INLINE auto slice(N node, const Subscripts&... subscripts) {
-  const auto how = parse_subscripts(node.shape, subscripts...).how;
-  return restride(std::move(node), how);
+  if constexpr (is_held<N> && keeps_extents_known<N::rank, Subscripts...>()) {
+    return slice_held<N>(node.elements, subscripts...);
+  } else {
+    const auto how = parse_subscripts(node.shape, subscripts...).how;
+    return restride(std::move(node), how);
+  }
 }
 
 /// The offset of one element, in elements. With `Checked`, negative indices wrap.

@@ -6,6 +6,10 @@ namespace weft::inline WEFT_TARGET::simd {
 
 template <std::floating_point T, int N>
 Batch<T, N> square_root(Batch<T, N> x) {
+#ifdef __SSE2__
+  if constexpr (std::same_as<T, double> && N == 2) return Batch<T, N>(_mm_sqrt_pd(x.lanes));
+  if constexpr (std::same_as<T, float> && N == 4) return Batch<T, N>(_mm_sqrt_ps(x.lanes));
+#endif
 #ifdef __AVX512F__
   // The unmasked intrinsic has an undefined operand, of which GCC 12 warns despite any pragma.
   const auto on_floats = [](auto v) { return _mm512_maskz_sqrt_ps(0xffff, v); };

@@ -49,6 +49,14 @@ WEFT_DEVICE auto has_sign_bit(Batch<T, N> x) {
 /// `a * b + c`, rounded once if the processor can, else twice.
 template <std::floating_point T, int N>
 Batch<T, N> mul_add(Batch<T, N> a, Batch<T, N> b, Batch<T, N> c) {
+#ifdef __FMA__
+  // A short batch is not widened to a whole register first.
+  using B = Batch<T, N>;
+  if constexpr (sizeof(T) == 4 && N == 4) return B(_mm_fmadd_ps(a.lanes, b.lanes, c.lanes));
+  if constexpr (sizeof(T) == 8 && N == 2) return B(_mm_fmadd_pd(a.lanes, b.lanes, c.lanes));
+  if constexpr (sizeof(T) == 4 && N == 8) return B(_mm256_fmadd_ps(a.lanes, b.lanes, c.lanes));
+  if constexpr (sizeof(T) == 8 && N == 4) return B(_mm256_fmadd_pd(a.lanes, b.lanes, c.lanes));
+#endif
 #if defined(__AVX512F__)
   // xsimd 8 rounds twice here.
   return through_registers([](auto... v) { return _mm512_fmadd_ps(v...); },

@@ -152,7 +152,7 @@ void scatter(const char* operation, Out&& out, const Indices& indices, const Val
     const int axis = wrap_axis(operation, given_axis, rank);
     Updates<I, Indices::rank, T, decltype(source)::rank>{operation, axis, in_memory<I>(indices),
                                                          in_memory<T>(source)}
-        .template apply<F>(out.node());
+        .template apply<F>(destination_of(std::forward<Out>(out)));
   }
 }
 

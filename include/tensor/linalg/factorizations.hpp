@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tensor/linalg/scaling.hpp>
+#include <tensor/linalg/small_stacks.hpp>
 
 namespace weft::inline WEFT_TARGET {
 
@@ -21,23 +22,28 @@ struct Eigh {
 namespace detail {
 
 template <class T>
-void cholesky_in_place(const Matrices<T>& a) {
+void find_cholesky(const Matrices<T>& a, const Matrices<T>& lower) {
   if (a.rows() == 0) return;
-  for_matrices(a, [&](Index begin, Index end) {
-    Eigen::LLT<EigenMatrix<T>, Eigen::Lower> llt;
-    std::vector<int> halves(a.rows());
-    for (Index i = begin; i < end; ++i) {
-      // Rows and columns are scaled alike, which brings the diagonal near 1.
-      for (Index k = 0; k < a.rows(); ++k) halves[k] = exponent_of(std::real(a[i](k, k))) / 2;
-      scale(a[i], [&](Index row, Index column) { return -halves[row] - halves[column]; });
-      // Eigen lets a NaN through.
-      if (llt.compute(a[i]).info() != Eigen::Success || llt.matrixLLT().diagonal().hasNaN()) {
-        a.refuse("cholesky", i, "is not positive definite");
-      }
-      a[i] = llt.matrixL();
-      scale(a[i], [&](Index row, Index /*column*/) { return halves[row]; });
+  const auto quick = [&](auto* matrices, Index /*first*/, auto* results) {
+    return small::factor(matrices, static_cast<int>(a.rows()), results);
+  };
+  const auto careful = [&, matrix = EigenMatrix<Precise<T>>(),
+                        halves = std::vector<int>()](Index i) mutable {
+    matrix = a[i].template cast<Precise<T>>();
+    halves.resize(a.rows());
+    // Rows and columns are scaled alike, which brings the diagonal near 1.
+    for (Index k = 0; k < a.rows(); ++k) halves[k] = exponent_of(std::real(matrix(k, k))) / 2;
+    scale(matrix, [&](Index row, Index column) { return -halves[row] - halves[column]; });
+    const Eigen::LLT<Eigen::Ref<EigenMatrix<Precise<T>>>, Eigen::Lower> in_place(matrix);
+    // Eigen lets a NaN through.
+    if (in_place.info() != Eigen::Success || matrix.diagonal().hasNaN()) {
+      a.refuse("cholesky", i, "is not positive definite");
     }
-  });
+    matrix.template triangularView<Eigen::StrictlyUpper>().setZero();
+    scale(matrix, [&](Index row, Index /*column*/) { return halves[row]; });
+    lower[i] = matrix.template cast<T>();
+  };
+  small::for_each_matrix(a, lower, quick, careful);
 }
 
 template <class T>
@@ -96,10 +102,12 @@ auto eigen_system(const char* operation, const A& a, bool vectors) {
 /// triangle of `a` is read. A matrix that is not positive definite is a `LinAlgError`.
 template <Expression A>
 auto cholesky(const A& a) {
-  using T = detail::Precise<detail::ValueOf<A>>;
-  auto matrices = detail::square_stack_of<T>("cholesky", a);
-  detail::cholesky_in_place<T>({matrices, 2});
-  return detail::narrowed<detail::ValueOf<A>>(std::move(matrices));
+  using T = detail::Decomposed<detail::ValueOf<A>>;
+  detail::check_square("cholesky", a);
+  const auto matrices = detail::dense_view_of<T>(a);
+  auto lower = empty_like(matrices);
+  detail::find_cholesky<T>({matrices, 2}, {lower, 2});
+  return lower;
 }
 
 /// `q` with orthonormal columns and an upper triangular `r`, whose product is `a`.

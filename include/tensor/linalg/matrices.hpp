@@ -27,7 +27,7 @@ class Matrices {
   /// The last `own_axes` axes of `memory` make a matrix: with one a column, with none one element.
   template <class E>
   Matrices(E& memory, int own_axes)
-      : data_(memory.data()),
+      : data_(const_cast<T*>(memory.data())),
         batch_(std::span<const Index>(memory.shape()).first(E::rank - own_axes)),
         strides_(memory.strides().data()),
         rows_(own_axes > 0 ? memory.shape().data()[batch_.size()] : 1),
@@ -37,13 +37,16 @@ class Matrices {
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }
 
-  Eigen::Map<Plain> operator[](Index number) const {
+  T* data(Index number) const {
     T* first = data_;
-    for (std::size_t axis = batch_.size(); axis-- > 0; number /= batch_[axis]) {
+    for (std::size_t axis = batch_.size(); axis > 1; number /= batch_[axis]) {
+      --axis;
       first += number % batch_[axis] * strides_[axis];
     }
-    return {first, rows_, columns_};
+    return batch_.empty() ? first : first + number * strides_[0];
   }
+
+  Eigen::Map<Plain> operator[](Index number) const { return {data(number), rows_, columns_}; }
 
   /// Throws a `LinAlgError` that says which matrix has the `fault`.
   [[noreturn]] void refuse(const char* operation, Index number, const char* fault) const {
@@ -106,12 +109,27 @@ Tensor<T, E::rank> stack_of(const E& e) {
   return e;
 }
 
-template <class T, class E>
-Tensor<T, E::rank> square_stack_of(const char* operation, const E& e) {
+template <class E>
+void check_square(const char* operation, const E& e) {
+  static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");
   if (E::rank >= 2 && e.shape().end()[-2] != e.shape().end()[-1]) {
     fail<ShapeError>(operation, ": the matrices of shape ", e.shape(), " are not square");
   }
-  return stack_of<T>(e);
+}
+
+template <class T, class E>
+Tensor<T, E::rank> square_stack_of(const char* operation, const E& e) {
+  check_square(operation, e);
+  return e;
+}
+
+/// The values of `e` in row-major memory: its own, if that will do.
+template <class T, class E>
+View<const T, E::rank> dense_view_of(const E& e) {
+  if constexpr (is_memory<OwnNode<const E&>> && std::same_as<T, ValueOf<E>>) {
+    if (e.node().is_dense()) return e;
+  }
+  return Exp(evaluate<T>(e.node()));
 }
 
 /// A result that was found in `Precise<Given>`, in the type that the caller gets.

@@ -3,6 +3,7 @@
 #include <expr/functions/diagonals.hpp>
 #include <expr/functions/reshape.hpp>
 #include <expr/nodes/concat.hpp>
+#include <tensor/linalg/cross.hpp>
 #include <tensor/linalg/gemm/factors.hpp>
 #include <tensor/nn/reusable.hpp>
 
@@ -27,7 +28,8 @@ inline void broadcast_batches(const char* operation, std::span<Index> batch,
 
 /// Refuses to sum over two axes of different extents.
 template <class A, class B>
-WEFT_INLINE void check_summed(const char* operation, const A& a, int a_axis, const B& b, int b_axis) {
+WEFT_INLINE void check_summed(const char* operation, const A& a, int a_axis, const B& b,
+                              int b_axis) {
   if (a[a_axis] == b[b_axis]) return;
   fail<ShapeError>(operation, ": axis ", a_axis, " of shape ", A(a), " and axis ", b_axis,
                    " of shape ", B(b), " differ");
@@ -111,30 +113,6 @@ auto outer(A&& a, B&& b) {
 template <Expression E>
 auto trace(E&& e, Index offset = 0) {
   return sum(diagonal(std::forward<E>(e), offset, -2, -1), -1);
-}
-
-/// The cross products of vectors of three elements that lie along `axis`. Other axes broadcast.
-template <Expression A, Expression B>
-auto cross(A&& a, B&& b, Index axis = -1) {
-  constexpr int rank = detail::largest(detail::rank_of<A>, detail::rank_of<B>);
-  const int from_end = rank - detail::wrap_axis("cross", axis, rank);
-  for (const auto shape : {std::span<const Index>(a.shape()), std::span<const Index>(b.shape())}) {
-    if (std::ssize(shape) >= from_end && shape.end()[-from_end] == 3) continue;
-    detail::fail<ShapeError>("cross: shape ", shape, " does not have 3 elements on axis ", axis);
-  }
-  detail::common_shape("cross", a.node(), b.node());
-  const auto component = [from_end]<class E>(const E& e, Index i) {
-    auto how = detail::changing_axes<E::rank>(e.shape(), 0, 0);
-    how.shape[E::rank - from_end] = 1;
-    how.first[E::rank - from_end] = i;
-    return detail::restrided(e, how);
-  };
-  const auto u = detail::reusable(std::forward<A>(a));
-  const auto v = detail::reusable(std::forward<B>(b));
-  const auto minor_of = [&](Index i, Index j) {
-    return component(u, i) * component(v, j) - component(u, j) * component(v, i);
-  };
-  return concat(axis, minor_of(1, 2), minor_of(2, 0), minor_of(0, 1));
 }
 
 }  // namespace weft::inline WEFT_TARGET

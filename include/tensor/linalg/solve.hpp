@@ -3,6 +3,9 @@
 #include <tensor/linalg/equilibration.hpp>
 #include <tensor/linalg/products.hpp>
 #include <tensor/linalg/singularity.hpp>
+#include <tensor/linalg/small_stacks.hpp>
+
+#include <optional>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
@@ -12,7 +15,7 @@ template <class T>
 class ScaledLu {
  public:
   const EigenMatrix<T>& compute(const auto& a) {
-    matrix_ = a;
+    matrix_ = a.template cast<T>();
     scales_.apply(matrix_);
     return lu_.compute(matrix_).matrixLU();
   }
@@ -64,31 +67,60 @@ class ScaledLu {
   std::vector<int> centres_;
 };
 
-/// Replaces each matrix `b` of `x` by the solution of `a * x = b`.
+/// Writes each solution of `a * x = b`; with no `b`, each inverse.
 template <class T>
-void solve_in_place(const char* operation, const Matrices<T>& a, const Matrices<T>& x) {
+void find_solutions(const char* operation, const Matrices<T>& a, const Matrices<T>* b,
+                    const Matrices<T>& x, const auto& quick) {
   if (a.rows() == 0) return;
-  for_matrices(a.count(), a.rows(), a.rows() + x.columns(), [&](Index begin, Index end) {
-    ScaledLu<T> lu;
-    for (Index i = begin; i < end; ++i) {
-      // A matrix that is broadcast is factored once.
-      if (i == begin || a[i].data() != a[i - 1].data()) {
-        if (is_singular(lu.compute(a[i]))) a.refuse(operation, i, "is singular");
-      }
-      if (x.columns() > 0) lu.solve(x[i]);
+  const auto careful = [&, lu = std::optional<ScaledLu<Precise<T>>>(),
+                        right = EigenMatrix<Precise<T>>(),
+                        factored = static_cast<T*>(nullptr)](Index i) mutable {
+    if (!lu) lu.emplace();
+    // A matrix that is broadcast is factored once.
+    if (std::exchange(factored, a.data(i)) != a.data(i) && is_singular(lu->compute(a[i]))) {
+      a.refuse(operation, i, "is singular");
     }
+    if (x.columns() == 0) return;
+    if (b == nullptr) right.setIdentity(a.rows(), a.rows());
+    if (b != nullptr) right = (*b)[i].template cast<Precise<T>>();
+    lu->solve(right);
+    x[i] = right.template cast<T>();
+  };
+  small::for_each_matrix(a, x, quick, careful);
+}
+
+template <class T>
+void solve_all(const Matrices<T>& a, const Matrices<T>& b, const Matrices<T>& x) {
+  find_solutions("solve", a, &b, x, [&](auto* matrices, Index first, auto* results) {
+    small::load(results, b, first);
+    small::Lanes unused;
+    return small::eliminate(matrices, results, static_cast<int>(a.rows()),
+                            static_cast<int>(b.columns()), unused, small::tolerated<T>);
+  });
+}
+
+template <class T>
+void invert_all(const Matrices<T>& a, const Matrices<T>& x) {
+  find_solutions<T>("inv", a, nullptr, x, [&](auto* matrices, Index /*first*/, auto* results) {
+    return small::with_size(static_cast<int>(a.rows()), [&](auto n) {
+      return small::invert(matrices, n, results, small::tolerated<T>);
+    });
   });
 }
 
 template <class T>
 void find_determinants(const Matrices<T>& a, const Matrices<T>& out) {
-  for_matrices(a, [&](Index begin, Index end) {
-    ScaledLu<T> lu;
-    for (Index i = begin; i < end; ++i) {
-      if (a.rows() > 0) lu.compute(a[i]);
-      out[i](0, 0) = a.rows() > 0 ? lu.determinant() : T(1);
-    }
-  });
+  const auto quick = [&](auto* matrices, Index /*first*/, auto* results) {
+    return small::with_size(static_cast<int>(a.rows()), [&](auto n) {
+      return small::determinant(matrices, n, *results, small::tolerated<T>);
+    });
+  };
+  const auto careful = [&, lu = std::optional<ScaledLu<Precise<T>>>()](Index i) mutable {
+    if (!lu) lu.emplace();
+    if (a.rows() > 0) lu->compute(a[i]);
+    *out.data(i) = a.rows() > 0 ? static_cast<T>(lu->determinant()) : T(1);
+  };
+  small::for_each_matrix(a, out, quick, careful);
 }
 
 /// Refuses a right side whose rows are not those of the matrix.
@@ -103,11 +135,12 @@ inline void check_rows(const char* operation, std::span<const Index> a, std::spa
 /// broadcast. A singular matrix is a `LinAlgError`.
 template <Expression A, Expression B>
 auto solve(const A& a, const B& b) {
-  using T = detail::Precise<detail::Common<A, B>>;
+  using T = detail::Decomposed<detail::Common<A, B>>;
   static_assert(B::rank >= 1, "weft: the right side of solve is a vector or a matrix");
   constexpr int own = std::min(B::rank, 2);
   constexpr int batch = detail::largest(A::rank, B::rank) - 2;
-  auto matrices = detail::square_stack_of<T>("solve", a);
+  detail::check_square("solve", a);
+  const auto matrices = detail::dense_view_of<T>(a);
   detail::check_rows("solve", a.shape(), b.shape());
   Shape<batch + 2> a_shape{};
   Shape<batch + own> x_shape{};
@@ -116,32 +149,33 @@ auto solve(const A& a, const B& b) {
   std::copy_n(a.shape().end() - 2, 2, a_shape.begin() + batch);
   std::copy_n(b.shape().end() - own, own, x_shape.begin() + batch);
   const auto stretched = detail::restrided(matrices, detail::broadcasting(a.shape(), a_shape));
-  Tensor<T, batch + own> x = broadcast_to(b, x_shape);
-  detail::solve_in_place<T>("solve", {stretched, 2}, {x, own});
-  return detail::narrowed<detail::Common<A, B>>(std::move(x));
+  const auto right = broadcast_to(detail::dense_view_of<T>(b), x_shape);
+  auto x = empty<T>(x_shape);
+  detail::solve_all<T>({stretched, 2}, {right, own}, {x, own});
+  return x;
 }
 
 /// The inverse of each matrix. A singular one is a `LinAlgError`.
 template <Expression A>
 auto inv(const A& a) {
-  using T = detail::Precise<detail::ValueOf<A>>;
-  auto matrices = detail::square_stack_of<T>("inv", a);
+  using T = detail::Decomposed<detail::ValueOf<A>>;
+  detail::check_square("inv", a);
+  const auto matrices = detail::dense_view_of<T>(a);
   auto inverses = empty_like(matrices);
-  const detail::Matrices<T> stack(inverses, 2);
-  for (Index i = 0; i < stack.count(); ++i) stack[i].setIdentity();
-  detail::solve_in_place<T>("inv", {matrices, 2}, stack);
-  return detail::narrowed<detail::ValueOf<A>>(std::move(inverses));
+  detail::invert_all<T>({matrices, 2}, {inverses, 2});
+  return inverses;
 }
 
 /// The determinant of each matrix; for a single one, a tensor of rank 0, which converts to a
 /// scalar.
 template <Expression A>
 auto det(const A& a) {
-  using T = detail::Precise<detail::ValueOf<A>>;
-  auto matrices = detail::square_stack_of<T>("det", a);
+  using T = detail::Decomposed<detail::ValueOf<A>>;
+  detail::check_square("det", a);
+  const auto matrices = detail::dense_view_of<T>(a);
   auto determinants = detail::result_for<T>(a);
   detail::find_determinants<T>({matrices, 2}, {determinants, 0});
-  return detail::narrowed<detail::ValueOf<A>>(std::move(determinants));
+  return determinants;
 }
 
 }  // namespace weft::inline WEFT_TARGET

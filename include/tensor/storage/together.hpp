@@ -23,6 +23,18 @@ struct JointTarget {
   NodeOf<Out> node;
 };
 
+template <class Out>
+requires HasDestination<Out&> || HasDestination<Out>
+struct JointTarget<Out> {
+  using Passed = std::conditional_t<HasDestination<Out&>, Out&, Out&&>;
+
+  template <class Source>
+  JointTarget(Out& out, const Source& /*source*/) : node(static_cast<Passed>(out).destination()) {}
+  void commit() {}
+
+  decltype(std::declval<Passed>().destination()) node;
+};
+
 /// A tensor that must change its shape gets its new storage last.
 template <class T, int R>
 struct JointTarget<Tensor<T, R>> {

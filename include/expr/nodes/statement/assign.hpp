@@ -166,7 +166,11 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
 /// The same for an expression as its user has passed it.
 template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
-  if constexpr (check_writable<E>()) assign(target.node(), source);
+  if constexpr (HasDestination<E>) {
+    static_cast<E&&>(target).receive(source);
+  } else if constexpr (check_writable<E>()) {
+    assign(target.node(), source);
+  }
 }
 
 /// Exchanges the elements of two writable nodes of one shape.
@@ -185,6 +189,8 @@ WEFT_INLINE ValueOf<N> only_element(const N& node) {
   if (product(node.shape) != 1) fail<ShapeError>("item: shape ", node.shape, " is not one element");
   if constexpr (is_memory<N>) {
     return *node.data;
+  } else if constexpr (is_held<N>) {
+    return node.elements[0];
   } else {
     ValueOf<N> value{};
     assign(Memory<ValueOf<N>, N::rank>{node.shape, node.shape, &value}, node);

@@ -285,7 +285,7 @@ struct OperandCollector {
       next->set_table(node.extent, node.stride * Index{sizeof(ValueOf<N>)});
     } else {
       // The leading axes of an input of lower rank are not the rows.
-      constexpr bool is_fresh = !is_memory<N> && !LendsItself<N>;
+      constexpr bool is_fresh = !is_memory<N> && (Leaf<N> || !LendsItself<N>);
       next->set(lend(node, N::rank == R ? rows : Rows(), frame), rows, is_fresh);
       if constexpr (R == 1 && is_fresh) next->stride[0] = next->step(0);
     }

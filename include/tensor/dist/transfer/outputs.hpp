@@ -95,7 +95,7 @@ template <class N>
 inline constexpr bool is_exp<Exp<N>> = true;
 
 template <class Out>
-concept IsOutput = is_exp<std::remove_cvref_t<Out>> ||
+concept IsOutput = is_exp<std::remove_cvref_t<Out>> || HasDestination<Out> ||
     (std::is_lvalue_reference_v<Out> && !std::is_const_v<std::remove_reference_t<Out>>);
 
 /// The `Output` for an argument of a sink.
@@ -104,8 +104,12 @@ auto output_for(Out&& out) {
   static_assert(IsOutput<Out>,
                 "weft: an output is a tensor or number that is neither const nor temporary, or a "
                 "writable expression");
-  if constexpr (is_exp<std::remove_cvref_t<Out>>) check_writable<Out>();
-  return output_of(out);
+  if constexpr (HasDestination<Out>) {
+    return output_of(Exp(std::forward<Out>(out).destination()));
+  } else {
+    if constexpr (is_exp<std::remove_cvref_t<Out>>) check_writable<Out>();
+    return output_of(out);
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::dist
