@@ -28,12 +28,15 @@ struct Diff {
 
   bool suits_direct() const { return shape[axis] + 1 == child(*this).shape[axis]; }
 
-  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+  /// A block of rows reads one row beyond itself, which only memory has at hand.
+  int aligned_axes() const requires is_memory<Child> { return rank; }
+
+  void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
     const auto in = lend(child(*this), {}, frame);
     LoopOperand<rank> operands[3];
-    operands[0].set(out);
-    operands[1].set(part_of(in, axis, 1, shape[axis]));
-    operands[2].set(part_of(in, axis, 0, shape[axis]));
+    operands[0].set(out, rows);
+    operands[1].set(part_of(in, axis, 1, shape[axis]), rows);
+    operands[2].set(part_of(in, axis, 0, shape[axis]), rows);
     map_directly<value_type>(difference(), operands);
   }
 
