@@ -25,7 +25,7 @@ concept ReducerInput = Expression<Inputs> || detail::is_tuple<std::remove_cvref_
 /// Expressions side by side: the inputs of one reducer, or the right side of `together`. Unlike
 /// `std::tuple(a, b)`, it copies no tensor.
 template <Operand... Xs>
-auto zip(Xs&&... xs) {
+WEFT_INLINE auto zip(Xs&&... xs) {
   return std::tuple(Exp(detail::operand_node(std::forward<Xs>(xs)))...);
 }
 

@@ -66,7 +66,7 @@ struct JointTarget<T> {
 };
 
 template <class Target, class Source>
-auto node_for(const Target& target, const Source& source) {
+WEFT_INLINE auto node_for(const Target& target, const Source& source) {
   using T = ValueOf<decltype(target.node)>;
   static_assert(check_assignable<T, ValueOf<Source>>());
   return operand_as<T>(source);
@@ -82,24 +82,26 @@ concept ComputedFirst = Staged<N> && !LendsItself<N>;
 template <int... I, class... Outs, class... Sources>
 [[gnu::flatten]] bool assign_in_turn(Ints<I...> /*each*/, const std::tuple<const Outs&...>& outs,
                                      Scratch& scratch, const Sources&... sources) {
-  const Region written[] = {std::get<I>(outs).region()...};
   bool fits = true, waits[sizeof...(I)] = {};
-  const auto survey = [&]<class Source>(int own, const auto& out, const Source& source) {
+  const auto survey = [&]<int Own, class Source>(Ints<Own> /*own*/, const Source& source) {
+    const auto& out = std::get<Own>(outs);
+    const Region written = out.region();
     const Index size = product(out.shape);
     const Survey alone(source, nullptr);
     fits = fits && broadcasts_to(source.shape, out.shape) && size > 0 && alone.is_small() &&
-           std::max(size, alone.widest()) <= tuning::input_box && !written[own].may_repeat();
-    waits[own] =
-        size != product(source.shape) || (!GuardsItself<Source> && !ComputedFirst<Source> &&
-                                          Survey(source, &written[own]).overlaps());
-    for (const int earlier : Below(own)) {
-      fits = fits && !(written[earlier].range().meets(written[own].range()) &&
-                       may_overlap(written[earlier], written[own]));
-      waits[earlier] = waits[earlier] ||
-                       (!ComputedFirst<Source> && Survey(source, &written[earlier]).overlaps());
-    }
+           std::max(size, alone.widest()) <= tuning::input_box && !written.may_repeat();
+    const auto reads_late = [&](const Region& region) {
+      return !ComputedFirst<Source> && Survey(source, &region).overlaps();
+    };
+    waits[Own] = size != product(source.shape) || (!GuardsItself<Source> && reads_late(written));
+    unrolled<Own>([&]<class Earlier>(Earlier /*earlier*/) {
+      const Region other = std::get<Earlier::value>(outs).region();
+      if (other.range().meets(written.range()))
+        fits = fits && !may_overlap(std::get<Earlier::value>(outs).region(), out.region());
+      waits[Earlier::value] |= reads_late(other);
+    });
   };
-  (survey(I, std::get<I>(outs), sources), ...);
+  (survey(Ints<I>(), sources), ...);
   if (!fits) return false;
   Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
   Frame frame(values, &scratch);
@@ -130,9 +132,9 @@ void assign_nodes_together(const std::tuple<const Outs&...>& outs, const Sources
 }
 
 template <class... Targets, class... Sources>
-void assign_together(std::tuple<Targets...> targets, const Sources&... sources) {
+WEFT_INLINE void assign_together(std::tuple<Targets...> targets, const Sources&... sources) {
   std::apply(
-      [&](Targets&... each) {
+      [&](Targets&... each) WEFT_INLINE_LAMBDA {
         assign_nodes_together(std::tie(std::as_const(each.node)...), node_for(each, sources)...);
         (each.commit(), ...);
       },
@@ -157,7 +159,7 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
 
  private:
   template <std::size_t... I>
-  void assign(const auto& given, std::index_sequence<I...> /*each*/) {
+  WEFT_INLINE void assign(const auto& given, std::index_sequence<I...> /*each*/) {
     const auto sources = zip(std::get<I>(given)...);
     detail::assign_together(std::tuple(detail::JointTarget<std::remove_cvref_t<Outs>>(
                                 std::get<I>(outs_), std::get<I>(sources))...),
