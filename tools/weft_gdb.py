@@ -1,4 +1,6 @@
 """GDB pretty-printers for Weft. Load them with `source weft_gdb.py`."""
+import math
+import re
 import struct
 from typing import Any, Iterator
 
@@ -43,10 +45,9 @@ class Text:
 class Elements:
     """Strided memory. GDB asks for only as many children as `set print elements` allows."""
 
-    def __init__(self, title: str, memory: Any) -> None:
-        self._data = memory["data"]
-        self._shape = extents(memory["shape"])
-        self._strides = extents(memory["strides"])
+    def __init__(self, title: str, data: Any, shape: tuple[int, ...],
+                 strides: tuple[int, ...]) -> None:
+        self._data, self._shape, self._strides = data, shape, strides
         self._title = f"{title} of {self._data.type.target()}, shape {self._shape}"
         if title == "View":
             self._title += f", strides {self._strides}"
@@ -70,10 +71,22 @@ class Elements:
             yield from self._walk((*index, i), first + i * self._strides[axis])
 
 
+def strided(title: str, memory: Any) -> Elements:
+    return Elements(title, memory["data"], extents(memory["shape"]), extents(memory["strides"]))
+
+
+def fixed(value: Any) -> Elements:
+    """GDB does not show a pack of template arguments, so the extents come from the type's name."""
+    name = value.type.strip_typedefs().unqualified().tag
+    shape = tuple(int(extent) for extent in re.findall(r", (\d+)", name))
+    strides = tuple(math.prod(shape[axis + 1:]) for axis in range(len(shape)))
+    return Elements("Fixed", value["elements_"][0].address, shape, strides)
+
+
 def expression_printer(node: Any) -> Elements | Text:
     kind = template_name(node).rpartition("::")[2]
     if kind == "Memory":
-        return Elements("View", node)
+        return strided("View", node)
     return Text(f"lazy {kind}, shape {extents(node['shape'])}")
 
 
@@ -82,7 +95,9 @@ def printer_for(value: Any) -> Elements | Text | None:
         value = value.referenced_value()
     match template_name(value):
         case "weft::Tensor":
-            return Elements("Tensor", value["memory_"])
+            return strided("Tensor", value["memory_"])
+        case "weft::Fixed":
+            return fixed(value)
         case "weft::Exp":
             return expression_printer(value["node_"])
         case "weft::Shape":

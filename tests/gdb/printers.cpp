@@ -16,5 +16,6 @@ int main() {
   const Tensor<half, 1> halves = {std::bit_cast<half>(std::uint16_t{0x3e00})};
   [[maybe_unused]] const auto& reference = bytes;
   [[maybe_unused]] const auto shape = matrix.shape();
+  [[maybe_unused]] const Fixed<int, 2, 2> square = {{1, 2}, {3, 4}};
   look_here();
 }

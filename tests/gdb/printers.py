@@ -15,6 +15,7 @@ EXPECTED = {
     "scalar": "Tensor of double, shape () = {2.5}",
     "nothing": "Tensor of int, shape (0, 0)",
     "halves": "Tensor of weft::half, shape (1,) = {1.5}",
+    "square": "Fixed of int, shape (2, 2) = {[0, 0] = 1, [0, 1] = 2, [1, 0] = 3, [1, 1] = 4}",
     "shape": "(2, 3)",
     "-elements 2 -- large": "Tensor of float, shape (10000, 10000) = {[0, 0] = 0, [0, 1] = 0...}",
 }

@@ -23,6 +23,13 @@ BOOST_AUTO_TEST_CASE(an_assignment_of_16_elements_allocates_nothing) {
   BOOST_TEST(allocated_afresh([&] { eval(a); }) > 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_formula_on_fixed_sizes_allocates_nothing) {
+  Fixed<float, 2, 3> m = {{1, 2, 3}, {4, 5, 6}};
+  auto a = sample<float>({2, 3});
+  BOOST_TEST(allocated_afresh([&] { m(0) = m(1) / sum(m * m) + sum(m, 0); }) == 0U);
+  BOOST_TEST(allocated_afresh([&] { a(0) += m(1) * Fixed<float, 3>(a(0) - a(1)); }) == 0U);
+}
+
 BOOST_AUTO_TEST_CASE(only_a_real_hazard_allocates_a_temporary) {
   auto a = sample<float>({2000, 2000});
   const auto b = sample<float>({2000, 2000}, 2);

@@ -15,11 +15,17 @@ WEFT_INLINE auto cross_component(const auto& a, const auto& b, Index k) {
 
 template <class T>
 WEFT_INLINE Fixed<T, 3> cross_of(const T* a, Index a_step, const T* b, Index b_step) {
-  using Single = simd::Batch<T, 16 / simd::lane_bytes<T>>;
-  const auto u = [&](Index i) WEFT_INLINE_LAMBDA { return Single(a[i * a_step]); };
-  const auto v = [&](Index i) WEFT_INLINE_LAMBDA { return Single(b[i * b_step]); };
-  return tabulated<Held<T, 3>>([&](Index k)
-                                   WEFT_INLINE_LAMBDA { return cross_component(u, v, k)[0]; });
+  Fixed<T, 3> result(NoValues{});
+  Held<T, 3>::Chunks::generate(result.data(), [&](Index /*row*/, auto chunk) WEFT_INLINE_LAMBDA {
+    // Each further lane of a chunk holds the next component.
+    const auto from = [chunk](const T* first, Index step) WEFT_INLINE_LAMBDA {
+      return [=](Index i) WEFT_INLINE_LAMBDA {
+        return chunk.template made_of<T>([&](Index lane) WEFT_INLINE_LAMBDA { return first[(i + lane) % 3 * step]; });
+      };
+    };
+    return cross_component(from(a, a_step), from(b, b_step), chunk.column);
+  });
+  return result;
 }
 
 /// Cross products along one axis of two plans of its own shape.

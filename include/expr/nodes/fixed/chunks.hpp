@@ -23,6 +23,23 @@ struct Chunk {
     }
   }
 
+  /// The batch of `element(0)`, `element(1)`, ... It is put together in a register if its type
+  /// allows, because a load from several smaller stores would stall.
+  template <class T>
+  WEFT_INLINE static simd::BatchOf<T, Lanes> made_of(const auto& element) {
+    return made_of<T>(element, IntsBelow<Lanes>());
+  }
+
+  template <class T, int... I>
+  WEFT_INLINE static auto made_of(const auto& element, Ints<I...> /*lanes*/) {
+    if constexpr (std::is_arithmetic_v<T> && !std::same_as<T, bool>) {
+      return simd::Batch<T, Lanes>(simd::Vector<T, Lanes>{element(I % Count)...});
+    } else {
+      const T all[] = {element(I % Count)...};
+      return simd::load<T, Lanes>(all);
+    }
+  }
+
   template <class T>
   WEFT_INLINE void store(T* row, auto batch) const {
     if constexpr (Count == 1) {
@@ -73,23 +90,12 @@ struct Chunked {
                      WEFT_INLINE_LAMBDA { return chunk.load(from + row * Columns); });
   }
 
-  /// Sets each element to `element(i)`, where `i` counts in row-major order. A chunk is put
-  /// together in a register, because a load from several smaller stores would stall.
+  /// Sets each element to `element(i)`, where `i` counts in row-major order.
   WEFT_INLINE static void tabulate(T* to, const auto& element) {
-    if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 4) {
-      generate(to, [&]<class C>(Index row, C chunk) WEFT_INLINE_LAMBDA {
-        return batch_from<C::count>(element, row * Columns + chunk.column, IntsBelow<C::lanes>());
-      });
-    } else {
-      for_each_below<Size>([&](Index i) WEFT_INLINE_LAMBDA { to[i] = element(i); });
-    }
-  }
-
- private:
-  template <int Count, int... I>
-  WEFT_INLINE static auto batch_from(const auto& element, Index first, Ints<I...> /*lanes*/) {
-    return simd::Batch<T, sizeof...(I)>(
-        simd::Vector<T, sizeof...(I)>{element(first + I % Count)...});
+    generate(to, [&](Index row, auto chunk) WEFT_INLINE_LAMBDA {
+      const Index first = row * Columns + chunk.column;
+      return chunk.template made_of<T>([&](Index i) WEFT_INLINE_LAMBDA { return element(first + i); });
+    });
   }
 };
 
