@@ -1,5 +1,8 @@
 #include <support/check.hpp>
+#include <support/files.hpp>
 #include <tensor/algorithm.hpp>
+#include <tensor/dist.hpp>
+#include <tensor/npy.hpp>
 
 #include <sstream>
 
@@ -28,6 +31,7 @@ BOOST_AUTO_TEST_CASE(run_time_extents_are_checked_before_anything_is_written) {
   BOOST_CHECK_THROW(u = four, ShapeError);
   BOOST_CHECK_THROW(u = four(range(2)) * 2, ShapeError);
   BOOST_CHECK_THROW(u += four, ShapeError);
+  BOOST_CHECK_THROW(V3(four(range(1))), ShapeError);
   BOOST_CHECK_THROW(u(3), IndexError);
   BOOST_CHECK_THROW((M23{{1, 2, 3}, {4, 5}}), ShapeError);
   BOOST_CHECK_THROW((M23{{1, 2, 3}}), ShapeError);
@@ -60,6 +64,29 @@ BOOST_AUTO_TEST_CASE(slices_are_written_where_they_are_made) {
   BOOST_TEST(equals(m(_, newaxis, 1), {{6}, {8}}));
   BOOST_TEST(m(1)(2) == 9);
   BOOST_TEST(equals(m, {{1, 6, 6}, {1, 8, 9}}));
+}
+
+BOOST_AUTO_TEST_CASE(it_mixes_with_views) {
+  const V3 u = {1, 2, 3};
+  auto t = zeros({3, 3});
+  t(0) += u;
+  t(_, 2) = t(0) * u;
+  t(2) -= t(0, range(1, 2)) * u;
+  BOOST_TEST(equals(t, {{1, 2, 1}, {0, 0, 4}, {-2, -4, 3}}));
+  BOOST_CHECK_THROW(t(0, range(2)) = u, ShapeError);
+}
+
+BOOST_AUTO_TEST_CASE(files_and_sinks_take_it) {
+  const Folder folder;
+  save_npy(folder.path, M23{{1, 2, 3}, {4, 5, 6}});
+  const M23 loaded = load_npy<double, 2>(folder.path);
+  M23 m = loaded;
+  cal::run_threads(2, [&](Cal& cal) {
+    V3 total;
+    all_reduce(cal, total, op::sum) = V3(loaded(cal.rank()));
+    if (cal.rank() == 0) m(0) = total;
+  });
+  BOOST_TEST(equals(m, {{5, 7, 9}, {4, 5, 6}}));
 }
 
 BOOST_AUTO_TEST_CASE(overlap_is_right) {

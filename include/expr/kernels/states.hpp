@@ -20,7 +20,9 @@ using StateOf = decltype(std::declval<const Folding&>().start(
 /// Calls `f(i)` for each `i` below `Count`; `i` is a constant.
 template <int Count, class F>
 [[gnu::always_inline]] inline void unrolled(const F& f) {
-  [&]<int... I>(std::integer_sequence<int, I...>) WEFT_INLINE_LAMBDA { (f(std::integral_constant<int, I>()), ...); }
+  [&]<int... I>(std::integer_sequence<int, I...>) WEFT_INLINE_LAMBDA {
+    (f(std::integral_constant<int, I>()), ...);
+  }
   (std::make_integer_sequence<int, Count>());
 }
 

@@ -20,7 +20,8 @@ WEFT_INLINE Fixed<T, 3> cross_of(const T* a, Index a_step, const T* b, Index b_s
     // Each further lane of a chunk holds the next component.
     const auto from = [chunk](const T* first, Index step) WEFT_INLINE_LAMBDA {
       return [=](Index i) WEFT_INLINE_LAMBDA {
-        return chunk.template made_of<T>([&](Index lane) WEFT_INLINE_LAMBDA { return first[(i + lane) % 3 * step]; });
+        return chunk.template made_of<T>(
+            [&](Index lane) WEFT_INLINE_LAMBDA { return first[(i + lane) % 3 * step]; });
       };
     };
     return cross_component(from(a, a_step), from(b, b_step), chunk.column);

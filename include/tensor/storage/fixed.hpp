@@ -39,11 +39,19 @@ class Fixed {
     detail::flatten<rank>("Fixed", values, Node::shape.data(), next);
   }
 
-  /// Evaluates an expression of the same rank. Extents that are known only at run time are checked.
+  /// Evaluates an expression of the same shape.
   template <Expression E>
   requires(rank != 1 || E::rank > 0) WEFT_INLINE
       Fixed(const E& source) {  // NOLINT(google-explicit-constructor)
     static_assert(E::rank == rank, "weft: the expression's rank differs from the Fixed's");
+    if constexpr (E::rank == rank && detail::AllFixed<E>) {
+      static_assert(detail::OwnNode<E>::shape == Node::shape,
+                    "weft: these fixed extents do not fit the destination's");
+    } else if constexpr (E::rank == rank) {
+      if (source.shape() != shape()) {
+        detail::fail<ShapeError>("Fixed: shape ", source.shape(), " is not ", shape());
+      }
+    }
     take(source.node());
   }
 

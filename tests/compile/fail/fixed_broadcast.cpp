@@ -3,6 +3,4 @@
 
 using namespace weft;
 
-void f(Fixed<double, 3> u, Fixed<double, 4> v) {
-  u + v;
-}
+void f(Fixed<double, 3> u, Fixed<double, 4> v) { u + v; }

@@ -3,6 +3,4 @@
 
 using namespace weft;
 
-void f(Fixed<double, 2, 3> m) {
-  matmul(m, m);
-}
+void f(Fixed<double, 2, 3> m) { matmul(m, m); }

@@ -5,44 +5,6 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Whether a node is a vector that one formula computes from vectors in memory and held ones.
-template <class N>
-inline constexpr bool is_plain_vector = N::rank == 1 && (is_memory<N> || is_held<N>);
-template <class T, class F, class... Args>
-inline constexpr bool is_plain_vector<Map<T, 1, F, Args...>> =
-    (... && (is_plain_vector<Args> || is_scalar<Args> || (is_held<Args> && Args::rank == 0)));
-
-/// Whether every vector that such a node reads has this length.
-template <class N>
-WEFT_INLINE bool has_length(const N& node, [[maybe_unused]] Index length) {
-  bool all = true;
-  if constexpr (N::rank == 1) all = node.shape[0] == length;
-  for_each_child(node,
-                 [&](const auto& each) WEFT_INLINE_LAMBDA { all &= has_length(each, length); });
-  return all;
-}
-
-/// Its elements, if so, with the extents of `H`.
-template <class H, class N>
-WEFT_INLINE auto held_vector(const N& node) {
-  using Own = typename H::template As<ValueOf<N>>;
-  if constexpr (is_memory<N>) {
-    Own own;
-    if (node.strides[0] == 1) {
-      Own::Chunks::copy(own.elements, node.data);
-    } else {
-      own = gathered<Own>(node.data, node.strides).node();
-    }
-    return own;
-  } else if constexpr (Branch<N>) {
-    return node.children.apply([&](const auto&... each) WEFT_INLINE_LAMBDA {
-      return map_held<ValueOf<N>>(node.f, held_vector<H>(each)...).node();
-    });
-  } else {
-    return node;
-  }
-}
-
 /// The elements of any node, broadcast to the extents of `H`.
 template <class H, class N>
 WEFT_INLINE H evaluated(const N& source) {

@@ -94,7 +94,8 @@ struct Chunked {
   WEFT_INLINE static void tabulate(T* to, const auto& element) {
     generate(to, [&](Index row, auto chunk) WEFT_INLINE_LAMBDA {
       const Index first = row * Columns + chunk.column;
-      return chunk.template made_of<T>([&](Index i) WEFT_INLINE_LAMBDA { return element(first + i); });
+      return chunk.template made_of<T>([&](Index i)
+                                           WEFT_INLINE_LAMBDA { return element(first + i); });
     });
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/promotion.hpp>
+#include <expr/nodes/fixed/vectors.hpp>
 #include <expr/nodes/restride.hpp>
 #include <expr/nodes/statement/survey.hpp>
 
@@ -163,11 +164,19 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   }
 }
 
+/// The same for a rare case. It takes copies, so that the originals can stay in registers.
+template <class Destination, class Source>
+[[gnu::noinline, gnu::cold]] void assign_copies(Destination destination, Source source) {
+  assign(destination, source);
+}
+
 /// The same for an expression as its user has passed it.
 template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
   if constexpr (HasDestination<E>) {
     static_cast<E&&>(target).receive(source);
+  } else if constexpr (check_writable<E>() && OfKnownLength<OwnNode<E>, Source>) {
+    if (!assign_known_length(target.node(), source)) assign_copies(target.node(), source);
   } else if constexpr (check_writable<E>()) {
     assign(target.node(), source);
   }
