@@ -36,6 +36,15 @@ CASES: list[tuple[str, list[Shape]]] = [
     ("conv", [(8, 256, 14, 14), (256, 256, 3, 3)]),
     ("conv", [(64, 1, 28, 28), (16, 1, 3, 3)]),
     ("conv_stride_2", [(4, 3, 224, 224), (64, 3, 7, 7)]),
+    ("conv_groups_4", [(4, 128, 28, 28), (128, 32, 3, 3)]),
+    ("conv_depthwise", [(4, 64, 56, 56), (64, 1, 3, 3)]),
+    ("conv_input_grad", [(4, 64, 56, 56), (64, 64, 3, 3)]),
+    ("conv_input_grad", [(8, 256, 14, 14), (256, 256, 3, 3)]),
+    ("conv_filter_grad", [(4, 64, 56, 56), (4, 64, 56, 56)]),
+    ("conv_filter_grad", [(8, 256, 14, 14), (8, 256, 14, 14)]),
+    ("attention", [(8, 128, 64)] * 3),
+    ("attention", [(8, 512, 64)] * 3),
+    ("attention", [(2, 2048, 64)] * 3),
 ]
 
 
@@ -46,6 +55,18 @@ def windows(x: Array, size: int, stride: int, padding: int, outside: float = 0) 
 
 def convolve(x: Array, w: Array, stride: int, padding: int) -> Array:
     return np.einsum("ncyxij,fcij->nfyx", windows(x, w.shape[2], stride, padding), w, optimize=True)
+
+
+def grouped(x: Array, w: Array) -> Array:
+    groups = x.shape[1] // w.shape[1]
+    return np.concatenate([convolve(*pair, 1, 1)
+                           for pair in zip(np.split(x, groups, 1), np.split(w, groups))], 1)
+
+
+def attention(xp: Any, q: Array, k: Array, v: Array) -> Array:
+    scores = q @ k.swapaxes(1, 2) / 8
+    weights = xp.exp(scores - scores.max(2, keepdims=True))
+    return weights @ v / weights.sum(2, keepdims=True)
 
 
 def col2im(columns: Array) -> Array:
@@ -68,10 +89,21 @@ def formula(row: str, xp: Any) -> Formula:
         "col2im": col2im,
         "conv": lambda x, w: convolve(x, w, 1, 1),
         "conv_stride_2": lambda x, w: convolve(x, w, 2, 3),
+        "conv_groups_4": grouped,
+        "conv_depthwise": grouped,
+        "conv_input_grad": lambda g, w: convolve(g, w.swapaxes(0, 1)[..., ::-1, ::-1], 1, 1),
+        "conv_filter_grad": lambda g, x: np.einsum("nfyx,ncyxij->fcij", g, windows(x, 3, 1, 1),
+                                                   optimize=True),
+        "attention": lambda q, k, v: attention(xp, q, k, v),
     }
-    if xp is np:
+    if xp.__name__ != "torch":
         return in_numpy[row]
     nn = xp.nn.functional
+
+    def gradient(g: Any, x: Any, w: Any, which: int) -> Any:
+        return xp.ops.aten.convolution_backward(g, x, w, None, [1], [1], [1], False, [0], 1,
+                                                [which == 0, which == 1, False])[which]
+
     in_torch: dict[str, Formula] = {
         "max_pool_2": lambda x: nn.max_pool2d(x, 2),
         "max_pool_3": lambda x: nn.max_pool2d(x, 3, 2, 1),
@@ -81,5 +113,10 @@ def formula(row: str, xp: Any) -> Formula:
         "col2im": lambda x: nn.fold(x, 56, 3, padding=1),
         "conv": lambda x, w: nn.conv2d(x, w, padding=1),
         "conv_stride_2": lambda x, w: nn.conv2d(x, w, stride=2, padding=3),
+        "conv_groups_4": lambda x, w: nn.conv2d(x, w, padding=1, groups=4),
+        "conv_depthwise": lambda x, w: nn.conv2d(x, w, padding=1, groups=len(w)),
+        "conv_input_grad": lambda g, w: gradient(g, g, w, 0),
+        "conv_filter_grad": lambda g, x: gradient(g, x, x.new_empty(len(g[0]), len(x[0]), 3, 3), 1),
+        "attention": lambda *qkv: nn.scaled_dot_product_attention(*(x[None] for x in qkv))[0],
     }
     return in_torch[row]

@@ -7,6 +7,7 @@
   steps      the largest jump in a statement's time from one size to the next
   tiny       16-element assignments beside Eigen and xtensor
   kernels    products beside Eigen called directly, and image operations beside PyTorch
+  products   matrix products beside OpenBLAS and oneDNN, and narrow weights
   routines   Fourier transforms beside SciPy, and long sorts beside NumPy and Highway
   scaling    two threads against one, over sizes
   breadth    every function beside NumPy, worst first
@@ -36,7 +37,7 @@ COMMANDS = {"workloads": suites.run_workloads, "programs": comparisons.run_progr
             "fixed": comparisons.run_fixed, "spots": comparisons.run_spots, "steps": steps.run,
             "tiny": suites.run_tiny, "scaling": suites.run_scaling, "breadth": sweep.run_breadth,
             "growth": sweep.run_growth, "kernels": suites.run_kernels, "compile": run_compile,
-            "routines": suites.run_routines, "chart": run_chart}
+            "routines": suites.run_routines, "products": suites.run_products, "chart": run_chart}
 
 
 def parse_options() -> argparse.Namespace:

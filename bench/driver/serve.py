@@ -1,4 +1,4 @@
-"""The Python contenders. Usage: serve.py numpy|numba|torch|jax SUITE
+"""The Python contenders. Usage: serve.py numpy|numba|torch|torch-last|jax SUITE
 
 A suite's `formula(row, xp)` gives the row as a function over the library `xp`. The reply to
 `prepare` carries the result's shape after its type.
@@ -20,10 +20,12 @@ def bind(library: str, suite: Any, row: str, inputs: list[Array]) -> Callable[[]
     if library in ("numpy", "numba"):
         formula = suite.formula(row, np)
         return lambda: formula(*inputs)
-    module = importlib.import_module(library)
-    if library == "torch":
+    module = importlib.import_module(library.removesuffix("-last"))
+    if library.startswith("torch"):
         formula = suite.formula(row, module)
         tensors = [module.from_numpy(array).clone() for array in inputs]
+        if library == "torch-last":
+            tensors = [tensor.to(memory_format=module.channels_last) for tensor in tensors]
         return lambda: formula(*tensors)
     module.config.update("jax_enable_x64", True)
     compiled = module.jit(suite.formula(row, module.numpy))

@@ -1,6 +1,8 @@
 """What each command of the driver measures and prints."""
 import json
 import math
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -117,7 +119,8 @@ def run_kernels(session: Session) -> Table:
     numpy = session.python("numpy", "kernels", threads)
     weft = session.weft("kernels", options.type, threads)
     eigen = session.program("Eigen", f"kernels_eigen_{options.type}", threads)
-    torch = session.python("torch" if options.peers else "numpy", "kernels", threads)
+    torch, last, jax = (session.python(name if options.peers else "numpy", "kernels", threads)
+                        for name in ("torch", "torch-last", "jax"))
     session.build()
     table: Table = {}
     for row, shapes in kernels.CASES:
@@ -125,10 +128,25 @@ def run_kernels(session: Session) -> Table:
             case = " ".join([row, *("x".join(map(str, shape)) for shape in shapes)])
             progress(case)
             set_uniform_inputs(session, shapes)
-            peer = eigen if row in kernels.PRODUCTS else torch
-            table[case] = session.bench.measure(row, numpy, [weft, peer])
-    print_comparison(f"{options.type}, threads: {threads}", table, [*COLUMNS, "Eigen"])
+            peers = [eigen if row in kernels.PRODUCTS else torch]
+            if options.peers and row.startswith(("conv", "attention")):
+                peers.append(last if row.startswith("conv") else jax)
+            table[case] = session.bench.measure(row, numpy, [weft, *peers])
+    print_comparison(f"{options.type}, threads: {threads}", table,
+                     [*COLUMNS, "torch-last", "Eigen"])
     return table
+
+
+def run_products(session: Session) -> Table:
+    """Runs bench/products.cpp, which times both sides itself."""
+    options = session.options
+    session.targets.append("bench_products")
+    session.build()
+    folder = f"{options.peers}/lib/" if options.peers else ""
+    environment = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
+    command = [options.build / "bench/bench_products", f"{folder}libopenblas.so.0",
+               f"{folder}libdnnl.so.3", *(options.rows or [])]
+    sys.exit(subprocess.call(command, env=environment | {"OMP_NUM_THREADS": str(options.threads)}))
 
 
 def run_routines(session: Session) -> Table:

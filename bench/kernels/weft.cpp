@@ -1,6 +1,6 @@
 #include <harness/weft.hpp>
-#include <tensor/linalg.hpp>
 #include <tensor/nn.hpp>
+#include <tensor/products.hpp>
 
 void bench::add_rows() {
   using Columns = Tensor<Real, 3>;
@@ -23,4 +23,15 @@ void bench::add_rows() {
       [](auto& y, auto& x, auto& w) { y = conv2d(x, w, {.padding = 1}); });
   row<"conv_stride_2", Images, Images, Images>(
       [](auto& y, auto& x, auto& w) { y = conv2d(x, w, {.stride = 2, .padding = 3}); });
+  row<"conv_groups_4", Images, Images, Images>(
+      [](auto& y, auto& x, auto& w) { y = conv2d(x, w, {.padding = 1, .groups = 4}); });
+  row<"conv_depthwise", Images, Images, Images>(
+      [](auto& y, auto& x, auto& w) { y = conv2d(x, w, {.padding = 1, .groups = w.shape()[0]}); });
+  row<"conv_input_grad", Images, Images, Images>(
+      [](auto& y, auto& g, auto& w) { y = conv2d_input_grad(g, w, g.shape()[3], {.padding = 1}); });
+  row<"conv_filter_grad", Images, Images, Images>(
+      [](auto& y, auto& g, auto& x) { y = conv2d_filter_grad(g, x, 3, {.padding = 1}); });
+  row<"attention", Columns, Columns, Columns, Columns>([](auto& y, auto& q, auto& k, auto& v) {
+    y = matmul(softmax(matmul(q, matrix_transpose(k)) * 0.125), v);
+  });
 }

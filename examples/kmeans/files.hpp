@@ -62,7 +62,7 @@ weft::Index load_block(const std::vector<std::string>& paths, int block, int blo
   if constexpr (std::same_as<T, double>) {
     if (any_holds<std::int64_t>(paths)) return load(joined_rows<std::int64_t>(paths));
   }
-  return load(joined_rows<double>(paths));
+  return load(joined_rows<T>(paths));
 }
 
 inline std::filesystem::path output_folder(const Arguments& arguments) {

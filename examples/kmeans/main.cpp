@@ -1,6 +1,7 @@
 // K-means over the rows of .npy files, with the same bits on any number of threads or MPI ranks.
 #include <common/launch.hpp>
 #include <tensor/algorithm.hpp>
+#include <tensor/products.hpp>
 
 #include "files.hpp"
 
@@ -79,8 +80,10 @@ void cluster(Cal& cal, const Arguments& arguments) {
   Tensor<float, 2> sums;
   Tensor<Index, 1> sizes;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
+    // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c). Little cancels, because the mean is off.
+    const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
     all_reduce(cage, std::tie(sums, sizes), op::sum) = per_vertex([&](Vertex v) {
-      labels[v] = argmin(sum(square(x[v](_, newaxis, _) - centroids), 2), 1);
+      labels[v] = argmin(halves - matmul(x[v], transpose(centroids)), 1);
       auto own = zeros_like(centroids);
       scatter_add(own, labels[v], x[v], 0);
       return std::tuple(std::move(own), bincount(labels[v], k));

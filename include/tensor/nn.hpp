@@ -1,7 +1,8 @@
 #pragma once
 
-// Softmax, norms, pooling and patches.
+// Activations, softmax, norms, pooling and patches.
 
+#include <tensor/nn/activations.hpp>
 #include <tensor/nn/embedding.hpp>
 #include <tensor/nn/images.hpp>
 #include <tensor/nn/normalization.hpp>

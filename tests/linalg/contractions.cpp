@@ -142,4 +142,66 @@ BOOST_AUTO_TEST_CASE(conv2d_may_be_written_over_its_image) {
              "channels");
 }
 
+BOOST_AUTO_TEST_CASE(a_grouped_convolution_and_its_gradients_agree_with_naive_loops) {
+  const struct {
+    Shape<4> images, filters;
+    Convolution how;
+  } cases[] = {
+      {{2, 3, 7, 8}, {4, 3, 3, 2}, {}},
+      {{2, 4, 9, 8}, {6, 2, 3, 2}, {{2, 3}, {1, 2}, {2, 1}, 2}},
+      {{2, 28, 6, 7}, {30, 14, 3, 3}, {.stride = 2, .padding = 1, .groups = 2}},
+      {{3, 14, 40, 41}, {13, 14, 2, 1}, {.padding = 1}},
+      {{2, 5, 9, 20}, {5, 1, 3, 3}, {.padding = 1, .groups = 5}},
+      {{1, 2, 11, 12}, {2, 2, 2, 3}, {.stride = 4, .padding = 5, .dilation = {6, 2}}},
+      {{0, 2, 3, 3}, {2, 2, 2, 2}, {}},
+  };
+  for (const auto& c : cases) {
+    const auto& [count, channels, height, width] = c.filters;
+    const auto x = sample<float>({c.images[0], c.images[1], c.images[2], c.images[3]}, 1);
+    const auto w = sample<float>({count, channels, height, width}, 2);
+    const Shape<4> shape = conv2d(x, w, c.how).shape();
+    const auto dy = sample<float>({shape[0], shape[1], shape[2], shape[3]}, 3);
+    auto y = zeros_like(dy), dx = zeros_like(x), dw = zeros_like(w);
+    const Convolution& how = c.how;
+    for_each_index(shape, [&](const Shape<4>& at) {
+      const Index n = at[0], f = at[1];
+      for_each_index(Shape<3>{c.filters[1], c.filters[2], c.filters[3]}, [&](const Shape<3>& k) {
+        const Index from = f / (shape[1] / how.groups) * c.filters[1] + k[0];
+        const Index i = at[2] * how.stride.rows + k[1] * how.dilation.rows - how.padding.rows;
+        const Index j =
+            at[3] * how.stride.columns + k[2] * how.dilation.columns - how.padding.columns;
+        if (i < 0 || i >= c.images[2] || j < 0 || j >= c.images[3]) return;
+        const float pixel = x.unchecked(n, from, i, j), weight = w.unchecked(f, k[0], k[1], k[2]);
+        y.unchecked(n, f, at[2], at[3]) += pixel * weight;
+        dx.unchecked(n, from, i, j) += dy.unchecked(n, f, at[2], at[3]) * weight;
+        dw.unchecked(f, k[0], k[1], k[2]) += dy.unchecked(n, f, at[2], at[3]) * pixel;
+      });
+    });
+    BOOST_TEST(equals(conv2d(x, w, how), y));
+    BOOST_TEST(equals(conv2d_input_grad(dy, w, {c.images[2], c.images[3]}, how), dx));
+    BOOST_TEST(equals(conv2d_filter_grad(dy, x, {height, width}, how), dw));
+  }
+  const auto x = ones<float>({1, 4, 5, 5});
+  BOOST_TEST(thrown<ShapeError>([&] { conv2d(x, x, {.groups = 3}); }) ==
+             "conv2d: axis 1 of shape (1, 4, 5, 5) cannot be cut into 3 groups");
+  BOOST_TEST(
+      thrown<ShapeError>([&] { conv2d_filter_grad(x, x, 3); }) ==
+      "conv2d_filter_grad: images of shape (1, 4, 5, 5) give a result of shape (1, 4, 3, 3), "
+      "but the gradient has shape (1, 4, 5, 5)");
+}
+
+BOOST_AUTO_TEST_CASE(einsum_chooses_the_order_of_a_chain) {
+  // From left to right, the first product would have 10^12 elements.
+  const auto tall = ones<float>({1'000'000, 2});
+  const Tensor<float, 2> y = einsum<"ij,kj,kl->il">(tall, tall, tall);
+  BOOST_TEST(y(-1, -1) == 2'000'000);
+  const auto a = sample<float>({2, 30}, 1, -2, 2), b = sample<float>({30, 40}, 2, -2, 2);
+  const auto c = sample<float>({40, 2}, 3, -2, 2);
+  const auto abc = naive_product(naive_product(a, b), c);
+  BOOST_TEST(equals(einsum<"ij,jk,kl->li">(a, b, c), transpose(abc)));
+  BOOST_TEST(einsum<"ij,jk,ki">(a, b, c).item() == abc(0, 0) + abc(1, 1));
+  BOOST_TEST(
+      equals(einsum<"ij,jk,kl->il">(a(_, range(0, 0)), b(range(0, 0), _), c), zeros_like(abc)));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

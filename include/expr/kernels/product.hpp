@@ -1,5 +1,7 @@
 #pragma once
 
+#include <expr/core/allocation.hpp>
+#include <expr/core/strided.hpp>
 #include <expr/core/tuning.hpp>
 #include <expr/kernels/cursor.hpp>
 #include <expr/simd/floating.hpp>
@@ -19,6 +21,8 @@ struct Tile {
   /// One of its axes is contiguous, and this is the stride of the other.
   const std::byte* right;
   Index right_stride;
+  /// How far beyond each load of `right` to prefetch, or 0.
+  Index ahead;
   std::byte* out;
   Index out_row, out_column;
   /// Null for 1.
@@ -38,9 +42,9 @@ struct ProductKernels {
   Index lanes;
   /// The most columns of a tile.
   Index width;
-  /// For right operands with contiguous rows: by height (2, 4 or 6) and by batches (1 to 4). Those
-  /// that another would match in speed are null.
-  TileKernel broadcasts[3][4];
+  /// For right operands with contiguous rows: by height (1, 2, 4 or 6) and by batches (1 to 4).
+  /// Those that another would match in speed are null.
+  TileKernel broadcasts[4][4];
   /// For right operands with contiguous columns, and left ones with contiguous rows.
   TileKernel dots;
   /// For `out_column` products side by side. Each array is row-major, and each of its elements is a
@@ -55,12 +59,14 @@ class ProductLoops {
  public:
   static constexpr ProductKernels kernels() {
     ProductKernels all{size, sizeof(Right), lanes, widest * lanes, {}, dots, stacks, add};
-    all.broadcasts[0][widest - 1] = broadcasts<2, widest>;
+    all.broadcasts[1][widest - 1] = broadcasts<2, widest>;
     [&]<int... I>(Ints<I...> /*batches*/) {
-      ((all.broadcasts[1][I] = broadcasts<4, I + 1>), ...);
+      ((all.broadcasts[0][I] = broadcasts<1, I + 1>, all.broadcasts[2][I] = broadcasts<4, I + 1>),
+       ...);
       // A narrow operand only ever meets a few rows.
-      if constexpr (std::same_as<T, Right>) ((all.broadcasts[2][I] = broadcasts<6, I + 1>), ...);
-    }(IntsBelow<widest>());
+      if constexpr (std::same_as<T, Right>) ((all.broadcasts[3][I] = broadcasts<6, I + 1>), ...);
+    }
+    (IntsBelow<widest>());
     return all;
   }
 
@@ -90,6 +96,12 @@ class ProductLoops {
                                             : simd::load<Stored, lanes>(row, last));
   }
 
+  /// `x` in a register. GCC would load it again for each product that it is in.
+  static Batch held(Batch x) {
+    if constexpr (!Complex<T>) x.lanes = simd::opaque(x.lanes);
+    return x;
+  }
+
   static Batch factor(const Tile& t) { return Batch(*static_cast<const T*>(t.factor)); }
 
   /// Each step loads a row of `right`, and multiplies it by one number from each row of `left`. So
@@ -99,8 +111,10 @@ class ProductLoops {
   [[gnu::flatten]] static void broadcasts(const Tile& t) {
     constexpr int count = Rows * Batches;
     const simd::Partial last{t.columns - (Batches - 1) * lanes};
-    for (Index first = 0; first < t.rows; first += Rows) {
-      const auto row = [&](int i) { return std::min(first + i, t.rows - 1); };
+    for (Index first = 0; first < (Rows > 2 ? t.rows : 1); first += Rows) {
+      const auto row = [&](int i) {
+        return Rows <= 2 ? i : i == 0 ? first : std::min(first + i, t.rows - 1);
+      };
       const std::byte* left[Rows];
       Batch sums[count];
 #pragma GCC unroll 8
@@ -118,7 +132,12 @@ class ProductLoops {
         const Index offset = t.depth_steps[k] * t.left_depth;
         Batch across[Batches];
 #pragma GCC unroll 4
-        for (int w = 0; w < Batches; ++w) across[w] = load<Right, Batches>(right, w, last);
+        for (int w = 0; w < Batches; ++w) {
+          constexpr Index bytes = lanes * sizeof(Right);
+          if (Batches == widest && w * bytes % cache_line == 0)
+            __builtin_prefetch(moved_by(right, t.ahead + w * bytes));
+          across[w] = held(load<Right, Batches>(right, w, last));
+        }
 #pragma GCC unroll 8
         for (int i = 0; i < Rows; ++i) {
           const Batch number(load_element<T>(left[i] + offset));
@@ -156,21 +175,44 @@ class ProductLoops {
     }
   }
 
+  /// Asks for the next columns in the order of their addresses, which memory serves fastest.
+  struct Prefetcher {
+    const std::byte *at, *end;
+    Index length, stride;
+    /// In sixteenths of the speed at which they are read, since they may be read several times.
+    Index pace;
+
+    template <Index Bytes>
+    void advance() {
+#pragma GCC unroll 16
+      for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(at, line));
+      at = moved_by(at, Bytes / 16 * pace);
+      if (at >= end) at = moved_by(at, stride - length), end = moved_by(end, stride);
+    }
+  };
+
   /// Lanes lie along the depth, so each operand is read once, in order.
   static void dots(const Tile& t) {
     constexpr int most = 4 * widest;
+    const Index length = t.depth * Index{sizeof(Right)},
+                pace = t.rows <= 4 ? 16 : 16U / static_cast<unsigned>((t.rows + 3) / 4);
     for (Index j = 0; j < t.columns; j += 8) {
+      const std::byte* const soon = moved_by(t.right, j * t.right_stride + t.ahead);
+      Prefetcher next{soon, moved_by(soon, length), length, t.right_stride, pace};
       Index i = 0;
-      for (; i + 2 < t.rows; i += 4) dots<4, most / 4>(t, i, j);
-      if (i + 2 == t.rows) dots<2, most / 2>(t, i, j);
-      if (i + 1 == t.rows) dots<1, std::min(most, 8)>(t, i, j);
+      for (; i + 2 < t.rows; i += 4) dots<4, most / 4>(t, i, j, next);
+      if (i + 2 == t.rows) dots<2, most / 2>(t, i, j, next);
+      if (i + 1 == t.rows) dots<1, std::min(most, 8)>(t, i, j, next);
     }
   }
 
   /// Some rows of up to 8 columns.
   template <int Rows, int Columns>
-  [[gnu::noinline, gnu::flatten]] static void dots(const Tile& t, Index top, Index from) {
+  [[gnu::noinline, gnu::flatten]] static void dots(const Tile& t, Index top, Index from,
+                                                   Prefetcher& shared) {
     constexpr int count = Rows * Columns;
+    constexpr Index bytes = Columns * lanes * sizeof(Right);
+    Prefetcher next = shared;
     const std::byte *left[Rows], *right[Columns];
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; ++i) left[i] = t.left + std::min(top + i, t.rows - 1) * t.left_row;
@@ -183,13 +225,15 @@ class ProductLoops {
 #pragma GCC unroll 16
       for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
       const auto step = [&](Index k, auto covered) {
+        if (t.ahead != 0) next.template advance<bytes>();
         Batch down[Rows];
 #pragma GCC unroll 4
-        for (int i = 0; i < Rows; ++i) down[i] = simd::load<T, lanes>(left[i] + k * size, covered);
+        for (int i = 0; i < Rows; ++i)
+          down[i] = held(simd::load<T, lanes>(left[i] + k * size, covered));
 #pragma GCC unroll 8
         for (int j = 0; j < Columns; ++j) {
-          const Batch across = simd::convert<T>(
-              simd::load<Right, lanes>(right[j] + k * Index{sizeof(Right)}, covered));
+          const Batch across = held(simd::convert<T>(
+              simd::load<Right, lanes>(right[j] + k * Index{sizeof(Right)}, covered)));
 #pragma GCC unroll 4
           for (int i = 0; i < Rows; ++i) {
             sums[i * Columns + j] = mul_add(down[i], across, sums[i * Columns + j]);
@@ -199,13 +243,15 @@ class ProductLoops {
       Index k = 0;
       for (; k + lanes <= t.depth; opaque_add(k, lanes)) step(k, simd::Whole{});
       if (k < t.depth) step(k, simd::Partial{t.depth - k});
+      const Index columns = std::min<Index>(Columns, t.columns - first);
+      std::byte* const out = t.out + top * t.out_row + first * t.out_column;
       T totals[std::max(count, lanes)];
       total<count, lanes>(t, sums, totals);
-      for (Index i = top; i < std::min(top + Rows, t.rows); opaque_add(i, 1)) {
-        write_row(t, t.out + i * t.out_row + first * t.out_column, totals + (i - top) * Columns,
-                  std::min<Index>(Columns, t.columns - first));
+      for (Index i = 0; i < std::min<Index>(Rows, t.rows - top); opaque_add(i, 1)) {
+        write_row(t, out + i * t.out_row, totals + i * Columns, columns);
       }
     }
+    shared.at = next.at, shared.end = next.end;
   }
 
   /// Adds neighbouring lanes until each sum, which has `Spread` of them, has one. From (a b c d)
@@ -232,7 +278,14 @@ class ProductLoops {
   static void write_row(const Tile& t, std::byte* to, const T* from, Index count) {
     const Index step = t.out_column;
     const bool accumulates = t.accumulates;
-    for (Index j = 0; j < count; opaque_add(j, 1), to += step) {
+    // Up to 8 sums of a dot product are often neighbours in `out` too.
+    constexpr int few = std::min(lanes, 8);
+    Index j = 0;
+    for (; step == size && j + few <= count; opaque_add(j, few), to += few * size) {
+      const auto sums = simd::load<T, few>(from + j);
+      simd::store(to, accumulates ? simd::load<T, few>(to) + sums : sums);
+    }
+    for (; j < count; opaque_add(j, 1), to += step) {
       store_element<T>(to, accumulates ? load_element<T>(to) + from[j] : from[j]);
     }
   }

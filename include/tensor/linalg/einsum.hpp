@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tensor/linalg/gemm/chain.hpp>
 #include <tensor/linalg/gemm/factors.hpp>
 #include <tensor/linalg/subscripts.hpp>
 
@@ -75,6 +76,32 @@ struct Einsum {
     return parsed.used_from(i) | parsed.result.set();
   }
 
+  /// The labels that the result or an operand other than `i` has.
+  static constexpr LabelSet needed_beside(std::size_t i) {
+    LabelSet needed = needed_from(i + 1);
+    while (i > 0) needed |= parsed.operands[--i].set();
+    return needed;
+  }
+
+  /// It does not if nothing is summed, or if one operand has every label: no product is then larger
+  /// than that operand.
+  static constexpr bool order_matters() {
+    const LabelSet all = parsed.used_from(0);
+    return sizeof...(Ranks) > 2 && sizeof...(Ranks) <= ChainPlanner::most_operands &&
+           all != parsed.result.set() &&
+           std::none_of(parsed.operands.begin(), parsed.operands.end(),
+                        [&](const AxisLabels& each) { return each.set() == all; });
+  }
+
+  template <class T, int... I, class... Es>
+  static auto chain(Ints<I...> /*each*/, Es... operands) {
+    const auto join = []<class... Terms>(Terms... terms) {
+      return Exp(make_chain<ChainLabels<parsed.result, Terms::labels...>>(
+          operand_as<Multiplied<T>>(std::move(terms.value))...));
+    };
+    return cast<T>(join(simplified<parsed.operands[I], needed_beside(I)>(std::move(operands))...));
+  }
+
   /// Multiplies `so_far`, whose labels are `L`, by operand `I` and then by the others.
   template <AxisLabels L, std::size_t I, class E, class Next, class... Rest>
   static auto fold(E so_far, Next next, Rest... rest) {
@@ -83,12 +110,8 @@ struct Einsum {
     auto b = simplified<parsed.operands[I], needed | L.set()>(std::move(next));
     constexpr AxisLabels left = decltype(a)::labels;
     constexpr AxisLabels right = decltype(b)::labels;
-    constexpr AxisLabels result = sizeof...(Rest) == 0
-                                      ? parsed.result
-                                      : AxisLabels()
-                                            .followed_by(left, needed & right.set())
-                                            .followed_by(left, needed & ~right.set())
-                                            .followed_by(right, needed & ~left.set());
+    constexpr AxisLabels result =
+        sizeof...(Rest) == 0 ? parsed.result : left.paired_with(right, needed);
     return fold<result, I + 1>(contracted<result>(std::move(a), std::move(b)), std::move(rest)...);
   }
 
@@ -108,15 +131,22 @@ struct Einsum {
 }  // namespace detail
 
 /// Einstein summation, as NumPy's: `einsum<"bij,bjk->bik">(a, b)`. Subscripts and ranks are
-/// checked at compile time. Operands are multiplied in pairs, from left to right.
+/// checked at compile time. Operands are multiplied in pairs, in the order that costs least.
 template <detail::Literal Text, Expression... Es>
 auto einsum(Es&&... operands) {
   using Einsum = detail::Einsum<Text, detail::rank_of<Es>...>;
   if constexpr (Einsum::check()) {
     const std::span<const Index> shapes[] = {operands.shape()...};
     detail::check_labels(Einsum::parsed.operands, shapes);
-    return Einsum::template fold<Einsum::parsed.operands[0], 1>(
-        cast<detail::Common<Es...>>(std::forward<Es>(operands))...);
+    using T = detail::Common<Es...>;
+    // Bools must go back to 0 and 1 after each product, or their counts could wrap.
+    if constexpr (Einsum::order_matters() && !std::same_as<T, bool>) {
+      return Einsum::template chain<T>(detail::IntsBelow<sizeof...(Es)>(),
+                                       cast<T>(std::forward<Es>(operands))...);
+    } else {
+      return Einsum::template fold<Einsum::parsed.operands[0], 1>(
+          cast<T>(std::forward<Es>(operands))...);
+    }
   }
 }
 

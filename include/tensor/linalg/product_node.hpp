@@ -3,6 +3,7 @@
 #include <expr/functions/axes.hpp>
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/reductions.hpp>
+#include <tensor/linalg/gemm/direct.hpp>
 #include <tensor/linalg/gemm/plan.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -25,13 +26,19 @@ struct Contracting {
 
   /// Sets the extents, given the axes, from operands that are known to fit together.
   WEFT_INLINE void widen_to(const Shape<LeftRank>& left, const Shape<RightRank>& right) {
-    shape.fill(1);
-    depth.fill(1);
-    const auto widen = [&](int axis, Index extent) WEFT_INLINE_LAMBDA {
-      if (extent != 1) (axis < R ? shape.data()[axis] : depth.data()[axis - R]) = extent;
+    const auto extent_of = [&](int axis) WEFT_INLINE_LAMBDA {
+      Index extent = 1;
+      const auto look = [&](const auto& axes, const auto& own) WEFT_INLINE_LAMBDA {
+        for_each_axis(static_cast<int>(axes.size()), [&](int i) WEFT_INLINE_LAMBDA {
+          if (axes.data()[i] == axis && own.data()[i] != 1) extent = own.data()[i];
+        });
+      };
+      look(left_axes, left);
+      look(right_axes, right);
+      return extent;
     };
-    for_each_axis(LeftRank, [&](int i) WEFT_INLINE_LAMBDA { widen(left_axes.data()[i], left.data()[i]); });
-    for_each_axis(RightRank, [&](int i) WEFT_INLINE_LAMBDA { widen(right_axes.data()[i], right.data()[i]); });
+    for_each_axis(R, [&](int i) WEFT_INLINE_LAMBDA { shape.data()[i] = extent_of(i); });
+    for_each_axis(Depth, [&](int i) WEFT_INLINE_LAMBDA { depth.data()[i] = extent_of(R + i); });
   }
 };
 
@@ -49,11 +56,13 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   static constexpr int rank = R;
   static constexpr bool is_product = true;
   static constexpr bool is_scaled = false;
+  static constexpr bool in_line = true;
 
   /// Only products of two matrices or vectors run directly.
   static constexpr Needs needs =
-      Needs{Depth == 1 && Left::rank <= 2 && Right::rank <= 2 && Left::rank + Right::rank == R + 2 &&
-            !is_widened<Left> && !is_widened<Right>} + needs_as_input<Left> + needs_as_input<Right>;
+      Needs{Depth == 1 && Left::rank <= 2 && Right::rank <= 2 &&
+            Left::rank + Right::rank == R + 2 && !is_widened<Left> && !is_widened<Right>} +
+      needs_as_input<Left> + needs_as_input<Right>;
 
   Children<Left, Right> children;
   value_type factor;
@@ -61,8 +70,18 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
 
   WEFT_INLINE Product(const Axes& axes, Children<Left, Right>&& operands, value_type scale,
                       const Identity& of = {})
-      : Axes(axes), children(std::move(operands)), factor(scale), identity(of) {}
-  WEFT_INLINE_VALUE(Product);
+      : Axes{axes.left_axes, axes.right_axes, axes.shape, axes.depth},
+        children(std::move(operands)),
+        factor(scale),
+        identity(of) {}
+  // GCC would copy the base as bytes, which keeps it out of registers.
+  WEFT_INLINE Product(const Product& other)
+      : Product(other, Children<Left, Right>(other.children), other.factor, other.identity) {}
+  WEFT_INLINE Product(Product&& other) noexcept
+      : Product(other, std::move(other.children), other.factor, other.identity) {}
+  Product& operator=(const Product&) = default;
+  Product& operator=(Product&&) noexcept = default;
+  WEFT_INLINE ~Product() = default;
 
   template <class OtherLeft, class OtherRight>
   Product<R, Depth, OtherLeft, OtherRight> with(OtherLeft first, OtherRight second) const {
@@ -85,7 +104,8 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     };
     // If each of its elements is used often, a narrow operand is better widened once, in tiles.
     if constexpr (is_widened<Right>) {
-      if (uses_of(right()) <= std::min<double>(tuning::few_rows, is_widened<Left> ? uses_of(left()) : HUGE_VAL)) {
+      if (uses_of(right()) <=
+          std::min<double>(tuning::few_rows, is_widened<Left> ? uses_of(left()) : HUGE_VAL)) {
         return planned(left(), this->left_axes, child(right()), this->right_axes,
                        product_kernels<value_type, ValueOf<decltype(child(right()))>>);
       }
@@ -105,47 +125,47 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     const auto a = lend(left(), {}, frame);
     const auto b = lend(right(), {}, frame);
     const value_type scale = factor;
-    Gemm gemm{matrix(a, this->left_axes), matrix(b, this->right_axes).transposed(), {},
-              scale == value_type(1) ? nullptr : &scale, accumulates, nullptr,
-              &erased<value_type>, &erased<value_type>};
-    // The result of `einsum<"ij,jk->ki">` is transposed.
+    // An operand's first axis may be either, and the result of `einsum<"ij,jk->ki">` is transposed.
     const bool turned = R == 2 && this->left_axes[0] + this->left_axes.back() != R;
-    const Index first = out.strides[0] * size, last = out.strides.back() * size;
-    gemm.out = MatrixMemory::of(out.data, gemm.left.rows, gemm.right.columns, turned ? last : first,
-                                turned ? first : last, size);
-    const auto is_apart = [&](const auto& operand) WEFT_INLINE_LAMBDA {
-      return !operand.region().range().meets(out.region().range());
-    };
-    if (gemm.out.rows > 0 && gemm.out.columns > 0 && gemm.depth() > 0 && gemm.depth() <= tuning::product_leaf &&
-        gemm.out.is_regular(size) && is_apart(a) && is_apart(b)) [[likely]] {
-      return multiply_alone<value_type>(gemm);
-    }
+    const Index first = this->shape[0], last = this->shape.back();
+    const DirectProduct direct{Left::rank == 1 ? 1
+                               : turned        ? last
+                                               : first,
+                               Right::rank == 1 ? 1
+                               : turned         ? first
+                                                : last,
+                               this->depth[0],
+                               array(a, this->left_axes[0] == R),
+                               array(b, this->right_axes[0] != R),
+                               array(out, turned),
+                               scale == value_type(1) ? nullptr : &scale,
+                               accumulates};
+    if (same_shape(out.shape, this->shape) &&
+        try_multiply<value_type, Left::rank, Right::rank>(direct)) [[likely]]
+      return;
     using Lent = Product<R, 1, decltype(borrowed(a)), decltype(borrowed(b))>;
-    Lent(*this, {borrowed(a), borrowed(b)}, scale).write_by_plan(Memory<value_type, R>(out.shape, out.strides, out.data), accumulates);
+    Lent(*this, {borrowed(a), borrowed(b)}, scale)
+        .write_by_plan(Memory<value_type, R>(out.shape, out.strides, out.data), accumulates);
   }
 
   [[gnu::noinline]] void write_by_plan(const Memory<value_type, R>& out, bool accumulates) const {
     Scratch scratch;
-    assign_plans(out.plan(scratch), plan(scratch, accumulates ? &out.plan(scratch) : nullptr), scratch);
+    assign_plans(out.plan(scratch), plan(scratch, accumulates ? &out.plan(scratch) : nullptr),
+                 scratch);
   }
 
  private:
-  static constexpr Index size = sizeof(value_type);
-
   /// How many products each element of an operand is in.
   double uses_of(const auto& operand) const {
     return static_cast<double>(product(this->shape)) * static_cast<double>(product(this->depth)) /
            static_cast<double>(std::max<Index>(1, product(operand.shape)));
   }
 
-  /// An operand as a matrix whose columns are the depth.
-  template <int Own>
-  WEFT_INLINE MatrixMemory matrix(const Memory<const value_type, Own>& m, const auto& axes) const {
-    const bool deep_first = axes[0] == R;
-    const Index deep = deep_first ? m.shape[0] : m.shape.back();
-    return MatrixMemory::of(m.data, Own == 1 ? 1 : deep_first ? m.shape.back() : m.shape[0], this->depth[0],
-                            (deep_first ? m.strides.back() : m.strides[0]) * size,
-                            deep == 1 ? 0 : (deep_first ? m.strides[0] : m.strides.back()) * size, size);
+  /// An axis of one element may be broadcast.
+  WEFT_INLINE static DirectProduct::Array array(const auto& m, bool turned) {
+    const Index first = m.shape[0] == 1 ? 0 : m.strides[0],
+                last = m.shape.back() == 1 ? 0 : m.strides.back();
+    return {m.data, turned ? last : first, turned ? first : last};
   }
 };
 
@@ -176,10 +196,11 @@ requires(std::same_as<A, Scalar<T>> !=
 
 /// The product of two nodes of one `Multiplied` type.
 template <int R, int Depth, class Left, class Right>
-WEFT_INLINE auto make_product(const char* operation, Contracting<R, Depth, Left::rank, Right::rank> how,
-                  Left left, Right right) {
+WEFT_INLINE auto make_product(const char* operation,
+                              Contracting<R, Depth, Left::rank, Right::rank> how, Left left,
+                              Right right) {
   how.widen_to(left.shape, right.shape);
-  if constexpr (R > 1) check_shape(operation, how.shape, 1);
+  if constexpr (R > 1) check_shape(operation, Shape<R>(how.shape), 1);
   ValueOf<Left> factor(1);
   auto a = unscaled(std::move(left), factor);
   auto b = unscaled(std::move(right), factor);
@@ -198,11 +219,12 @@ auto spread(E&& e, const std::array<int, rank_of<E>>& axes) {
   return restrided(std::forward<E>(e), how);
 }
 
-/// The product of two expressions, as `Sum` or else in their common type. Unless an element of one operand goes into
-/// several sums, which `Reuses` says, a fused reduction does better than a matrix product.
+/// The product of two expressions, as `Sum` or else in their common type. Unless an element of one
+/// operand goes into several sums, which `Reuses` says, a fused reduction does better than a matrix
+/// product.
 template <bool Reuses, class Sum = void, int R, int Depth, class A, class B>
-WEFT_INLINE auto contract(const char* operation, const Contracting<R, Depth, rank_of<A>, rank_of<B>>& how,
-              A&& a, B&& b) {
+WEFT_INLINE auto contract(const char* operation,
+                          const Contracting<R, Depth, rank_of<A>, rank_of<B>>& how, A&& a, B&& b) {
   using T = std::conditional_t<std::is_void_v<Sum>, Common<A, B>, Sum>;
   if constexpr (Reuses && Depth > 0) {
     return Exp(

@@ -48,15 +48,19 @@ WEFT_INLINE auto matmul(A&& a, B&& b) {
   constexpr int batch = detail::largest(left, right, 2) - 2;
   constexpr int rank = batch + (left > 1) + (right > 1);
   constexpr int right_depth = detail::largest(right - 2, 0);
-  detail::Contracting<rank, 1, left, right> how;
+  constexpr auto how = [] {
+    detail::Contracting<rank, 1, left, right> axes;
+    std::iota(axes.left_axes.begin(), axes.left_axes.end(), batch + 2 - left);
+    std::iota(axes.right_axes.begin(), axes.right_axes.end(), batch + 2 - right);
+    axes.left_axes[left - 1] = axes.right_axes[right_depth] = rank;
+    if constexpr (right > 1) axes.right_axes[right - 1] = rank - 1;
+    return axes;
+  }();
   detail::check_summed("matmul", a.shape(), left - 1, b.shape(), right_depth);
   if constexpr (batch > 0) {
-    detail::broadcast_batches("matmul", std::span(how.shape).first(batch), a.shape(), b.shape());
+    Shape<batch> stack;
+    detail::broadcast_batches("matmul", stack, a.shape(), b.shape());
   }
-  std::iota(how.left_axes.begin(), how.left_axes.end(), batch + 2 - left);
-  std::iota(how.right_axes.begin(), how.right_axes.end(), batch + 2 - right);
-  how.left_axes[left - 1] = how.right_axes[right_depth] = rank;
-  if constexpr (right > 1) how.right_axes[right - 1] = rank - 1;
   return detail::contract<(rank > 0), T>("matmul", how, std::forward<A>(a), std::forward<B>(b));
 }
 

@@ -66,6 +66,14 @@ struct AxisLabels {
     }
     return all;
   }
+
+  /// The `kept` labels of a product with `other`: those of both, then these, then the other's.
+  constexpr AxisLabels paired_with(const AxisLabels& other, LabelSet kept) const {
+    return AxisLabels()
+        .followed_by(*this, kept & other.set())
+        .followed_by(*this, kept & ~other.set())
+        .followed_by(other, kept & ~set());
+  }
 };
 
 enum class SubscriptFault {

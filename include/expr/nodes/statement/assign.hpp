@@ -138,6 +138,10 @@ template <class T, int R, class Source>
   assign_in_line(destination, source);
 }
 
+/// A node whose `write` is only a call, and broadcasts by itself.
+template <class N>
+concept WritesInLine = N::in_line;
+
 /// Writes `source`, broadcast, through `destination`.
 template <class Destination, class Source>
 WEFT_INLINE void assign(const Destination& destination, const Source& source) {
@@ -154,8 +158,9 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     assign_on_gpu(destination, source);
   } else if constexpr (direct && (needs.room || !is_memory<Destination>)) {
     assign_in_frame(destination, source);
-  } else if constexpr (direct && (rank == 0 || (rank == 1 && (Leaf<Source> || Fusable<Source> ||
-                                                              Source::rank == 0)))) {
+  } else if constexpr (direct &&
+                       (rank == 0 || WritesInLine<Source> ||
+                        (rank == 1 && (Leaf<Source> || Fusable<Source> || Source::rank == 0)))) {
     assign_in_line(destination, source);
   } else if constexpr (direct) {
     assign_out_of_line(destination, source);

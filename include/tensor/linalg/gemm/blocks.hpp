@@ -16,6 +16,7 @@ inline constexpr auto counting = [] {
 
 WEFT_INLINE Tile tile_of(const Gemm& g) {
   const bool indexed = g.row_offsets != nullptr;
+  const Index ahead = !g.by_dots ? 8 * cache_line : g.streams ? 8 * g.right.column : 0;
   return {g.out.rows,
           g.out.columns,
           g.depth(),
@@ -26,6 +27,7 @@ WEFT_INLINE Tile tile_of(const Gemm& g) {
           indexed ? 1 : g.left.column,
           g.right.data,
           g.by_dots ? g.right.column : g.right.row,
+          ahead,
           g.out.data,
           g.out.row,
           g.out.column,
@@ -38,10 +40,11 @@ WEFT_INLINE Tile tile_of(const Gemm& g) {
 /// Runs a tile of at most `kernels.width` columns. It takes 7 rows as 4 and 3, not as 6 and 1.
 WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
   const Index batch = (tile.columns - 1) >> std::countr_zero(static_cast<unsigned>(kernels.lanes));
-  const TileKernel two = kernels.broadcasts[0][batch], four = kernels.broadcasts[1][batch],
-                   six = kernels.broadcasts[2][batch];
+  const TileKernel two = kernels.broadcasts[1][batch], four = kernels.broadcasts[2][batch],
+                   six = kernels.broadcasts[3][batch];
   const Index rows = tile.rows;
-  if (rows <= 2 && two != nullptr) return two(tile);
+  if (rows == 1) return kernels.broadcasts[0][batch](tile);
+  if (rows == 2 && two != nullptr) return two(tile);
   const auto over = static_cast<Index>(static_cast<unsigned>(rows) % 6);
   const Index by_fours = over == 0 || over == 5 ? 0 : over > 2 ? over : over + 6;
   if (by_fours >= rows || six == nullptr) return four(tile);
@@ -108,17 +111,9 @@ WEFT_INLINE bool multiply_in_place(const Gemm& g) {
   }
   for (; j < from.columns; j += width) {
     const MatrixMemory panel = from.block(0, j, from.rows, width);
-    copy(element,
-         {to + j * from.rows * element.size, from.rows, panel.columns, bytes, element.size}, panel);
-  }
-}
-
-/// Asks for a matrix whose rows are contiguous.
-inline void prefetch(const MatrixMemory& m) {
-  for (Index i = 0; i < m.rows; opaque_add(i, 1)) {
-    for (Index at = 0; at < m.columns * m.column; opaque_add(at, cache_line)) {
-      __builtin_prefetch(m.at(i, 0) + at, 0, 2);
-    }
+    copy_matrix(element,
+                {to + j * from.rows * element.size, from.rows, panel.columns, bytes, element.size},
+                panel);
   }
 }
 
@@ -128,7 +123,7 @@ inline void sweep_run(const Gemm& g, Scratch& scratch) {
   const ProductKernels& kernels = *g.kernels;
   const Index row = round_up(g.out.columns * kernels.size, 2 * cache_line) + cache_line;
   std::byte* const sums = scratch.take(g.out.rows * row);
-  const Index step = g.out.rows <= 4 ? tuning::product_sweep / 2 : tuning::product_sweep;
+  const Index step = tuning::product_sweep;
   for (Index k = 0; k < g.depth(); k += step) {
     Tile tile = tile_of(g.slice(k, step));
     tile.start = k > 0 ? sums : nullptr;
@@ -187,7 +182,7 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
   };
   if (g.by_dots) {
     Gemm packed = g;
-    copy(*g.element, packed.left = dense(m, depth), g.left);
+    copy_matrix(*g.element, packed.left = dense(m, depth), g.left);
     return multiply_blocks(packed, scratch);
   }
   const bool sweeps =
@@ -206,12 +201,12 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
       Gemm block = g.block(i, j, height, width);
       const MatrixMemory out = block.out;
       if (out.column != size) block.out = dense(out.rows, out.columns);
-      if (out.column != size && g.accumulates) copy(*g.element, block.out, out);
+      if (out.column != size && g.accumulates) copy_matrix(*g.element, block.out, out);
       for (Index k = 0; k < depth; k += tuning::product_run) {
         const Scratch::Scope run_scope(scratch);
         (sweeps ? sweep_run : packed_run)(block.slice(k, tuning::product_run), scratch);
       }
-      if (out.column != size) copy(*g.element, out, block.out);
+      if (out.column != size) copy_matrix(*g.element, out, block.out);
     }
   }
 }
@@ -238,21 +233,6 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
       ceil_div(g.out.rows, height) * across, g.work(), scratch, [&](Index i, Scratch& own) {
         multiply_blocks(g.block(i / across * height, i % across * width, height, width), own);
       });
-}
-
-[[gnu::noinline]] inline void multiply_with_scratch(const Gemm& g) {
-  Scratch scratch;
-  multiply(g, scratch);
-}
-
-/// A whole product that has not been oriented.
-template <class T>
-[[gnu::noinline]] void multiply_alone(Gemm& g) {
-  g.kernels = &product_kernels<T>;
-  g.by_dots = false, g.row_offsets = g.depth_offsets = nullptr;
-  g.orient({g.out.rows, g.out.columns, g.depth()});
-  if (g.out.rows * g.out.columns * g.depth() > Index{1} << 19 || !multiply_in_place(g))
-    multiply_with_scratch(g);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

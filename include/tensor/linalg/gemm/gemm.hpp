@@ -25,19 +25,20 @@ struct MatrixMemory {
   }
 
   WEFT_INLINE std::byte* at(Index i, Index j) const { return data + i * row + j * column; }
-  MatrixMemory transposed() const { return {data, columns, rows, column, row}; }
+  WEFT_INLINE MatrixMemory transposed() const { return {data, columns, rows, column, row}; }
 
   MatrixMemory block(Index i, Index j, Index height, Index width) const {
     return {at(i, j), std::min(height, rows - i), std::min(width, columns - j), row, column};
   }
 };
 
-inline void copy(const ErasedElement& element, const MatrixMemory& to, const MatrixMemory& from) {
+inline void copy_matrix(const ErasedElement& element, const MatrixMemory& to,
+                        const MatrixMemory& from) {
   if (to.column == element.size || to.row != element.size) {
     element.copy(
         {to.data, from.data, to.rows, to.columns, to.row, to.column, from.row, from.column});
   } else {
-    copy(element, to.transposed(), from.transposed());
+    copy_matrix(element, to.transposed(), from.transposed());
   }
 }
 
@@ -57,10 +58,12 @@ struct Gemm {
   const ErasedElement *element, *right_element;
   /// Whether lanes lie along the depth, and not along the rows of `out`.
   bool by_dots = false;
+  /// Whether the whole right operand is too large to be in cache.
+  bool streams = false;
   /// If not null, the bytes from `left.data` to each row and each column. Its strides are then 0.
   const Index *row_offsets = nullptr, *depth_offsets = nullptr;
 
-  Index depth() const { return left.columns; }
+  WEFT_INLINE Index depth() const { return left.columns; }
 
   /// A batch of products takes about as long as a simple operation on a few elements.
   double work() const {
@@ -94,21 +97,27 @@ struct Gemm {
     const Index size = kernels->size;
     const bool may_turn = row_offsets == nullptr && kernels->right_size == size;
     // Adding up the lanes of a dot product takes as long as about 50 of its terms.
-    const auto few = [&](Index count, Index most) {
-      return count <= most && whole.depth >= 8 * count;
-    };
+    const auto few = [&](Index count, Index most)
+                         WEFT_INLINE_LAMBDA { return count <= most && whole.depth >= 8 * count; };
     const bool dots = row_offsets == nullptr && right.row == kernels->right_size &&
                       few(whole.rows, tuning::few_rows);
     const bool turned_dots = may_turn && left.column == size &&
                              few(whole.columns, dots ? whole.rows - 1 : 3 * kernels->lanes / 4);
     by_dots = dots || turned_dots;
+    streams = (turned_dots ? whole.rows : whole.columns) >
+                  tuning::product_block_bytes / tuning::product_run / size ||
+              whole.depth > 4 * tuning::product_run;
     bool turns = turned_dots;
-    if (!by_dots && may_turn && (right.column != size || out.column != size || left.row == size)) {
-      turns = cost({whole.columns, whole.rows, whole.depth}, left.row, out.row) <
-              cost(whole, right.column, out.column);
+    const bool is_awkward = right.column != size || out.column != size ||
+                            (left.row == size && whole.rows > whole.columns);
+    if (!by_dots && may_turn && is_awkward) {
+      turns = cost(*kernels, whole.columns, whole.rows, whole.depth, left.row, out.row) <
+              cost(*kernels, whole.rows, whole.columns, whole.depth, right.column, out.column);
     }
     if (turns) {
-      left = std::exchange(right, left.transposed()).transposed();
+      const MatrixMemory first = right.transposed();
+      right = left.transposed();
+      left = first;
       out = out.transposed();
     }
     return turns;
@@ -116,12 +125,13 @@ struct Gemm {
 
  private:
   /// In lanes of products, idle ones included. Transposing an element costs about 10 of them.
-  double cost(const GemmShape& shape, Index right_column, Index out_column) const {
-    const auto m = static_cast<double>(shape.rows), n = static_cast<double>(shape.columns),
-               k = static_cast<double>(shape.depth);
-    const auto lanes = static_cast<double>((shape.columns + kernels->lanes - 1) & -kernels->lanes);
+  [[gnu::noinline]] static double cost(const ProductKernels& of, Index rows, Index columns,
+                                       Index depth, Index right_column, Index out_column) {
+    const auto m = static_cast<double>(rows), n = static_cast<double>(columns),
+               k = static_cast<double>(depth);
+    const auto lanes = static_cast<double>((columns + of.lanes - 1) & -of.lanes);
     const auto transposing = [&](Index stride, double elements) {
-      return stride == kernels->size ? 0 : 10 * elements + 2000;
+      return stride == of.size ? 0 : 10 * elements + 2000;
     };
     return std::max(m, 2.0) * lanes * k + transposing(right_column, k * n) +
            transposing(out_column, m * n);

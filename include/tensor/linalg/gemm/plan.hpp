@@ -110,7 +110,11 @@ class ProductPlan final : public Plan {
       if (size_on(all, later) >= Contraction::enough_rows) continue;
       const Index width = is_row ? axes_.whole.columns : axes_.whole.rows,
                   depth = axes_.whole.depth;
-      if (width <= tuning::few_rows || std::max(width, depth) <= short_row) continue;
+      if (std::max(width, depth) <= short_row) continue;
+      if (width <= tuning::few_rows) {
+        stage.least_rows = ceil_div(4 * tuning::task_box / depth + 1, size_on(all, later));
+        continue;
+      }
       // The longer the sums, the less a pass over the result matters beside packing.
       const Index least =
           ceil_div(std::max(tuning::product_block_rows, std::min(width, depth) / 96 * 48),
@@ -267,11 +271,11 @@ class ProductPlan final : public Plan {
   const void* factor_;
 };
 
-[[gnu::noinline]] inline Plan& product_plan(std::span<const Index> shape,
-                                            std::span<const Index> depth, ProductOperand left,
-                                            ProductOperand right, Plan* addend,
-                                            const ProductKernels& kernels, const void* factor,
-                                            const Identity& identity, Scratch& scratch) {
+[[gnu::noinline]] inline Stage& product_plan(std::span<const Index> shape,
+                                             std::span<const Index> depth, ProductOperand left,
+                                             ProductOperand right, Plan* addend,
+                                             const ProductKernels& kernels, const void* factor,
+                                             const Identity& identity, Scratch& scratch) {
   auto& plan =
       scratch.make<ProductPlan>(shape, depth, left, right, addend, kernels, factor, scratch);
   auto& stage = scratch.make<Stage>(plan, identity, 0);
