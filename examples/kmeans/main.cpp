@@ -77,18 +77,25 @@ void cluster(Cal& cal, const Arguments& arguments) {
   });
 
   Sharded<Index, 1> labels(cage);
-  Tensor<float, 2> sums;
+  for (const Vertex v : cage.hosted()) labels[v] = full<Index>({x[v].shape()[0]}, -1);
+  Tensor<double, 2> sums = zeros(centroids.shape()), change;
   Tensor<Index, 1> sizes;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
     // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c). Little cancels, because the mean is off.
     const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
-    all_reduce(cage, std::tie(sums, sizes), op::sum) = per_vertex([&](Vertex v) {
-      labels[v] = argmin(halves - matmul(x[v], transpose(centroids)), 1);
-      auto own = zeros_like(centroids);
-      scatter_add(own, labels[v], x[v], 0);
-      return std::tuple(std::move(own), bincount(labels[v], k));
+    all_reduce(cage, std::tie(change, sizes), op::sum) = per_vertex([&](Vertex v) {
+      const Tensor<Index, 1> nearest = argmin(halves - matmul(x[v], transpose(centroids)), 1);
+      // Only the rows that change their cluster change its sum.
+      const auto moved = flatnonzero(nearest != labels[v]);
+      const Tensor<float, 2> movers = take(x[v], moved, 0);
+      auto own = zeros_like(sums);
+      scatter_add(own, nearest(moved), movers, 0);
+      if (iteration > 1) scatter_add(own, labels[v](moved), -movers, 0);
+      labels[v] = nearest;
+      return std::tuple(std::move(own), bincount(nearest, k));
     });
-    const auto members = cast<float>(sizes(_, newaxis));
+    sums += change;
+    const auto members = sizes(_, newaxis);
     centroids = where(members > 0, sums / members, centroids);
     if (reports) std::fprintf(stderr, "iteration %d of %d\n", iteration, iterations);
   }

@@ -21,13 +21,13 @@ struct Tile {
   /// One of its axes is contiguous, and this is the stride of the other.
   const std::byte* right;
   Index right_stride;
-  /// How far beyond each load of `right` to prefetch, or 0.
-  Index ahead;
   std::byte* out;
   Index out_row, out_column;
   /// Null for 1.
   const void* factor;
   bool accumulates;
+  /// Whether the columns of `right` that come next should be asked for.
+  bool prefetches;
   /// If not null, the sums go on from these, which lie `start_row` apart.
   const std::byte* start;
   Index start_row;
@@ -52,6 +52,28 @@ struct ProductKernels {
   TileKernel stacks;
   /// Adds the contiguous `right` to one row of `out`.
   TileKernel add;
+};
+
+/// How many of some rows go in tiles of four, and not of six. So 7 rows are 4 and 3.
+inline Index rows_by_fours(Index rows) {
+  const auto over = static_cast<Index>(static_cast<unsigned>(rows) % 6);
+  return over == 0 || over == 5 ? 0 : over > 2 ? over : std::min(rows, over + 6);
+}
+
+/// Asks for columns in the order of their addresses, which memory serves fastest.
+struct ColumnPrefetcher {
+  const std::byte *at, *end;
+  Index length, stride;
+  /// In sixteenths of the speed at which they are read, since they may be read several times.
+  Index pace;
+
+  template <Index Bytes>
+  void advance() {
+#pragma GCC unroll 16
+    for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(at, line));
+    at = moved_by(at, std::max<Index>(Bytes / 16, 1) * pace);
+    if (at >= end) at = moved_by(at, stride - length), end = moved_by(end, stride);
+  }
 };
 
 template <class T, class Right>
@@ -102,6 +124,20 @@ class ProductLoops {
     return x;
   }
 
+  /// Adds `down(i) * across[j]` to each sum of a tile.
+  template <int Rows, int Columns>
+  static void add_products(Batch* sums, Batch (&across)[Columns], const auto& down) {
+#pragma GCC unroll 8
+    for (int j = 0; j < Columns && Rows > 1; ++j) across[j] = held(across[j]);
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+      const Batch left = down(i);
+#pragma GCC unroll 8
+      for (int j = 0; j < Columns; ++j)
+        sums[i * Columns + j] = mul_add(left, across[j], sums[i * Columns + j]);
+    }
+  }
+
   static Batch factor(const Tile& t) { return Batch(*static_cast<const T*>(t.factor)); }
 
   /// Each step loads a row of `right`, and multiplies it by one number from each row of `left`. So
@@ -135,17 +171,11 @@ class ProductLoops {
         for (int w = 0; w < Batches; ++w) {
           constexpr Index bytes = lanes * sizeof(Right);
           if (Batches == widest && w * bytes % cache_line == 0)
-            __builtin_prefetch(moved_by(right, t.ahead + w * bytes));
-          across[w] = held(load<Right, Batches>(right, w, last));
+            __builtin_prefetch(moved_by(right, 8 * cache_line + w * bytes));
+          across[w] = load<Right, Batches>(right, w, last);
         }
-#pragma GCC unroll 8
-        for (int i = 0; i < Rows; ++i) {
-          const Batch number(load_element<T>(left[i] + offset));
-#pragma GCC unroll 4
-          for (int w = 0; w < Batches; ++w) {
-            sums[i * Batches + w] = mul_add(number, across[w], sums[i * Batches + w]);
-          }
-        }
+        add_products<Rows>(sums, across,
+                           [&](int i) { return Batch(load_element<T>(left[i] + offset)); });
       }
       std::byte* out[Rows];
 #pragma GCC unroll 8
@@ -175,83 +205,66 @@ class ProductLoops {
     }
   }
 
-  /// Asks for the next columns in the order of their addresses, which memory serves fastest.
-  struct Prefetcher {
-    const std::byte *at, *end;
-    Index length, stride;
-    /// In sixteenths of the speed at which they are read, since they may be read several times.
-    Index pace;
-
-    template <Index Bytes>
-    void advance() {
-#pragma GCC unroll 16
-      for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(at, line));
-      at = moved_by(at, Bytes / 16 * pace);
-      if (at >= end) at = moved_by(at, stride - length), end = moved_by(end, stride);
-    }
-  };
-
   /// Lanes lie along the depth, so each operand is read once, in order.
   static void dots(const Tile& t) {
-    constexpr int most = 4 * widest;
-    const Index length = t.depth * Index{sizeof(Right)},
-                pace = t.rows <= 4 ? 16 : 16U / static_cast<unsigned>((t.rows + 3) / 4);
-    for (Index j = 0; j < t.columns; j += 8) {
-      const std::byte* const soon = moved_by(t.right, j * t.right_stride + t.ahead);
-      Prefetcher next{soon, moved_by(soon, length), length, t.right_stride, pace};
-      Index i = 0;
-      for (; i + 2 < t.rows; i += 4) dots<4, most / 4>(t, i, j, next);
-      if (i + 2 == t.rows) dots<2, most / 2>(t, i, j, next);
-      if (i + 1 == t.rows) dots<1, std::min(most, 8)>(t, i, j, next);
+    if (t.rows == 1) return dots<1, 2 * widest>(t);
+    if (t.rows == 2) return dots<2, 2 * widest>(t);
+    dots<6, widest>(t);
+  }
+
+  template <int Rows, int Columns>
+  [[gnu::noinline, gnu::flatten]] static void dots(const Tile& t) {
+    const Index length = t.depth * Index{sizeof(Right)};
+    const Index pace = Rows < 6 ? 16 : 16U / static_cast<unsigned>((t.rows + 5) / 6);
+    const Index by_sixes = t.rows - rows_by_fours(t.rows);
+    for (Index j = 0; j < t.columns; j += Columns) {
+      const std::byte* const soon = moved_by(t.right, (j + Columns) * t.right_stride);
+      ColumnPrefetcher next{soon, moved_by(soon, length), length, t.right_stride, pace};
+      if constexpr (Rows < 6) {
+        dot_tile<Rows, Columns>(t, 0, j, next);
+      } else {
+        Index i = 0;
+        for (; i < by_sixes; opaque_add(i, 6)) dot_tile<6, Columns>(t, i, j, next);
+        for (; i < t.rows; opaque_add(i, 4)) dot_tile<4, Columns>(t, i, j, next);
+      }
     }
   }
 
-  /// Some rows of up to 8 columns.
   template <int Rows, int Columns>
-  [[gnu::noinline, gnu::flatten]] static void dots(const Tile& t, Index top, Index from,
-                                                   Prefetcher& shared) {
+  static void dot_tile(const Tile& t, Index top, Index first, ColumnPrefetcher& next) {
     constexpr int count = Rows * Columns;
-    constexpr Index bytes = Columns * lanes * sizeof(Right);
-    Prefetcher next = shared;
+    const Index rows = Rows <= 2 ? Rows : std::min<Index>(Rows, t.rows - top);
+    const Index columns = std::min<Index>(Columns, t.columns - first);
     const std::byte *left[Rows], *right[Columns];
-#pragma GCC unroll 4
-    for (int i = 0; i < Rows; ++i) left[i] = t.left + std::min(top + i, t.rows - 1) * t.left_row;
-    for (Index first = from; first < std::min(from + 8, t.columns); first += Columns) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i)
+      left[i] = t.left + (top + std::min<Index>(i, rows - 1)) * t.left_row;
+    right[0] = t.right + first * t.right_stride;
+#pragma GCC unroll 8
+    for (int j = 1; j < Columns; ++j) right[j] = right[j - 1] + (j < columns ? t.right_stride : 0);
+    Batch sums[count];
+#pragma GCC unroll 32
+    for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
+    const auto step = [&](Index k, auto covered) {
+      if (t.prefetches) next.advance<Columns * lanes * sizeof(Right)>();
+      Batch across[Columns];
 #pragma GCC unroll 8
       for (int j = 0; j < Columns; ++j) {
-        right[j] = t.right + std::min(first + j, t.columns - 1) * t.right_stride;
+        across[j] = simd::convert<T>(
+            simd::load<Right, lanes>(right[j] + k * Index{sizeof(Right)}, covered));
       }
-      Batch sums[count];
-#pragma GCC unroll 16
-      for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
-      const auto step = [&](Index k, auto covered) {
-        if (t.ahead != 0) next.template advance<bytes>();
-        Batch down[Rows];
-#pragma GCC unroll 4
-        for (int i = 0; i < Rows; ++i)
-          down[i] = held(simd::load<T, lanes>(left[i] + k * size, covered));
-#pragma GCC unroll 8
-        for (int j = 0; j < Columns; ++j) {
-          const Batch across = held(simd::convert<T>(
-              simd::load<Right, lanes>(right[j] + k * Index{sizeof(Right)}, covered)));
-#pragma GCC unroll 4
-          for (int i = 0; i < Rows; ++i) {
-            sums[i * Columns + j] = mul_add(down[i], across, sums[i * Columns + j]);
-          }
-        }
-      };
-      Index k = 0;
-      for (; k + lanes <= t.depth; opaque_add(k, lanes)) step(k, simd::Whole{});
-      if (k < t.depth) step(k, simd::Partial{t.depth - k});
-      const Index columns = std::min<Index>(Columns, t.columns - first);
-      std::byte* const out = t.out + top * t.out_row + first * t.out_column;
-      T totals[std::max(count, lanes)];
-      total<count, lanes>(t, sums, totals);
-      for (Index i = 0; i < std::min<Index>(Rows, t.rows - top); opaque_add(i, 1)) {
-        write_row(t, out + i * t.out_row, totals + i * Columns, columns);
-      }
-    }
-    shared.at = next.at, shared.end = next.end;
+      add_products<Rows>(sums, across, [&](int i) {
+        return held(simd::load<T, lanes>(left[i] + k * size, covered));
+      });
+    };
+    Index k = 0;
+    for (; k + lanes <= t.depth; opaque_add(k, lanes)) step(k, simd::Whole{});
+    if (k < t.depth) step(k, simd::Partial{t.depth - k});
+    T totals[round_up(count, lanes)];
+    total<count, lanes>(t, sums, totals);
+    std::byte* const out = t.out + top * t.out_row + first * t.out_column;
+    for (Index i = 0; i < rows; opaque_add(i, 1))
+      write_row<Columns>(t, out + i * t.out_row, totals + i * Columns, columns);
   }
 
   /// Adds neighbouring lanes until each sum, which has `Spread` of them, has one. From (a b c d)
@@ -265,7 +278,7 @@ class ProductLoops {
       }
     } else {
       Batch fewer[(Count + 1) / 2];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (int s = 0; s < Count; s += 2) {
         const Batch a = sums[s], b = sums[std::min(s + 1, Count - 1)];
         fewer[s / 2] = simd::shuffle<lanes, simd::every_other<0>>(a, b) +
@@ -275,11 +288,11 @@ class ProductLoops {
     }
   }
 
+  template <int Usual>
   static void write_row(const Tile& t, std::byte* to, const T* from, Index count) {
     const Index step = t.out_column;
     const bool accumulates = t.accumulates;
-    // Up to 8 sums of a dot product are often neighbours in `out` too.
-    constexpr int few = std::min(lanes, 8);
+    constexpr int few = std::min(lanes, Usual);
     Index j = 0;
     for (; step == size && j + few <= count; opaque_add(j, few), to += few * size) {
       const auto sums = simd::load<T, few>(from + j);
@@ -291,7 +304,7 @@ class ProductLoops {
   }
 
   static void add(const Tile& t) {
-    write_row(t, t.out, reinterpret_cast<const T*>(t.right), t.columns);
+    write_row<lanes>(t, t.out, reinterpret_cast<const T*>(t.right), t.columns);
   }
 
   [[gnu::flatten]] static void stacks(const Tile& given) {

@@ -16,7 +16,6 @@ inline constexpr auto counting = [] {
 
 WEFT_INLINE Tile tile_of(const Gemm& g) {
   const bool indexed = g.row_offsets != nullptr;
-  const Index ahead = !g.by_dots ? 8 * cache_line : g.streams ? 8 * g.right.column : 0;
   return {g.out.rows,
           g.out.columns,
           g.depth(),
@@ -27,17 +26,17 @@ WEFT_INLINE Tile tile_of(const Gemm& g) {
           indexed ? 1 : g.left.column,
           g.right.data,
           g.by_dots ? g.right.column : g.right.row,
-          ahead,
           g.out.data,
           g.out.row,
           g.out.column,
           g.factor,
           g.accumulates,
+          g.streams,
           nullptr,
           0};
 }
 
-/// Runs a tile of at most `kernels.width` columns. It takes 7 rows as 4 and 3, not as 6 and 1.
+/// Runs a tile of at most `kernels.width` columns.
 WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
   const Index batch = (tile.columns - 1) >> std::countr_zero(static_cast<unsigned>(kernels.lanes));
   const TileKernel two = kernels.broadcasts[1][batch], four = kernels.broadcasts[2][batch],
@@ -45,9 +44,8 @@ WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
   const Index rows = tile.rows;
   if (rows == 1) return kernels.broadcasts[0][batch](tile);
   if (rows == 2 && two != nullptr) return two(tile);
-  const auto over = static_cast<Index>(static_cast<unsigned>(rows) % 6);
-  const Index by_fours = over == 0 || over == 5 ? 0 : over > 2 ? over : over + 6;
-  if (by_fours >= rows || six == nullptr) return four(tile);
+  const Index by_fours = rows_by_fours(rows);
+  if (by_fours == rows || six == nullptr) return four(tile);
   if (by_fours == 0) return six(tile);
   const Index done = tile.rows = rows - by_fours;
   six(tile);
