@@ -88,9 +88,10 @@ void cluster(Cal& cal, const Arguments& arguments) {
       // Only the rows that change their cluster change its sum.
       const auto moved = flatnonzero(nearest != labels[v]);
       const Tensor<float, 2> movers = take(x[v], moved, 0);
-      auto own = zeros_like(sums);
-      scatter_add(own, nearest(moved), movers, 0);
-      if (iteration > 1) scatter_add(own, labels[v](moved), -movers, 0);
+      const auto in = [&](const auto& of) {
+        return cast<double>(of(moved) == arange(k)(_, newaxis));
+      };
+      Tensor<double, 2> own = matmul(eval(in(nearest)-in(labels[v])), movers);
       labels[v] = nearest;
       return std::tuple(std::move(own), bincount(nearest, k));
     });
