@@ -102,7 +102,7 @@ class ProductPlan final : public Plan {
   /// small.
   void divide(Stage& stage) const {
     const Box all(shape());
-    for (int& axis = stage.divisible = 0; axis < rank(); ++axis) {
+    for (int& axis = stage.divisible = 0; axis < rank() && size() > 0; ++axis) {
       const bool is_row = contains(axes_.rows(), axis);
       if (!is_row && !contains(axes_.columns(), axis)) continue;
       if (axis == rank() - 1 || operands_[is_row ? 1 : 0].plan->role() == Role::other) return;
