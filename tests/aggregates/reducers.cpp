@@ -118,6 +118,18 @@ BOOST_AUTO_TEST_CASE(several_reducers_share_one_pass) {
   BOOST_TEST(std::get<0>(reduce(Floats(), std::tuple(op::sum, op::sum))).item() == 0);
 }
 
+BOOST_AUTO_TEST_CASE(several_reducers_take_short_and_strided_rows) {
+  const auto all = sample<float>({40, 500, 12});
+  for (const Index step : {1, 2}) {
+    const auto a = all(_, _, range(_, _, step));
+    for (const int axis : {0, 1, 2}) {
+      const auto [low, where] = reduce(a, std::tuple(op::min, op::argmax), axis);
+      BOOST_TEST(equals(low, min(a, axis)));
+      BOOST_TEST(equals(where, argmax(a, axis)));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(several_destinations_get_the_values_from_before_the_assignment) {
   for (const int count : {1, 2, 7}) {
     const Threads threads(count);

@@ -89,6 +89,8 @@ class ReducePlan final : public Plan {
     }
     const Scratch::Scope scope(scratch);
     const auto inputs = inputs_.read(box, scratch);
+    for (Strided& input : inputs.first(reducers_.size() > 1 ? inputs.size() : 0))
+      pack_once(box, input, scratch);
     for_each_reducer(states, [&](const PlannedReducer& each, std::span<const Strided> own) {
       Fold(each.reducer, scratch).run(each.kernels, box, joined(own, inputs, scratch));
     });
@@ -114,6 +116,25 @@ class ReducePlan final : public Plan {
       if (reduces(axis)) box.extent[axis] = 1;
     }
     return box;
+  }
+
+  /// Makes an input contiguous on the axis that the kernels' lanes will follow, so that each of
+  /// several reducers need not: the last axis, or the one before if short rows are reduced.
+  void pack_once(const Box& box, Strided& input, Scratch& scratch) const {
+    const int last = box.rank - 1;
+    const Index size = input.element->size, length = box.extent[std::max(last, 0)];
+    const bool turns = last > 0 && axes_ == 1U << last &&
+                       !reducers_[0].kernels.suit_along(box.size() / length, length);
+    const auto strides = std::span(input.stride).first(box.rank);
+    const bool lies_well =
+        turns ? strides[last - 1] == size : std::count(strides.begin(), strides.end(), size) > 0;
+    if (lies_well || size == 0 || std::count(strides.begin(), strides.end(), 0) > 0) return;
+    Strided packed = scratch.take(*input.element, box);
+    if (turns) {
+      for (const int axis : Below(last)) packed.stride[axis] /= length;
+      packed.stride[last] = box.size() / length * size;
+    }
+    copy(box, packed, std::exchange(input, packed));
   }
 
   /// Whether the states of parts cut on `axis` may be merged from first to last. If order matters,

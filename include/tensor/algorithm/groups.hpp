@@ -193,7 +193,7 @@ class GroupedFold {
                  results);
         }
       }
-      add(states.data(), chunk, row - chunk.first, stop - row);
+      if (stop > row) add(states.data(), chunk, row - chunk.first, stop - row);
       row = stop;
     }
   }
