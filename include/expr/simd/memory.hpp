@@ -106,6 +106,22 @@ void store_vector(void* to, V v, Streamed /*lanes*/) {
   store_vector(to, v, Whole{});
 }
 
+/// A load and a store that stay vectors of `T`. GCC makes a short `memcpy` into a move of integers,
+/// and would take single lanes of that through its integer registers.
+template <int N, class T>
+WEFT_INLINE Vector<T, N> load_typed(const T* from) {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias
+  typedef T Unaligned __attribute__((vector_size(sizeof(T) * N), aligned(alignof(T))));
+  return *reinterpret_cast<const Unaligned*>(from);
+}
+
+template <class T, class V>
+WEFT_INLINE void store_typed(T* to, V v) {
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef T Unaligned __attribute__((vector_size(sizeof(V)), aligned(alignof(T))));
+  *reinterpret_cast<Unaligned*>(to) = v;
+}
+
 /// Orders streamed stores before whatever this thread does next.
 inline void finish_streaming() {
 #ifdef __SSE2__

@@ -18,6 +18,8 @@ struct Chunk {
   WEFT_INLINE simd::BatchOf<T, Lanes> load(const T* row) const {
     if constexpr (Count == 1) {
       return simd::BatchOf<T, Lanes>(row[column]);
+    } else if constexpr (std::floating_point<T>) {
+      return simd::Batch<T, Lanes>(simd::extract<Lanes>(simd::load_typed<Count>(row + column)));
     } else {
       return simd::part<Lanes, 0>(simd::load<T, Count>(row + column));
     }
@@ -44,6 +46,8 @@ struct Chunk {
   WEFT_INLINE void store(T* row, auto batch) const {
     if constexpr (Count == 1) {
       row[column] = batch[0];
+    } else if constexpr (std::floating_point<T>) {
+      simd::store_typed(row + column, simd::extract<Count>(batch.lanes));
     } else {
       simd::store(row + column, simd::part<Count, 0>(batch));
     }
@@ -86,8 +90,9 @@ struct Chunked {
   }
 
   WEFT_INLINE static void copy(T* to, const T* from) {
-    generate(to, [&](Index row, auto chunk)
-                     WEFT_INLINE_LAMBDA { return chunk.load(from + row * Columns); });
+    generate(to, [&]<class C>(Index row, C chunk) WEFT_INLINE_LAMBDA {
+      return Chunk<C::count, largest(C::count, 2)>{chunk.column}.load(from + row * Columns);
+    });
   }
 
   /// Sets each element to `element(i)`, where `i` counts in row-major order.
