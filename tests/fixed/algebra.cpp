@@ -17,6 +17,7 @@ BOOST_AUTO_TEST_CASE(products_of_every_form) {
   BOOST_TEST(matmul(u, u).item() == 5);
   BOOST_TEST(equals(outer(a(_, 0), u), {{1, 0, -2}, {4, 0, -8}}));
   BOOST_TEST(equals(cross(u, a(1)), {10, -14, 5}));
+  BOOST_TEST(as_eigen(u).sum() == -1);
   BOOST_TEST(trace(a).item() == 6);
   BOOST_TEST(trace(a, 2).item() == 3);
   BOOST_TEST(trace(a, -1).item() == 4);

@@ -94,8 +94,8 @@ BOOST_AUTO_TEST_CASE(overlap_is_right) {
   m = transpose(m) + m(0);
   BOOST_TEST(equals(m, {{2, 5}, {3, 6}}));
   V3 u = {1, 2, 3};
-  u = flip(view(u.data(), {3})) * 2;
-  flip(view(u.data(), {3})) += u;
+  u = flip(view(u)) * 2;
+  flip(view(u)) += u;
   BOOST_TEST(equals(u, {8, 8, 8}));
 }
 

@@ -32,6 +32,12 @@ auto borrowed_memory_of(const char* operation, E&& e) {
   return memory;
 }
 
+template <class E>
+requires AllFixed<E> && std::ranges::contiguous_range<E>
+auto borrowed_memory_of(const char* /*operation*/, E&& e) {
+  return view(std::forward<E>(e)).node();
+}
+
 }  // namespace detail
 
 /// A tensor that takes over the elements of a vector, without copying. If it throws, the vector is

@@ -2,6 +2,7 @@
 
 #include <expr/nodes/elementwise.hpp>
 #include <tensor/storage/factories.hpp>
+#include <tensor/storage/fixed.hpp>
 
 namespace weft::inline WEFT_TARGET {
 
@@ -71,6 +72,15 @@ requires(!std::is_array_v<std::remove_reference_t<Range>>) auto view(
 template <Expression E>
 requires detail::is_memory<detail::NodeOf<E>>
 auto view(E&& e) { return Exp(detail::node_of(std::forward<E>(e))); }
+
+/// Borrows the elements of a `Fixed`.
+template <Expression E>
+requires detail::AllFixed<E> && std::ranges::contiguous_range<E>
+auto view(E&& e) {
+  static_assert(std::is_lvalue_reference_v<E>,
+                "weft: a view of a temporary container would dangle; name the container first");
+  return view(e.data(), e.shape());
+}
 
 /// Anything as elements in memory, of type `T` if that is given. A tensor or view that has the type
 /// already gives a view of itself; another expression, a container or a scalar gives a new tensor.
