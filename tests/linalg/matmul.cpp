@@ -143,13 +143,13 @@ BOOST_AUTO_TEST_CASE(a_product_can_be_sliced_reduced_and_written_through_a_conca
   BOOST_TEST(equals(right, {{10}, {22}}));
 }
 
-#ifndef EIGEN_USE_BLAS
 BOOST_AUTO_TEST_CASE(the_bits_depend_on_neither_threads_nor_alignment) {
   for (const auto& [m, k, n] : {Shape<3>{203, 1100, 251},
                                 {1, 1500, 1777},
                                 {1777, 1500, 1},
                                 {5, 9000, 113},
-                                {4001, 70, 13}}) {
+                                {4001, 70, 13},
+                                {30, 70000, 20}}) {
     const Matrix a = fractions<float>({m, k}, 1);
     const Matrix b = fractions<float>({k, n}, 2);
     const auto on = [&](int count) {
@@ -163,7 +163,6 @@ BOOST_AUTO_TEST_CASE(the_bits_depend_on_neither_threads_nor_alignment) {
     for (const int count : {2, 3, 8}) BOOST_TEST(on(count) == expected);
   }
 }
-#endif
 
 BOOST_AUTO_TEST_CASE(integers_wrap_and_bools_are_logical) {
   const Tensor<std::int8_t, 2> bytes = {{100, 100}, {-3, 2}};
@@ -185,6 +184,64 @@ BOOST_AUTO_TEST_CASE(mismatched_shapes_are_named) {
         matmul(zeros<float>({2, 1, 1}), zeros<float>({3, 1, 1}));
       }) ==
       "matmul: the leading axes of shapes (2, 1, 1) and (3, 1, 1) cannot be broadcast together");
+}
+
+BOOST_AUTO_TEST_CASE(every_size_of_tile_gives_the_product) {
+  for (Index m = 1; m <= 14; ++m) {
+    for (const Index n : {1, 3, 16, 17, 40, 64, 65, 300}) {
+      for (const int layout : {0, 1}) {
+        const auto a = laid_out(m, n == 300 ? 35 : 121, 0, 1),
+                   b = laid_out(a.shape()[1], n, layout, 2);
+        BOOST_TEST(values(matmul(a, b)) == values(naive_product(a, b)));
+      }
+    }
+  }
+  // Several blocks of columns, runs of depth and packed blocks of the transposed left operand.
+  const auto a = laid_out(200, 260, 1, 1), b = laid_out(260, 530, 0, 2);
+  const Matrix c = matmul(a, b);
+  BOOST_TEST(values(c(range(_, _, 11), _)) == values(naive_product(a(range(_, _, 11), _), b)));
+}
+
+BOOST_AUTO_TEST_CASE(a_row_has_the_same_bits_in_any_block_and_any_formula) {
+  const Matrix a = fractions<float>({1000, 300}, 1), b = fractions<float>({300, 70}, 2);
+  const Matrix whole = matmul(a, b);
+  for (const Index rows : {1, 5, 50}) {
+    BOOST_TEST(values(matmul(a(range(0, rows), _), b)) == values(whole(range(0, rows), _)));
+  }
+  BOOST_TEST(values(matmul(a + 0, b) + 0) == values(whole));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_float_sum_keeps_its_accuracy) {
+  const Index depth = 3'000'000;
+  const auto tenths = full<float>({depth, 2}, 0.1F), units = ones<float>({depth, 2});
+  // Adding them one after another would be off by several percent.
+  for (const float sum : values(matmul(transpose(tenths), units))) {
+    BOOST_TEST(sum == 300'000, boost::test_tools::tolerance(1e-5F));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(narrow_operands_are_widened_on_either_side) {
+  for (const Index rows : {1, 2, 7, 20}) {
+    for (const int layout : {0, 1}) {
+      const Matrix x = sample<float>({rows, 70}, 1), w = sample<float>({70, 300}, 2);
+      const Tensor<bfloat16, 2> stored = layout == 0 ? view(w) : transpose(w);
+      const auto narrow = layout == 0 ? view(stored) : transpose(stored);
+      BOOST_TEST(values(matmul(x, narrow)) == values(naive_product(x, w)));
+      BOOST_TEST(values(transpose(matmul(transpose(narrow), transpose(x)))) ==
+                 values(naive_product(x, w)));
+    }
+  }
+  const Tensor<std::int8_t, 2> bytes = {{100, 100}, {-3, 2}};
+  BOOST_TEST(equals(matmul<std::int32_t>(bytes, bytes), {{9700, 10200}, {-306, -296}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_stack_of_small_products_has_the_bits_of_each_alone) {
+  const auto a = fractions<float>({333, 3, 4}, 1), b = fractions<float>({333, 2, 4}, 2);
+  auto c = ones<float>({333, 3, 2});
+  c -= matmul(a, matrix_transpose(b));
+  for (Index i = 0; i < 333; ++i) {
+    BOOST_TEST(values(c(i, _, _)) == values(1 - matmul(a(i, _, _), transpose(b(i, _, _)))));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

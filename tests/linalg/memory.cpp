@@ -1,6 +1,7 @@
 #include "reference.hpp"
 
 #include <support/allocator.hpp>
+#include <tensor/nn.hpp>
 
 BOOST_AUTO_TEST_SUITE(memory_of_products)
 
@@ -34,6 +35,25 @@ BOOST_AUTO_TEST_CASE(the_scratch_of_a_convolution_does_not_grow_with_the_image) 
   // All the patches would take 36 MB, and the padded image 4 MB.
   BOOST_TEST(allocated_by([&] { y = conv2d(images, filters, {.padding = 1}); }) < 3'000'000);
   BOOST_TEST(y(0, 1, 0, 1) == 24);
+}
+
+BOOST_AUTO_TEST_CASE(two_lazy_operands_are_computed_in_slices) {
+  const Threads one(1);
+  const auto x = full<float>({200'000, 32}, 3);
+  const auto z = x - 1;
+  auto gram = empty<float>({32, 32});
+  // Either operand would take 26 MB.
+  BOOST_TEST(allocated_by([&] { gram = matmul(transpose(z), z); }) < 3'000'000);
+  BOOST_TEST(gram(31, 0) == 800'000);
+}
+
+BOOST_AUTO_TEST_CASE(attention_never_holds_all_its_scores) {
+  const Threads one(1);
+  const auto q = ones<float>({2000, 4});
+  auto y = empty<float>({2000, 4});
+  // They would take 16 MB, and their exponentials as much again.
+  BOOST_TEST(allocated_by([&] { y = matmul(softmax(matmul(q, transpose(q))), q); }) < 5'000'000);
+  BOOST_TEST(y(-1, -1) == 1, boost::test_tools::tolerance(1e-5F));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

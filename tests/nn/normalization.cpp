@@ -158,4 +158,18 @@ BOOST_AUTO_TEST_CASE(a_bad_axis_names_the_function) {
              "softmax: axis 2 is out of range for rank 2");
 }
 
+BOOST_AUTO_TEST_CASE(gelu_and_silu_follow_their_definitions) {
+  const Tensor<double, 1> x = linspace(-8, 8, 161);
+  const Tensor<double, 1> g = gelu(x), s = silu(x);
+  for (Index i = 0; i < x.size(); ++i) {
+    BOOST_TEST(g(i) == x(i) * std::erfc(-x(i) / std::sqrt(2)) / 2,
+               boost::test_tools::tolerance(1e-13));
+    BOOST_TEST(s(i) == x(i) / (1 + std::exp(-x(i))), boost::test_tools::tolerance(1e-15));
+  }
+  const Tensor<float, 1> ends = {-inf, inf};
+  BOOST_TEST(equals(gelu(ends), {0.0F, inf}));
+  BOOST_TEST(equals(silu(ends), {0.0F, inf}));
+  BOOST_TEST(all(isnan(gelu(ends * 0)) & isnan(silu(ends * 0))).item());
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -207,8 +207,9 @@ class ProductLoops {
 
   /// Lanes lie along the depth, so each operand is read once, in order.
   static void dots(const Tile& t) {
-    if (t.rows == 1) return dots<1, 2 * widest>(t);
-    if (t.rows == 2) return dots<2, 2 * widest>(t);
+    // Many columns at once share the cost of adding up lanes, but memory serves a few faster.
+    if (t.rows == 1) return t.prefetches ? dots<1, 2>(t) : dots<1, 2 * widest>(t);
+    if (t.rows == 2) return dots<2, widest>(t);
     dots<6, widest>(t);
   }
 
@@ -218,7 +219,7 @@ class ProductLoops {
     const Index pace = Rows < 6 ? 16 : 16U / static_cast<unsigned>((t.rows + 5) / 6);
     const Index by_sixes = t.rows - rows_by_fours(t.rows);
     for (Index j = 0; j < t.columns; j += Columns) {
-      const std::byte* const soon = moved_by(t.right, (j + Columns) * t.right_stride);
+      const std::byte* const soon = moved_by(t.right, (j + 4) * t.right_stride);
       ColumnPrefetcher next{soon, moved_by(soon, length), length, t.right_stride, pace};
       if constexpr (Rows < 6) {
         dot_tile<Rows, Columns>(t, 0, j, next);
