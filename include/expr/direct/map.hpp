@@ -153,18 +153,17 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R> (&operand
   return true;
 }
 
-/// Writes the first operand with a formula of the others.
-template <class T, bool Copies = false, int R, class Formula, std::size_t Count>
+/// Writes the first operand with a formula of the others. `InLine` allows a loop of its own.
+template <class T, bool Copies = false, bool InLine = true, int R, class Formula, std::size_t Count>
 WEFT_INLINE void map_directly(const Formula& formula, const LoopOperand<R> (&operands)[Count]) {
-  constexpr bool inlines =
-      Formula::cost <= (R <= 1 ? tuning::inline_cost : tuning::inline_cost / 4);
+  constexpr bool inlines = InLine && Formula::cost <= tuning::inline_cost;
   OperandCopies<R, Count> copies;
   if constexpr (inlines) {
     if (map_line<T>(formula, operands, IntsBelow<Count - 1>())) return;
     copies.set(operands);
   }
   if constexpr (Copies) {
-    map_operands<R, Count>(nullptr, 0, copies.operands);
+    map_operands<R, Count>(nullptr, 0, inlines ? copies.operands : operands);
   } else {
     const Formula copy = formula;
     const Kernel kernel = map_kernel<T>(copy);

@@ -37,7 +37,7 @@ struct Diff {
     operands[0].set(out, rows);
     operands[1].set(part_of(in, axis, 1, shape[axis]), rows);
     operands[2].set(part_of(in, axis, 0, shape[axis]), rows);
-    map_directly<value_type>(difference(), operands);
+    map_directly<value_type, false, false>(difference(), operands);
   }
 
  private:

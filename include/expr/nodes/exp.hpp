@@ -56,24 +56,31 @@ class Exp {
   /// evaluated first. A const view still writes.
   template <detail::Assignable Source>
   WEFT_INLINE const Exp& operator=(const Source& source) const&& {
-    return write(std::move(*this), source);
+    if constexpr (detail::check_writable<const Exp>()) {
+      detail::assign<true>(node_, detail::source_node<value_type>(source));
+    }
+    return *this;
   }
 
   template <detail::Assignable Source>
   WEFT_INLINE const Exp& operator=(const Source& source) const& {
-    return write(*this, source);
+    if constexpr (detail::check_writable<const Exp&>()) {
+      detail::assign<true>(node_, detail::source_node<value_type>(source));
+    }
+    return *this;
   }
 
   template <detail::Assignable Source>
   WEFT_INLINE Exp& operator=(const Source& source) & {
     // Containers, `std::optional` and a struct's own assignment spell rebinding this way too.
-    if constexpr (std::derived_from<Source, Exp> && detail::check_writable<Exp&>()) {
+    if constexpr (!detail::check_writable<Exp&>()) {
+    } else if constexpr (std::derived_from<Source, Exp>) {
       static_assert(
           detail::never<Source>,
           "weft: a named view that is assigned a view of its own type could mean either; "
           "write v(ellipsis) = w to copy the elements, or v.rebind(w) to change the view");
-    } else if constexpr (!std::derived_from<Source, Exp>) {
-      write(*this, source);
+    } else {
+      detail::assign<true>(node_, detail::source_node<value_type>(source));
     }
     return *this;
   }
@@ -84,17 +91,17 @@ class Exp {
   /// Values in braces, one level for each axis.
   WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) const&& requires(
       rank > 0) {
-    return write(std::move(*this), from_braces(values));
+    return std::move(*this) = from_braces(values);
   }
 
   WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) const& requires(
       rank > 0) {
-    return write(*this, from_braces(values));
+    return std::as_const(*this) = from_braces(values);
   }
 
   WEFT_PER_TARGET const Exp& operator=(detail::Nested<value_type, rank> values) &
       requires(rank > 0) {
-    return write(*this, from_braces(values));
+    return std::as_const(*this) = from_braces(values);
   }
 
   /// Makes this stand for what `other` does. No element changes.
@@ -150,17 +157,6 @@ class Exp {
   WEFT_PER_TARGET N&& node() && { return std::move(node_); }
 
  private:
-  template <class Self, class Source>
-  WEFT_INLINE static const Exp& write(Self&& self, const Source& source) {
-    if constexpr (Expression<Source>) {
-      detail::assign_to<Self>(static_cast<Self&&>(self), source.node());
-    } else if constexpr (detail::check_assignable<value_type, Source>()) {
-      const detail::Scalar<value_type> value{detail::scalar_as<value_type>(source)};
-      detail::assign_to<Self>(static_cast<Self&&>(self), value);
-    }
-    return self;
-  }
-
   WEFT_PER_TARGET static auto from_braces(detail::Nested<value_type, rank> values) {
     return wrap(detail::from_braces<value_type, rank>(values));
   }

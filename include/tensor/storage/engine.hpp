@@ -21,12 +21,12 @@
   X(allocate<>); X(assign_jointly<>); X(assign_plans<>); X(broadcast_plan<>); \
   X(broadcast_shapes<>); X(complete_shape<>); X(concat_plan<>); X(copy<>); X(copy_indexed<>); \
   X(count_true<>); X(diff_plan<>); X(find_true<>); X(fold_and_finish<>); X(fold_by_plans<>); \
-  X(for_each_block<>); X(for_each_leaf<>); X(map_by_plans<>); X(map_by_way_of_scratch<>); \
+  X(for_each_leaf<>); X(map_by_plans<>); X(map_by_way_of_scratch<>); \
   X(map_plan<>); X(may_overlap<>); X(memory_plan<>); X(note_mistake<>); X(pack<>); \
   X(pad_plan<>); X(pad_shape<>); X(parallel_for<>); X(prepared<>); X(put_plans<>); \
   X(reduce_plan<>); X(repeated_indices<>); X(reshape_plan<>); X(restride_plan<>); \
   X(room_like<>); X(scan_plan<>); X(stage_plan<>); X(take_plan<>); X(tile_extents<>); \
-  X(transfer<>); X(transfer_in_tasks<>); X(write_flagged<>); \
+  X(transfer<>); X(transfer_in_tasks<>); X(write_flagged<>); X(write_in_blocks<>); \
   X(append_shape<>); X(append_number<int>); X(append_number<Index>); \
   X(copy_block<1>); X(copy_block<2>); X(copy_block<4>); X(copy_block<8>); X(copy_block<16>); \
   WEFT_ENGINE_LOOPS(X, 1); WEFT_ENGINE_LOOPS(X, 2); WEFT_ENGINE_LOOPS(X, 3)

@@ -66,7 +66,7 @@ class Tensor {
         data = made.data;
       }
       const Storage target(wanted, detail::dense_strides(wanted), data);
-      detail::assign(target, source.node());
+      detail::assign<true>(target, source.node());
       if (reshaped) memory_ = {wanted, target.strides, target.data, std::move(fresh)};
     }
     return *this;

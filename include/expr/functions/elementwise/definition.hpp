@@ -20,17 +20,18 @@
   }
 
 /// Defines `function(a, b)`, `a symbol b` and `a symbol= b`.
-#define WEFT_OPERATOR(symbol, function, Functor)                              \
-  WEFT_BINARY(function, Functor)                                              \
-  WEFT_BINARY(operator symbol, Functor)                                       \
-  template <Expression E, Operand X>                                          \
-  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {                     \
-    return detail::update(std::forward<E>(target),                            \
-                          detail::for_now(target) symbol std::forward<X>(x)); \
-  }                                                                           \
-  template <simd::AnyBatch B, Operand X>                                      \
-  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {                  \
-    return detail::update(target, target symbol x);                           \
+#define WEFT_OPERATOR(symbol, function, Functor)                           \
+  WEFT_BINARY(function, Functor)                                           \
+  WEFT_BINARY(operator symbol, Functor)                                    \
+  template <Expression E, Operand X>                                       \
+  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {                  \
+    const auto result = detail::for_now(target) symbol std::forward<X>(x); \
+    detail::assign_to<E>(static_cast<E&&>(target), result.node());         \
+    return std::forward<E>(target);                                        \
+  }                                                                        \
+  template <simd::AnyBatch B, Operand X>                                   \
+  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {               \
+    return detail::update(target, target symbol x);                        \
   }
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -45,15 +46,13 @@ WEFT_INLINE decltype(auto) for_now(E& target) {
   }
 }
 
-/// `target = result`, except that a tensor keeps its shape and a batch its type.
-template <class E, class Result>
-WEFT_INLINE WEFT_DEVICE E&& update(E&& target, const Result& result) {
-  if constexpr (Expression<E>) {
-    assign_to<E>(static_cast<E&&>(target), result.node());
-  } else if constexpr (check_assignable<ValueOf<E>, ValueOf<Result>>()) {
-    target = simd::convert_to<std::remove_cvref_t<E>>(result);
+/// `target = result`, except that the batch keeps its type.
+template <class B, class Result>
+WEFT_INLINE WEFT_DEVICE B& update(B& target, const Result& result) {
+  if constexpr (check_assignable<ValueOf<B>, ValueOf<Result>>()) {
+    target = simd::convert_to<B>(result);
   }
-  return std::forward<E>(target);
+  return target;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

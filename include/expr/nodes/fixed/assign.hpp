@@ -9,7 +9,7 @@ namespace weft::inline WEFT_TARGET::detail {
 template <class H, class N>
 WEFT_INLINE H evaluated(const N& source) {
   H result;
-  assign(Memory<ValueOf<H>, H::rank>(H::shape, H::strides, result.elements), source);
+  assign<true>(Memory<ValueOf<H>, H::rank>(H::shape, H::strides, result.elements), source);
   return result;
 }
 
@@ -50,18 +50,6 @@ WEFT_INLINE H held_from(const N& source) {
     H::Chunks::copy(result.elements, evaluated<H>(source).elements);
   }
   return result;
-}
-
-/// The node of the right side of an assignment to elements of type `T`.
-template <class T, class Source>
-WEFT_INLINE decltype(auto) source_node(const Source& source) {
-  if constexpr (Expression<Source>) {
-    return source.node();
-  } else if constexpr (check_assignable<T, Source>()) {
-    return Scalar<T>{scalar_as<T>(source)};
-  } else {
-    return Scalar<T>{};
-  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

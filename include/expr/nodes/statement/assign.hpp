@@ -2,6 +2,7 @@
 
 #include <expr/core/promotion.hpp>
 #include <expr/nodes/fixed/vectors.hpp>
+#include <expr/nodes/map.hpp>
 #include <expr/nodes/restride.hpp>
 #include <expr/nodes/statement/survey.hpp>
 
@@ -27,16 +28,23 @@ template <class Destination, class Source>
   }
 }
 
-/// Calls `write(rows, scratch)` for blocks of rows that fit the first-level cache.
-WEFT_ENGINE void for_each_block(std::span<const Index> shape, const Survey& survey,
-                                Scratch& scratch, FunctionRef<void(const Rows&, Scratch&)> write) {
-  const Box all(shape.first(survey.row_axes()));
+/// Calls `write(rows, scratch)` for blocks of rows that fit the first-level cache; false if the
+/// statement has no such blocks.
+WEFT_ENGINE bool write_in_blocks(const Region& written, const ErasedElement& element,
+                                 const Survey& survey, Scratch& scratch,
+                                 FunctionRef<void(const Rows&, Scratch&)> write) {
+  const Box all(written.shape.first(survey.row_axes()));
   const Index per_row = ceil_div(survey.widest(), all.size());
+  if (all.rank == 0 || per_row > tuning::block_elements || written.may_repeat() ||
+      is_streamed(survey.widest(), element)) {
+    return false;
+  }
   const Tiling blocks(all, tile_extents(all, Dims{}, ceil_div(tuning::row_block, per_row)));
   parallel_for(blocks.size(), survey.work(), scratch, [&](Index i, Scratch& own) {
     const Box block = blocks[i];
     write({block.rank, block.offset.data(), block.extent.data()}, own);
   });
+  return true;
 }
 
 /// Whether a node's own loop sees to it that nothing is overwritten before it is read.
@@ -45,72 +53,43 @@ concept GuardsItself = requires(const N& node) {
   node.loop_shape();
 };
 
-/// Runs a statement that is too large for its frame a block of rows at a time, if it can.
-template <class T, int R, class Source>
-[[gnu::noinline]] bool assign_in_blocks(const Memory<T, R>& destination, const Source& source,
-                                        Scratch& scratch) {
-  const Region written = destination.region();
-  const Survey survey(source, &written);
-  if (survey.row_axes() == 0 || written.may_repeat() || is_streamed(survey.widest(), erased<T>) ||
-      survey.widest() / product(written.shape.first(survey.row_axes())) > tuning::block_elements) {
-    return false;
-  }
-  for_each_block(destination.shape, survey, scratch, [&](const Rows& rows, Scratch& own) {
-    Frame::Value values[needs_as_input<Source>.values];
-    Frame frame(values, &own);
-    write_apart(source, destination, rows, frame);
-  });
-  return true;
-}
-
-/// Runs a statement that keeps arrays in its frame, or else by plans.
+/// Runs a statement that keeps arrays in its frame: whole, a block of rows at a time, or by plans.
 template <class Destination, class Source>
-[[gnu::noinline, gnu::flatten]] void assign_in_frame(const Destination& destination,
-                                                     const Source& source) {
-  constexpr bool in_place = is_memory<Destination> && Destination::rank == Source::rank;
+[[gnu::noinline]] void assign_in_frame(const Destination& destination, const Source& source) {
+  using T = ValueOf<Source>;
+  constexpr int value_count = needs_as_input<Source>.values + needs_of<Destination>().values + 1;
   Scratch scratch;
-  Frame::Value values[needs_as_input<Source>.values + needs_of<Destination>().values + 1];
+  Frame::Value values[value_count];
   Frame frame(values, &scratch);
-  const bool fits = broadcasts_to(source.shape, destination.shape);
-  const Index size = product(destination.shape);
-  if (fits && size == 0) return;
-  if constexpr (in_place) {
-    const Region written = destination.region();
-    const Survey survey(source, GuardsItself<Source> ? nullptr : &written);
-    if (source.shape == destination.shape && !survey.overlaps()) {
-      // Rows that would leave the cache between two loops go in blocks, however small their values.
-      const bool goes_whole = survey.widest() <= tuning::task_box || survey.row_axes() == 0;
-      if (survey.is_small() && goes_whole) return write_apart(source, destination, {}, frame);
-      if constexpr (FollowsRows<Source> && Source::rank > 0) {
-        if (assign_in_blocks(destination, source, scratch)) return;
+  if constexpr (is_memory<Destination> && Destination::rank == Source::rank) {
+    if (source.shape == destination.shape) [[likely]] {
+      if (product(destination.shape) == 0) return;
+      const Region written = destination.region();
+      const Survey survey(source, GuardsItself<Source> ? nullptr : &written);
+      if (!survey.overlaps()) {
+        if (survey.goes_whole()) return write_apart(source, destination, {}, frame);
+        if constexpr (FollowsRows<Source> && Source::rank > 0) {
+          const auto write = [&](const Rows& rows, Scratch& own) {
+            Frame::Value own_values[value_count];
+            Frame own_frame(own_values, &own);
+            write_apart(source, destination, rows, own_frame);
+          };
+          if (write_in_blocks(written, erased<T>, Survey(source, &written), scratch, write)) return;
+        }
+        return assign_by_plan(destination, source);
       }
-      return assign_by_plan(destination, source);
     }
   }
   // The result is broadcast, overlaps its operands or is put in place, so it is computed first.
-  if (fits &&
-      std::max(size, product(source.shape)) <=
-          tuning::direct_bytes / Index{sizeof(ValueOf<Source>)} &&
-      Survey(source, nullptr).is_small() && Survey(destination, nullptr).is_small()) {
-    return store_directly(destination, stored(source, frame), frame);
+  const Index size = product(destination.shape);
+  if (broadcasts_to(source.shape, destination.shape)) {
+    if (size == 0) return;
+    if (size <= tuning::direct_bytes / Index{sizeof(T)} && is_small(source) &&
+        is_small(destination)) {
+      return store_directly(destination, stored(source, frame), frame);
+    }
   }
   assign_by_plan(destination, source);
-}
-
-/// Runs a statement whose frame holds no arrays. Its loops take any size and overlap themselves.
-template <class T, int R, class Source>
-WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& source) {
-  Frame::Value values[needs_as_input<Source>.values + 1];
-  Frame frame(values, nullptr);
-  if constexpr (Source::rank > 0) {
-    if (!same_shape(source.shape, destination.shape)) [[unlikely]]
-      check_fit(source.shape, destination.shape);
-  }
-  if constexpr (Leaf<Source> || Source::rank < R) {
-    copy_directly(destination, lend(source, {}, frame), {}, !is_memory<Source>);
-  } else {
-    source.write(destination, {}, frame);
-  }
 }
 
 /// Has a result of some shape computed once, and then copies it to a larger destination.
@@ -125,54 +104,78 @@ template <class T, int R>
   copy_directly(destination, borrowed(result), {}, true);
 }
 
+/// Runs a statement whose frame holds no arrays. Its loops take any size and overlap themselves.
 template <class T, int R, class Source>
-[[gnu::noinline, gnu::flatten]] void assign_out_of_line(const Memory<T, R>& destination,
-                                                        const Source& source) {
-  if constexpr (!Leaf<Source> && Source::rank == R) {
-    if (source.shape != destination.shape) [[unlikely]] {
-      return broadcast_result<T, R>(destination, source.shape, [&](const Memory<T, R>& room) {
-        assign_out_of_line(room, source);
-      });
-    }
+[[gnu::noinline, gnu::flatten]] void assign_without_room(const Memory<T, R>& destination,
+                                                         const Source& source) {
+  Frame::Value values[needs_as_input<Source>.values + 1];
+  Frame frame(values, nullptr);
+  if constexpr (Leaf<Source> || Source::rank < R) {
+    if (!same_shape(source.shape, destination.shape)) check_fit(source.shape, destination.shape);
+    copy_directly(destination, lend(source, {}, frame), {}, !is_memory<Source>);
+  } else if (source.shape == destination.shape) [[likely]] {
+    source.write(destination, {}, frame);
+  } else {
+    broadcast_result<T, R>(destination, source.shape,
+                           [&](const Memory<T, R>& room) { assign_without_room(room, source); });
   }
-  assign_in_line(destination, source);
+}
+
+template <bool InLine = false, class Destination, class Source>
+void assign(const Destination& destination, const Source& source);
+
+/// `assign` for a rare case. It takes copies, so that the originals can stay in registers.
+template <class Destination, class Source>
+[[gnu::noinline, gnu::cold]] void assign_copies(Destination destination, Source source) {
+  assign(destination, source);
 }
 
 /// A node whose `write` is only a call, and broadcasts by itself.
 template <class N>
 concept WritesInLine = N::in_line;
 
-/// Writes `source`, broadcast, through `destination`.
-template <class Destination, class Source>
+/// Writes `source`, broadcast, through `destination`. With `InLine`, the loop of a statement on
+/// vectors is compiled into the caller. The compiler then optimises a copy of it for each inline
+/// function on the way, so there are as few of those as can be.
+template <bool InLine, class Destination, class Source>
 WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   using T = ValueOf<Destination>;
   static_assert(WritableNode<Destination> || PuttingNode<Destination>);
   constexpr int rank = Destination::rank;
-  constexpr Needs needs = Source::rank < rank ? needs_as_input<Source> : needs_of<Source>();
-  constexpr bool direct = needs.direct && Source::rank <= rank && Stores<Destination>;
+  constexpr bool copies = Leaf<Source> || Source::rank < rank;
+  constexpr Needs needs = copies ? needs_as_input<Source> : needs_of<Source>();
   if constexpr (!std::same_as<T, ValueOf<Source>>) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
-      assign(destination, convert_node<T>(source));
+      assign<InLine>(destination, convert_node<T>(source));
     }
   } else if constexpr (on_gpu<Destination> || on_gpu<Source>) {
     assign_on_gpu(destination, source);
-  } else if constexpr (direct && (needs.room || !is_memory<Destination>)) {
-    assign_in_frame(destination, source);
-  } else if constexpr (direct &&
-                       (rank == 0 || WritesInLine<Source> ||
-                        (rank == 1 && (Leaf<Source> || Fusable<Source> || Source::rank == 0)))) {
-    assign_in_line(destination, source);
-  } else if constexpr (direct) {
-    assign_out_of_line(destination, source);
-  } else {
+  } else if constexpr (InLine && OfKnownLength<Destination, Source>) {
+    if (!assign_known_length(destination, source)) assign_copies(destination, source);
+  } else if constexpr (!needs.direct || Source::rank > rank || !Stores<Destination>) {
     assign_by_plan(destination, source);
+  } else if constexpr (needs.room || !is_memory<Destination>) {
+    assign_in_frame(destination, source);
+  } else if constexpr (!WritesInLine<Source> &&
+                       (!InLine || rank > (copies || Fusable<Source> ? 1 : 0))) {
+    assign_without_room(destination, source);
+  } else {
+    Frame::Value values[needs.values + 1];
+    Frame frame(values, nullptr);
+    if constexpr (Source::rank > 0) {
+      if (!same_shape(source.shape, destination.shape)) [[unlikely]]
+        check_fit(source.shape, destination.shape);
+    }
+    if constexpr (copies) {
+      copy_lines(destination, lend(source, {}, frame), {}, !is_memory<Source>);
+    } else if constexpr (Fusable<Source>) {
+      LoopOperand<rank> operands[1 + decltype(source.formula())::inputs];
+      collect_operands(operands, source, destination, {}, frame);
+      map_directly<T>(source.formula(), operands);
+    } else {
+      source.write(destination, {}, frame);
+    }
   }
-}
-
-/// The same for a rare case. It takes copies, so that the originals can stay in registers.
-template <class Destination, class Source>
-[[gnu::noinline, gnu::cold]] void assign_copies(Destination destination, Source source) {
-  assign(destination, source);
 }
 
 /// The same for an expression as its user has passed it.
@@ -180,10 +183,20 @@ template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
   if constexpr (HasDestination<E>) {
     static_cast<E&&>(target).receive(source);
-  } else if constexpr (check_writable<E>() && OfKnownLength<OwnNode<E>, Source>) {
-    if (!assign_known_length(target.node(), source)) assign_copies(target.node(), source);
   } else if constexpr (check_writable<E>()) {
-    assign(target.node(), source);
+    assign<true>(target.node(), source);
+  }
+}
+
+/// The node of the right side of an assignment to elements of type `T`.
+template <class T, class Source>
+WEFT_INLINE decltype(auto) source_node(const Source& source) {
+  if constexpr (Expression<Source>) {
+    return source.node();
+  } else if constexpr (check_assignable<T, Source>()) {
+    return Scalar<T>{scalar_as<T>(source)};
+  } else {
+    return Scalar<T>{};
   }
 }
 
@@ -207,7 +220,7 @@ WEFT_INLINE ValueOf<N> only_element(const N& node) {
     return node.elements[0];
   } else {
     ValueOf<N> value{};
-    assign(Memory<ValueOf<N>, N::rank>{node.shape, node.shape, &value}, node);
+    assign<N::rank == 0>(Memory<ValueOf<N>, N::rank>{node.shape, node.shape, &value}, node);
     return value;
   }
 }

@@ -159,12 +159,19 @@ WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first =
 
 /// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap.
 template <class T, int R, int Own>
-WEFT_INLINE void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
-                               const Rows& rows = {}, bool is_fresh = false) {
+WEFT_INLINE void copy_lines(const Memory<T, R>& to, const Memory<const T, Own>& from,
+                            const Rows& rows, bool is_fresh) {
   LoopOperand<R> operands[2];
   operands[0].set(to, rows);
   operands[1].set(from, rows, is_fresh);
   map_directly<T, true>(Load<T>(), operands);
+}
+
+/// The same as a function of its own, which all statements share.
+template <class T, int R, int Own>
+[[gnu::noinline]] void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
+                                     const Rows& rows = {}, bool is_fresh = false) {
+  copy_lines(to, from, rows, is_fresh);
 }
 
 template <class N>
@@ -293,15 +300,22 @@ struct OperandCollector {
   }
 };
 
-/// Writes some rows of a node that has a formula.
+/// Sets the operands of the loop that writes some rows of a node that has a formula.
+template <class N, class T, int R>
+WEFT_INLINE void collect_operands(LoopOperand<R>* operands, const N& node, const Memory<T, R>& out,
+                                  const Rows& rows, Frame& frame) {
+  operands[0].set(out, rows);
+  OperandCollector<R> collect{operands + 1, rows, frame};
+  node.for_each_input(collect);
+}
+
+/// Runs that loop.
 template <class N, class T, int R>
 WEFT_INLINE void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows,
                                Frame& frame) {
   LoopOperand<R> operands[1 + decltype(node.formula())::inputs];
-  operands[0].set(out, rows);
-  OperandCollector<R> collect{operands + 1, rows, frame};
-  node.for_each_input(collect);
-  map_directly<T>(node.formula(), operands);
+  collect_operands(operands, node, out, rows, frame);
+  map_directly<T, false, R == 0>(node.formula(), operands);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

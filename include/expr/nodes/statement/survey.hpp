@@ -9,13 +9,16 @@ class Survey {
  public:
   /// With a destination, it also looks for operands that overlap that.
   template <class N>
-  WEFT_INLINE Survey(const N& root, const Region* destination) : destination_(destination) {
+  WEFT_OUT_OF_LINE Survey(const N& root, const Region* destination) : destination_(destination) {
     row_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
 
   /// Whether all that is computed on the way fits the first-level cache at once.
   bool is_small() const { return nodes_agree_ && room_ <= tuning::direct_bytes; }
+
+  /// Rows that would leave the cache between two loops go in blocks, however small their values.
+  bool goes_whole() const { return is_small() && (widest_ <= tuning::task_box || row_axes() == 0); }
 
   bool overlaps() const { return overlaps_; }
 
@@ -31,8 +34,9 @@ class Survey {
   template <class N>
   WEFT_INLINE void visit(const N& node, int aligned, bool is_stored) {
     if constexpr (is_memory<N>) {
-      visit_memory(node.region(), aligned);
+      if (destination_ != nullptr) visit_memory(node.region(), aligned);
     } else if constexpr (is_table<N>) {
+      if (destination_ == nullptr) return;
       constexpr Index size = sizeof(ValueOf<N>);
       visit_memory(Region{node.data, size, size, std::span(&node.extent, 1), &node.stride}, 0);
     } else if constexpr (!Leaf<N>) {
@@ -70,8 +74,7 @@ class Survey {
     }
   }
 
-  WEFT_INLINE void visit_memory(const Region& memory, int aligned) {
-    if (destination_ == nullptr) return;
+  [[gnu::noinline]] void visit_memory(const Region& memory, int aligned) {
     // Plans pack transposed operands in larger blocks.
     const int last = memory.rank() - 1;
     if (last > 0 && memory.shape[last] > 1 && magnitude(memory.strides[last]) > 1) row_axes_ = 0;
@@ -90,5 +93,14 @@ class Survey {
   Index room_ = 0, widest_ = 0;
   double work_ = 0;
 };
+
+template <class N>
+bool is_small(const N& node) {
+  if constexpr (Leaf<N>) {
+    return true;
+  } else {
+    return Survey(node, nullptr).is_small();
+  }
+}
 
 }  // namespace weft::inline WEFT_TARGET::detail
