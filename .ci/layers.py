@@ -24,6 +24,7 @@ LAYERS = [
     ["tensor/storage"],
     ["tensor/io", "tensor/interop", "tensor/linalg", "tensor/nn", "tensor/stats",
      "tensor/algorithm", "tensor/fft"],
+    ["tensor/gpu"],
     ["tensor/dist/cal"],
     ["tensor/dist/graph"],
     ["tensor/dist/transfer"],

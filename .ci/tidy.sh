@@ -16,7 +16,7 @@ while read -r file; do
   else
     alone+=("$file")
   fi
-done < <(files 'include/*.hpp' '*.cpp' ':!tests/compile/fail')
+done < <(files 'include/*.hpp' '*.cpp' ':!tests/*/fail/*')
 
 read -ra flags <<< "$(dependency_flags)"
 printf '%s\n' $units/*.cpp "${alone[@]}" | xargs -P "$jobs" -I FILE \

@@ -76,6 +76,11 @@ function(_weft_add_targets)
   set(folders "$<TARGET_PROPERTY:pybind11::module,INTERFACE_INCLUDE_DIRECTORIES>")
   target_include_directories(weft::pybind11 INTERFACE "$<$<TARGET_EXISTS:pybind11::module>:${folders}>")
 
+  # For a project that enables CUDA, which tells the linker where cuBLAS is.
+  _weft_add_target(gpu weft::weft cublas)
+  target_compile_options(weft::gpu INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;--extended-lambda>")
+
   find_package(MPI 3.1 QUIET COMPONENTS CXX)
   if(MPI_CXX_FOUND)
     _weft_add_target(mpi weft::weft MPI::MPI_CXX)

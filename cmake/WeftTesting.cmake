@@ -21,6 +21,12 @@ target_precompile_headers(weft_test_main PRIVATE <boost/test/unit_test.hpp> <ten
 # GCC's precompiled headers lose the pragma that silences this inside its own AVX-512 intrinsics.
 target_compile_options(weft_test_main PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
+# Lets a program run the kernels of <tensor/gpu.hpp> on host threads.
+add_library(weft_host_threads INTERFACE)
+target_sources(weft_host_threads INTERFACE "${PROJECT_SOURCE_DIR}/tests/gpu/host_threads/runtime.cpp")
+target_include_directories(weft_host_threads SYSTEM INTERFACE "${PROJECT_SOURCE_DIR}/tests/gpu/host_threads")
+target_compile_definitions(weft_host_threads INTERFACE WEFT_CUDA_STAND_IN)
+
 # weft_add_test_program(TARGET [OWN_MAIN] SOURCES file...)
 # A Boost.Test program. Its files are compiled a few at a time, so that they share instantiations.
 function(weft_add_test_program target)

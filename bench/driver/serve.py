@@ -41,7 +41,7 @@ def time(job: Callable[[], Any]) -> float:
     return timeit.timeit(job, number=count) / count
 
 
-def main(library: str, suite_name: str) -> None:
+def main(library: str, suite_name: str, binder: Callable[..., Any] = bind) -> None:
     os.environ["BENCH_LIBRARY"] = library
     suite = importlib.import_module(suite_name)
     np.seterr(all="ignore")
@@ -49,7 +49,7 @@ def main(library: str, suite_name: str) -> None:
         verb, *fields = line.rstrip("\n").split("\t")
         if verb == "prepare":
             output, *inputs = (Operand.parse(fields[i:i + 4]) for i in range(1, len(fields), 4))
-            job = bind(library, suite, fields[0], [operand.load() for operand in inputs])
+            job = binder(library, suite, fields[0], [operand.load() for operand in inputs])
             result = np.ascontiguousarray(job())
             overwrite(output.path, result)
             print(type_name(result), *result.shape, flush=True)
@@ -58,4 +58,4 @@ def main(library: str, suite_name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.argv[2])

@@ -77,13 +77,14 @@ concept OptionOf = requires(ReduceOptions<Op> parsed, const Option& option) {
 /// all are reduced. Call the result with the nodes to reduce.
 template <class Op, class... Options>
 WEFT_INLINE auto reduction(Op op, const Options&... options) {
+  // nvcc takes no fold over `Options` inside the lambda.
+  constexpr int lists = (0 + ... + (axes_in<Options> >= 0));
+  constexpr bool known = (... && OptionOf<Options, Op>);
+  constexpr bool compares =
+      (... || (Operand<Options> && !std::integral<Options>)) &&
+      (std::same_as<const Op, decltype(op::max)> || std::same_as<const Op, decltype(op::min)>);
   return [&, bound = std::move(op)]<class... Args>(Args... args) WEFT_INLINE_LAMBDA {
     constexpr int rank = largest(Args::rank...);
-    constexpr int lists = (0 + ... + (axes_in<Options> >= 0));
-    constexpr bool known = (... && OptionOf<Options, Op>);
-    constexpr bool compares =
-        (... || (Operand<Options> && !std::integral<Options>)) &&
-        (std::same_as<const Op, decltype(op::max)> || std::same_as<const Op, decltype(op::min)>);
     static_assert(!compares,
                   "weft: max and min reduce over axes; to compare element by element, use "
                   "maximum(a, b) or minimum(a, b)");

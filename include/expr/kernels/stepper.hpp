@@ -124,7 +124,8 @@ struct BasicStepper : ReducerLanes<Op, Scalars, stepper_lanes<Bytes, Scalars, Op
   using typename BasicStepper::ReducerLanes::State;
   static constexpr int inputs = sizeof...(Ts);
 
-  WEFT_DEVICE explicit BasicStepper(Callable<Op> reducer) : BasicStepper::ReducerLanes{reducer} {}
+  WEFT_DEVICE explicit BasicStepper(const Callable<Op>& reducer)
+      : BasicStepper::ReducerLanes{reducer} {}
 
   /// Adds element `i` of some arrays, one for each input, to a scalar state of `seen` elements.
   void take(State& state, Index seen, const std::byte* const* arrays, Index i) const {

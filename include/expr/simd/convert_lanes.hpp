@@ -44,7 +44,7 @@ Vector<LaneOf<V>, 16 / sizeof(LaneOf<V>)> in_16_bytes(V v) {
   } else {
     using Word = detail::UnsignedOfSize<std::max<std::size_t>(sizeof(V), 4)>;
     return reinterpret_cast<Vector<LaneOf<V>, 16 / sizeof(LaneOf<V>)>>(
-        Vector<Word, 16 / sizeof(Word)>{std::bit_cast<detail::UnsignedOfSize<sizeof(V)>>(v)});
+        Vector<Word, 16 / sizeof(Word)>{std::bit_cast<detail::UnsignedOfSize<sizeof(V)>>(v), 0});
   }
 }
 

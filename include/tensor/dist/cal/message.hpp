@@ -84,7 +84,7 @@ class Message {
   detail::dist::MessageBlock* release() { return std::exchange(block_, nullptr); }
 
  private:
-  static constexpr std::size_t absent = -1;
+  static constexpr std::size_t absent = SIZE_MAX;
 
   [[gnu::noinline]] static void let_go(detail::dist::MessageBlock* block) {
     if (block->holders.load(std::memory_order_acquire) == 1 ||

@@ -160,8 +160,10 @@ Plan& plan_as(X&& x, Workspace& workspace) {
   static_assert(part_rank<X> == Rank, "weft: the operand's rank differs from the output's");
   using Own = ValueOf<decltype(operand_node(x))>;
   static_assert(check_assignable<T, Own>());
-  if constexpr (std::is_lvalue_reference_v<X> && std::same_as<T, Own> &&
-                requires { x.strides(); }) {
+  if constexpr (on_gpu<decltype(operand_node(x))>) {
+    return plan_node(evaluate<T>(x.node()), workspace);
+  } else if constexpr (std::is_lvalue_reference_v<X> && std::same_as<T, Own> &&
+                       requires { x.strides(); }) {
     return plan_in_place(x, workspace);
   } else if constexpr (Expression<X> && std::same_as<T, Own>) {
     return plan_node(std::forward<X>(x).node(), workspace);

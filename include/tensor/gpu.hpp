@@ -1,0 +1,6 @@
+#pragma once
+
+// The same formulas on an NVIDIA GPU. It needs nvcc; see docs/gpu.md.
+
+#include <tensor/gpu/factories.hpp>
+#include <tensor/tensor.hpp>

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <tensor/gpu/stages.hpp>
+
+#include <cublas_v2.h>
+
+// A product is one call of cuBLAS on stacks of matrices. Each of its axes is one of four kinds, and
+// those of a kind count as one. An operand whose strides do not allow that is copied first.
+
+namespace weft::inline WEFT_TARGET::detail::device {
+
+inline void check_blas(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail<Error>("gpu: cannot multiply matrices: ", cublasGetStatusString(status));
+}
+
+/// This thread's handle, set to its current stream.
+inline cublasHandle_t blas_handle() {
+  static thread_local const auto handle = [] {
+    cublasHandle_t made{};
+    check_blas(cublasCreate(&made));
+    return std::unique_ptr<cublasContext, decltype(&cublasDestroy)>(made, &cublasDestroy);
+  }();
+  check_blas(cublasSetStream(handle.get(), current_queue()->handle()));
+  return handle.get();
+}
+
+/// The axes of a product's index space that are of one kind, and their extent together.
+struct AxisKind {
+  AxisSet axes = 0;
+  Index extent = 1;
+};
+
+/// A stack of matrices over an index space of rank `S`. Its kinds of axes are those of the stack,
+/// the rows and the columns.
+template <class T, int S>
+struct Matrices {
+  std::array<Index, S> space, strides;
+  T* data;
+  std::array<AxisKind, 3> kinds;
+
+  /// The one stride of a kind of axes: 0 if they have none, or only one index.
+  Index stride(int kind) const {
+    Index least = 0, run = 1;
+    for (int axis = S - 1; axis >= 0; --axis) {
+      if (!contains(kinds[kind].axes, axis)) continue;
+      if (run == 1) least = strides[axis];
+      if (strides[axis] != least * run) return 0;
+      run *= space[axis];
+    }
+    return least;
+  }
+
+  /// The distance between the lines of kind `outer`, if those of `inner` are contiguous; else 0.
+  Index leading(int outer, int inner) const {
+    const Index length = kinds[inner].extent;
+    if ((kinds[0].extent > 1 && stride(0) <= 0) || (length > 1 && stride(inner) != 1)) return 0;
+    return kinds[outer].extent == 1 ? length : stride(outer) >= length ? stride(outer) : 0;
+  }
+
+  bool is_row_major() const { return leading(1, 2) > 0; }
+  bool suits_blas() const { return is_row_major() || leading(2, 1) > 0; }
+  Index leading() const { return is_row_major() ? leading(1, 2) : leading(2, 1); }
+  cublasOperation_t operation() const { return is_row_major() ? CUBLAS_OP_N : CUBLAS_OP_T; }
+
+  /// Row-major matrices of the same extents, in new memory.
+  Matrices like(Statement& statement) const {
+    Matrices dense{space, {}, nullptr, kinds};
+    Index size = 1;
+    for (int kind = 2; kind >= 0; --kind) {
+      for (int axis = S - 1; axis >= 0; --axis) {
+        if (contains(kinds[kind].axes, axis))
+          dense.strides[axis] = std::exchange(size, size * space[axis]);
+      }
+    }
+    dense.data = statement.room<T>(Shape<1>{{size}}).data;
+    return dense;
+  }
+
+  void copy_to(const Matrices& other) const {
+    Shape<S> own{space};
+    for (int axis = 0; axis < S; ++axis) {
+      if (!contains(kinds[0].axes | kinds[1].axes | kinds[2].axes, axis)) own[axis] = 1;
+    }
+    copy_memory(GpuMemory<T, S>(own, {other.strides}, other.data),
+                GpuMemory<T, S>(own, {strides}, data));
+  }
+
+  Matrices for_blas(Statement& statement) const {
+    if (suits_blas()) return *this;
+    const Matrices dense = like(statement);
+    copy_to(dense);
+    return dense;
+  }
+};
+
+/// The strides of some memory whose own axes are `axes` of an index space.
+template <int S, class T, int R, std::size_t Count>
+std::array<Index, S> strides_in_space(const GpuMemory<T, R>& memory,
+                                      const std::array<int, Count>& axes, AxisSet& varying) {
+  std::array<Index, S> strides{};
+  for (int own = 0; own != R; ++own) {
+    if (memory.shape[own] == 1) continue;
+    strides[axes[own]] += memory.strides[own];
+    varying |= 1U << axes[own];
+  }
+  return strides;
+}
+
+template <class T, int R, class N>
+requires N::is_product void compute(const GpuMemory<T, R>& out, const N& node,
+                                    Statement& statement) {
+  static_assert(Inexact<T>, "weft: cuBLAS multiplies no integers; cast<double>(...) them first");
+  constexpr int rank = R + std::tuple_size_v<typename decltype(node.depth)::array>;
+  if (product(node.depth) == 0) return fill(out, T{});
+  std::array<Index, rank> space{}, out_strides{};
+  std::copy(node.depth.begin(), node.depth.end(),
+            std::copy_n(node.shape.begin(), R, space.begin()));
+  std::copy_n(out.strides.begin(), R, out_strides.begin());
+
+  const auto left = in_memory(node.left(), statement);
+  const auto right = in_memory(node.right(), statement);
+  AxisSet in_left = 0, in_right = 0;
+  const auto left_strides = strides_in_space<rank>(left, node.left_axes, in_left);
+  const auto right_strides = strides_in_space<rank>(right, node.right_axes, in_right);
+  AxisKind stack, rows, columns, depth;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (space[axis] == 1) continue;
+    AxisKind& kind = axis >= R                   ? depth
+                     : !contains(in_right, axis) ? rows
+                     : contains(in_left, axis)   ? stack
+                                                 : columns;
+    kind = {kind.axes | 1U << axis, kind.extent * space[axis]};
+  }
+  using Stack = Matrices<T, rank>;
+  const auto a = Stack{space, left_strides, left.data, {stack, rows, depth}}.for_blas(statement);
+  const auto b =
+      Stack{space, right_strides, right.data, {stack, depth, columns}}.for_blas(statement);
+  const Stack wanted{space, out_strides, out.data, {stack, rows, columns}};
+  const Stack c = wanted.is_row_major() ? wanted : wanted.like(statement);
+
+  constexpr bool single = sizeof(RealOf<T>) == 4;
+  constexpr auto type =
+      Complex<T> ? (single ? CUDA_C_32F : CUDA_C_64F) : (single ? CUDA_R_32F : CUDA_R_64F);
+  // cuBLAS reads a complex scalar as one aligned pair.
+  alignas(16) const T factor = node.factor, zero{};
+  // To cuBLAS, which is column-major, these are the transposes, so they change places.
+  check_blas(cublasGemmStridedBatchedEx_64(
+      blas_handle(), b.operation(), a.operation(), columns.extent, rows.extent, depth.extent,
+      &factor, b.data, type, b.leading(), b.stride(0), a.data, type, a.leading(), a.stride(0),
+      &zero, c.data, type, c.leading(), c.stride(0), stack.extent,
+      single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
+  if (c.data != out.data) c.copy_to(wanted);
+}
+
+}  // namespace weft::inline WEFT_TARGET::detail::device
