@@ -83,7 +83,7 @@ WEFT_INLINE auto reduction(Op op, const Options&... options) {
   constexpr bool compares =
       (... || (Operand<Options> && !std::integral<Options>)) &&
       (std::same_as<const Op, decltype(op::max)> || std::same_as<const Op, decltype(op::min)>);
-  return [&, bound = std::move(op)]<class... Args>(Args... args) WEFT_INLINE_LAMBDA {
+  return [&options..., bound = std::move(op)]<class... Args>(Args... args) WEFT_INLINE_LAMBDA {
     constexpr int rank = largest(Args::rank...);
     static_assert(!compares,
                   "weft: max and min reduce over axes; to compare element by element, use "

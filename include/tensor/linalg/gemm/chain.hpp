@@ -148,7 +148,8 @@ auto make_chain(Nodes... nodes) {
   Shape<Labels::result.count> shape{};
   shape.fill(1);
   const AxisLabels* labels = Labels::operands;
-  for (const std::span<const Index> own : {std::span<const Index>(nodes.shape)...}) {
+  const std::span<const Index> shapes[] = {nodes.shape...};
+  for (const std::span<const Index> own : shapes) {
     for (const int axis : Below(own.size())) {
       const int place = Labels::result.find(labels->at[axis]);
       if (place < Labels::result.count && own[axis] != 1) shape.data()[place] = own[axis];
