@@ -123,6 +123,8 @@ inline constexpr Index product_leaf = 16 * product_run, product_branches = 16;
 inline constexpr Index product_block_bytes = 512 << 10;
 /// A right operand that spans no more than this is used where it is.
 inline constexpr Index product_in_place_bytes = 64 << 10;
+/// A product with no longer axes than this needs neither blocks nor threads. A power of two.
+inline constexpr Index small_product = 64;
 /// With no more rows than this, a product takes about as long as reading its right operand.
 inline constexpr Index few_rows = 16;
 /// That operand is then read this many rows at a time, which the processor can still prefetch,

@@ -21,6 +21,8 @@ struct Tile {
   /// One of its axes is contiguous, and this is the stride of the other.
   const std::byte* right;
   Index right_stride;
+  /// Row k is at `right + right_steps[k] * right_stride`.
+  const Index* right_steps;
   std::byte* out;
   Index out_row, out_column;
   /// Null for 1.
@@ -60,6 +62,12 @@ inline Index rows_by_fours(Index rows) {
   return over == 0 || over == 5 ? 0 : over > 2 ? over : std::min(rows, over + 6);
 }
 
+template <Index Bytes>
+void prefetch(const std::byte* first) {
+#pragma GCC unroll 16
+  for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(first, line));
+}
+
 /// Asks for columns in the order of their addresses, which memory serves fastest.
 struct ColumnPrefetcher {
   const std::byte *at, *end;
@@ -69,8 +77,7 @@ struct ColumnPrefetcher {
 
   template <Index Bytes>
   void advance() {
-#pragma GCC unroll 16
-    for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(at, line));
+    prefetch<Bytes>(at);
     at = moved_by(at, std::max<Index>(Bytes / 16, 1) * pace);
     if (at >= end) at = moved_by(at, stride - length), end = moved_by(end, stride);
   }
@@ -147,6 +154,7 @@ class ProductLoops {
   [[gnu::flatten]] static void broadcasts(const Tile& t) {
     constexpr int count = Rows * Batches;
     const simd::Partial last{t.columns - (Batches - 1) * lanes};
+    const bool prefetches = t.prefetches;
     for (Index first = 0; first < (Rows > 2 ? t.rows : 1); first += Rows) {
       const auto row = [&](int i) {
         return Rows <= 2 ? i : i == 0 ? first : std::min(first + i, t.rows - 1);
@@ -163,19 +171,30 @@ class ProductLoops {
           sums[s] = load<T, Batches>(t.start + row(s / Batches) * t.start_row, s % Batches, last);
         }
       }
-      const std::byte* right = t.right;
-      for (Index k = 0; k < t.depth; opaque_add(k, 1), right += t.right_stride) {
-        const Index offset = t.depth_steps[k] * t.left_depth;
+      for (int i = 0; i < Rows && Batches == widest && t.accumulates; opaque_add(i, 1)) {
+        prefetch<Batches * lanes * size>(t.out + row(i) * t.out_row);
+      }
+      const auto step = [&](Index offset, const std::byte* right) {
+        if (Batches == widest && prefetches)
+          prefetch<Batches * lanes * sizeof(Right)>(moved_by(right, 8 * cache_line));
         Batch across[Batches];
 #pragma GCC unroll 4
         for (int w = 0; w < Batches; ++w) {
-          constexpr Index bytes = lanes * sizeof(Right);
-          if (Batches == widest && w * bytes % cache_line == 0)
-            __builtin_prefetch(moved_by(right, 8 * cache_line + w * bytes));
           across[w] = load<Right, Batches>(right, w, last);
         }
         add_products<Rows>(sums, across,
                            [&](int i) { return Batch(load_element<T>(left[i] + offset)); });
+      };
+      // A narrow tile would notice the loads from tables that only count.
+      if (Batches < widest && t.depth_steps == t.right_steps) {
+        const Index down = t.left_depth, stride = t.right_stride;
+        const std::byte* right = t.right;
+        for (Index k = t.depth, offset = 0; k > 0;
+             opaque_add(k, -1), opaque_add(offset, down), right += stride)
+          step(offset, right);
+      } else {
+        for (Index k = 0; k < t.depth; opaque_add(k, 1))
+          step(t.depth_steps[k] * t.left_depth, t.right + t.right_steps[k] * t.right_stride);
       }
       std::byte* out[Rows];
 #pragma GCC unroll 8

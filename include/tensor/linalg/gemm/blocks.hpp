@@ -14,7 +14,7 @@ inline constexpr auto counting = [] {
   return numbers;
 }();
 
-WEFT_INLINE Tile tile_of(const Gemm& g) {
+[[gnu::noinline]] inline Tile tile_of(const Gemm& g) {
   const bool indexed = g.row_offsets != nullptr;
   return {g.out.rows,
           g.out.columns,
@@ -25,7 +25,10 @@ WEFT_INLINE Tile tile_of(const Gemm& g) {
           indexed ? 1 : g.left.row,
           indexed ? 1 : g.left.column,
           g.right.data,
-          g.by_dots ? g.right.column : g.right.row,
+          g.by_dots                    ? g.right.column
+          : g.right_offsets != nullptr ? 1
+                                       : g.right.row,
+          g.right_offsets != nullptr ? g.right_offsets : counting.data(),
           g.out.data,
           g.out.row,
           g.out.column,
@@ -61,7 +64,8 @@ WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
 }
 
 /// Runs a tile of any width, whose panels of `right` lie `panel_bytes` apart. It uses the tile up.
-WEFT_INLINE void run_panels(const ProductKernels& kernels, Tile& tile, Index panel_bytes) {
+[[gnu::noinline]] inline void run_panels(const ProductKernels& kernels, Tile& tile,
+                                         Index panel_bytes) {
   const Index bytes = kernels.width * kernels.size;
   for (Index left = tile.columns;; tile.right += panel_bytes, tile.out += bytes) {
     tile.columns = std::min(left, kernels.width);
@@ -71,18 +75,25 @@ WEFT_INLINE void run_panels(const ProductKernels& kernels, Tile& tile, Index pan
   }
 }
 
-/// Runs a product that needs neither blocks nor copies; false for any other.
-WEFT_INLINE bool multiply_in_place(const Gemm& g) {
+/// Whether a product needs neither blocks nor copies.
+inline bool runs_in_place(const Gemm& g) {
   const ProductKernels& kernels = *g.kernels;
-  const bool fits =
-      g.by_dots ? g.left.column == kernels.size
-                : g.right.column == kernels.right_size && g.out.column == kernels.size &&
-                      g.depth() <= tuning::product_run && g.out.rows <= tuning::product_run / 2 &&
-                      g.depth() * g.right.row <= tuning::product_in_place_bytes;
-  if (!fits) return false;
+  if (g.by_dots) return g.left.column == kernels.size;
+  return g.right.column == kernels.right_size && g.out.column == kernels.size &&
+         g.depth() <= tuning::product_run && g.out.rows <= tuning::small_product &&
+         g.depth() * g.right.row <= tuning::product_in_place_bytes;
+}
+
+/// Runs `count` such products, whose left, right and result lie `steps` bytes apart.
+[[gnu::noinline]] inline void multiply_in_place(const Gemm& g, Index count = 1,
+                                                const std::array<Index, 3>& steps = {}) {
+  const ProductKernels& kernels = *g.kernels;
   Tile tile = tile_of(g);
-  g.by_dots ? kernels.dots(tile) : run_panels(kernels, tile, kernels.width * kernels.right_size);
-  return true;
+  for (Index i = 0; i < count; opaque_add(i, 1), tile.left += steps[0]) {
+    tile.right = g.right.data + i * steps[1], tile.out = g.out.data + i * steps[2],
+    tile.columns = g.out.columns;
+    g.by_dots ? kernels.dots(tile) : run_panels(kernels, tile, kernels.width * kernels.right_size);
+  }
 }
 
 /// Copies a matrix into panels of `width` columns, each row-major.
@@ -117,7 +128,7 @@ WEFT_INLINE bool multiply_in_place(const Gemm& g) {
 
 /// With few rows, packing `right` would cost as much as using it. It is read where it is, a few of
 /// its rows at a time, while the sums wait in scratch.
-inline void sweep_run(const Gemm& g, Scratch& scratch) {
+[[gnu::noinline]] inline void sweep_run(const Gemm& g, Scratch& scratch) {
   const ProductKernels& kernels = *g.kernels;
   const Index row = round_up(g.out.columns * kernels.size, 2 * cache_line) + cache_line;
   std::byte* const sums = scratch.take(g.out.rows * row);
@@ -135,7 +146,7 @@ inline void sweep_run(const Gemm& g, Scratch& scratch) {
 }
 
 /// A block of `right` stays in the second-level cache, and a few rows of `left` in the first.
-inline void packed_run(const Gemm& g, Scratch& scratch) {
+[[gnu::noinline]] inline void packed_run(const Gemm& g, Scratch& scratch) {
   constexpr Index height = 48;
   const ProductKernels& kernels = *g.kernels;
   const Index size = kernels.size, depth = g.depth(), columns = g.out.columns;
@@ -158,7 +169,8 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
     const Index rest = g.out.rows - i;
     rows = rest < step + 3 && !packs_left ? rest : std::min(rest, step);
     Tile tile = tile_of(g.block(i, 0, rows, columns));
-    if (packs_right) tile.right = right, tile.right_stride = width * kernels.right_size;
+    if (packs_right)
+      tile.prefetches = false, tile.right = right, tile.right_stride = width * kernels.right_size;
     if (packs_left) {
       if (i % most == 0)
         pack_panels(*g.element, left, g.left.block(i, 0, most, depth).transposed(), height);
@@ -171,7 +183,7 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
 
 /// A product on the calling thread.
 [[gnu::noinline]] inline void multiply_blocks(const Gemm& g, Scratch& scratch) {
-  if (multiply_in_place(g)) return;
+  if (runs_in_place(g)) return multiply_in_place(g);
   const Scratch::Scope scope(scratch);
   const ProductKernels& kernels = *g.kernels;
   const Index size = kernels.size, m = g.out.rows, n = g.out.columns, depth = g.depth();
@@ -181,7 +193,7 @@ inline void packed_run(const Gemm& g, Scratch& scratch) {
   if (g.by_dots) {
     Gemm packed = g;
     copy_matrix(*g.element, packed.left = dense(m, depth), g.left);
-    return multiply_blocks(packed, scratch);
+    return multiply_in_place(packed);
   }
   const bool sweeps =
       m <= tuning::few_rows && g.right.column == kernels.right_size && g.right.row > 1024;

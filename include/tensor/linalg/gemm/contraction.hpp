@@ -20,14 +20,14 @@ struct ProductAxes {
 };
 
 /// `box` with one index on each axis but `axes`.
-inline Box only(Box box, AxisSet axes) {
-  for (int axis = 0; axis < box.rank; ++axis) {
+[[gnu::noinline]] inline Box only(Box box, AxisSet axes) {
+  for (const int axis : Below(box.rank)) {
     if (!contains(axes, axis)) box.extent[axis] = 1;
   }
   return box;
 }
 
-inline Index size_on(const Box& box, AxisSet axes) {
+[[gnu::noinline]] inline Index size_on(const Box& box, AxisSet axes) {
   Index size = 1;
   for (; axes != 0; axes &= axes - 1) size *= box.extent[std::countr_zero(axes)];
   return size;
@@ -51,7 +51,9 @@ class Contraction {
     for (const int axis : Below(space.rank)) moving |= AxisSet{space.extent[axis] > 1} << axis;
     const AxisSet depth = axes.depth() & moving;
     const AxisSet rows = matrix_axes(axes.rows() & moving, memories[left], depth);
-    const AxisSet columns = matrix_axes(axes.columns() & moving, memories[right], depth);
+    AxisSet columns = matrix_axes(axes.columns() & moving, memories[right], depth);
+    by_lines_ = suits_lines(columns, depth);
+    if (by_lines_) columns = 1U << last(columns);
     forms_ = {{{axes.left | depth, rows, depth},
                {axes.right | depth, depth, columns},
                {axes.out, rows, columns}}};
@@ -66,11 +68,11 @@ class Contraction {
 
   /// Writes the product, times `*factor`, to `out`, or adds it.
   [[gnu::noinline]] void run(const void* factor, bool accumulates, Scratch& scratch) {
-    const bool indexed = choose_indexed();
+    const bool indexed = !by_lines_ && choose_indexed();
     if (!in_place(left) && !indexed) pack(left, true, scratch);
-    if (!in_place(right)) pack(right, true, scratch, indexed);
+    if (!in_place(right) && !by_lines_) pack(right, true, scratch, indexed);
     const Strided destination = memories_[out];
-    if (!in_place(out)) pack(out, accumulates, scratch, indexed);
+    if (!in_place(out)) pack(out, accumulates, scratch, indexed || by_lines_);
     Gemm gemm{matrix(left),
               matrix(right),
               matrix(out),
@@ -81,10 +83,15 @@ class Contraction {
               memories_[right].element};
     if (indexed) {
       gemm.left.row = gemm.left.column = 0;
-      gemm.row_offsets = offsets(forms_[left].down, scratch);
-      gemm.depth_offsets = offsets(forms_[left].across, scratch);
+      gemm.row_offsets = offsets(left, forms_[left].down, scratch);
+      gemm.depth_offsets = offsets(left, forms_[left].across, scratch);
     }
-    if (gemm.orient(whole_)) std::swap(memories_[left], memories_[right]);
+    if (by_lines_) {
+      gemm.right.row = 0;
+      gemm.right_offsets = offsets(right, forms_[right].down, scratch);
+    } else if (gemm.orient(whole_)) {
+      std::swap(memories_[left], memories_[right]);
+    }
     multiply_all(gemm, scratch);
     if (!in_place(out)) copy(only(space_, forms_[out].varies), destination, memories_[out]);
   }
@@ -100,7 +107,7 @@ class Contraction {
   static int last(AxisSet axes) { return static_cast<int>(std::bit_width(axes >> 1)); }
 
   /// The longest tail of `axes` whose elements are evenly spaced in `memory`.
-  AxisSet even_tail(AxisSet axes, const Strided& memory) const {
+  [[gnu::noinline]] AxisSet even_tail(AxisSet axes, const Strided& memory) const {
     AxisSet tail = 0;
     for (Index axis = last(axes), next = 0; axes != tail; axis = last(axes & ~tail)) {
       if (tail != 0 && memory.stride[axis] != next) break;
@@ -125,11 +132,23 @@ class Contraction {
            matrix(memory, down, across).is_regular(memory.element->size);
   }
 
+  /// Whether lanes should lie along the contiguous lines of a right operand that is no matrix, such
+  /// as the rows of an image. With few filters, a copy of its windows would cost more than their
+  /// use.
+  bool suits_lines(AxisSet columns, AxisSet depth) const {
+    const int line = last(columns);
+    return columns != 0 && whole_.rows <= tuning::few_rows && whole_.depth <= tuning::product_run &&
+           space_.extent[line] > most_dotted_columns(kernels_) &&
+           memories_[right].stride[line] == kernels_.right_size &&
+           memories_[out].stride[line] == kernels_.size &&
+           !is_matrix(memories_[right], depth, columns);
+  }
+
   /// Whether an operand is read through tables, which takes it to the left. The other operand
   /// must be wide enough to fill the lanes, since those lie along it.
   bool choose_indexed() {
     if (kernels_.right_size != kernels_.size) return false;
-    const Index wide = 3 * kernels_.lanes / 4;
+    const Index wide = most_dotted_columns(kernels_);
     const bool left_suits = !in_place(left) && whole_.columns > wide;
     const bool right_suits = !in_place(right) && whole_.rows > wide;
     if (right_suits && (!left_suits || sparsity(right) < sparsity(left))) {
@@ -142,7 +161,7 @@ class Contraction {
   }
 
   /// The bytes that an operand spans, for each of its elements. It is least for windows.
-  double sparsity(Array array) const {
+  [[gnu::noinline]] double sparsity(Array array) const {
     const AxisSet axes = forms_[array].down | forms_[array].across;
     Index span = 0;
     for (const int axis : Below(space_.rank)) {
@@ -152,14 +171,14 @@ class Contraction {
     return static_cast<double>(span) / static_cast<double>(size_on(space_, axes));
   }
 
-  /// Where each index of some axes lies in the left operand, in row-major order.
-  const Index* offsets(AxisSet axes, Scratch& scratch) const {
+  /// Where each index of some axes lies in an operand, in row-major order.
+  [[gnu::noinline]] const Index* offsets(Array array, AxisSet axes, Scratch& scratch) const {
     const auto table = scratch.array<Index>(size_on(space_, axes));
     table[0] = 0;
     Index known = 1;
     for (int axis = space_.rank - 1; axis >= 0; --axis) {
       if (!contains(axes, axis)) continue;
-      const Index stride = memories_[left].stride[axis], all = known * space_.extent[axis];
+      const Index stride = memories_[array].stride[axis], all = known * space_.extent[axis];
       for (Index i = known; i < all; opaque_add(i, 1)) table[i] = table[i - known] + stride;
       known = all;
     }
@@ -168,7 +187,8 @@ class Contraction {
 
   /// Those of the result's axes in `group` that go into one matrix. The others become loops, where
   /// that saves a copy and leaves enough rows.
-  AxisSet matrix_axes(AxisSet group, const Strided& operand, AxisSet depth) const {
+  [[gnu::noinline]] AxisSet matrix_axes(AxisSet group, const Strided& operand,
+                                        AxisSet depth) const {
     if (std::popcount(group) <= 1) return group;
     const AxisSet in_out = even_tail(group, memories_[out]);
     const AxisSet in_both = even_tail(in_out, operand);
@@ -182,7 +202,7 @@ class Contraction {
   }
 
   /// How well a copy from `memory` goes if `axes` are innermost.
-  double appeal(const Strided& memory, AxisSet axes) const {
+  [[gnu::noinline]] double appeal(const Strided& memory, AxisSet axes) const {
     if (axes == 0) return 0;
     const auto step = static_cast<double>(magnitude(memory.stride[last(axes)]));
     return static_cast<double>(std::min<Index>(size_on(space_, even_tail(axes, memory)), 64)) /
@@ -230,14 +250,15 @@ class Contraction {
     const Index count = nest.extent[inner];
     const std::array steps{walked[left].stride[inner], walked[right].stride[inner],
                            walked[out].stride[inner]};
-    const auto each = threads_for(gemm.work()) > 1 ? multiply : multiply_blocks;
+    const bool is_short = threads_for(gemm.work()) == 1;
     nest.walk(inner, [&] {
-      const bool in_lanes = suits_lanes(gemm, count);
-      for (Index i = 0; i < (in_lanes ? 1 : count); ++i) {
-        gemm.left.data = walked[left].data + i * steps[left];
-        gemm.right.data = walked[right].data + i * steps[right];
-        gemm.out.data = walked[out].data + i * steps[out];
-        in_lanes ? multiply_in_lanes(gemm, count, steps, scratch) : each(gemm, scratch);
+      gemm.left.data = walked[left].data, gemm.right.data = walked[right].data,
+      gemm.out.data = walked[out].data;
+      if (suits_lanes(gemm, count)) return multiply_in_lanes(gemm, count, steps, scratch);
+      if (is_short && runs_in_place(gemm)) return multiply_in_place(gemm, count, steps);
+      for (Index i = 0; i < count; ++i) {
+        multiply(gemm, scratch);
+        gemm.left.data += steps[left], gemm.right.data += steps[right], gemm.out.data += steps[out];
       }
     });
   }
@@ -248,6 +269,7 @@ class Contraction {
   GemmShape whole_;
   std::array<Form, 3> forms_;
   AxisSet loops_;
+  bool by_lines_;
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -20,6 +20,35 @@ struct DirectProduct {
   bool accumulates;
 };
 
+template <class T>
+[[gnu::noinline]] bool try_multiply_any(const DirectProduct& p) {
+  constexpr Index size = sizeof(T);
+  const auto matrix = [](const DirectProduct::Array& a, Index rows, Index columns) {
+    return MatrixMemory::of(a.data, rows, columns, a.row * size, a.column * size, size);
+  };
+  Gemm g{matrix(p.left, p.rows, p.depth),
+         matrix(p.right, p.depth, p.columns),
+         matrix(p.out, p.rows, p.columns),
+         p.factor,
+         p.accumulates,
+         &product_kernels<T>,
+         &erased<T>,
+         &erased<T>};
+  const auto range = [](const MatrixMemory& a) {
+    const Index shape[] = {a.rows, a.columns}, strides[] = {a.row, a.column};
+    return Region{a.data, size, 1, shape, strides}.range();
+  };
+  if (p.rows == 0 || p.columns == 0 || p.depth == 0 || p.depth > tuning::product_leaf ||
+      !g.out.is_regular(size) || range(g.left).meets(range(g.out)) ||
+      range(g.right).meets(range(g.out))) {
+    return false;
+  }
+  g.orient({p.rows, p.columns, p.depth});
+  Scratch scratch;
+  multiply(g, scratch);
+  return true;
+}
+
 /// `x`, in a register of its own. GCC would load several numbers as one vector, which must wait
 /// until the stores of all of them have reached the cache.
 template <class X>
@@ -28,47 +57,66 @@ WEFT_INLINE X singly(X x) {
   return x;
 }
 
-/// `Here` takes only a product that is small and needs no scratch, and keeps it in registers.
-template <class T, bool Here, int LeftRank = 2, int RightRank = 2>
-WEFT_INLINE bool multiply_directly(const DirectProduct& p) {
+/// Runs a product without plans; false, with nothing written, if it is empty or deep, or if its
+/// result overlaps an operand. Small row-major arrays go straight to the kernel that `Gemm` would
+/// choose for them.
+template <class T, int LeftRank, int RightRank>
+[[gnu::noinline]] bool try_multiply(const DirectProduct& p) {
   constexpr Index size = sizeof(T);
+  constexpr const ProductKernels& kernels = product_kernels<T>;
   const Index m = LeftRank == 1 ? 1 : singly(p.rows), n = RightRank == 1 ? 1 : singly(p.columns),
               k = singly(p.depth);
-  const auto matrix = [](const DirectProduct::Array& a, Index rows,
-                         Index columns) WEFT_INLINE_LAMBDA {
-    return MatrixMemory::of(singly(a.data), rows, columns, singly(a.row) * size,
-                            singly(a.column) * size, size);
+  const auto is_plain = [](const DirectProduct::Array& a, Index rows,
+                           Index columns) WEFT_INLINE_LAMBDA {
+    return (columns == 1 || a.column == 1) && (rows == 1 || a.row >= columns);
   };
-  Gemm g{matrix(p.left, m, k), matrix(p.right, k, n), matrix(p.out, m, n), singly(p.factor),
-         p.accumulates,        &product_kernels<T>,   &erased<T>,          &erased<T>};
-  const auto range = [](const MatrixMemory& a) WEFT_INLINE_LAMBDA {
-    const Index shape[] = {a.rows, a.columns}, strides[] = {a.row, a.column};
-    return Region{a.data, size, 1, shape, strides}.range();
+  const auto ends_before = [](const DirectProduct::Array& a, Index rows, Index columns,
+                              const void* other) WEFT_INLINE_LAMBDA {
+    return !std::less<>()(other, static_cast<const T*>(a.data) + (rows - 1) * a.row + columns);
   };
-  if (m == 0 || n == 0 || k == 0 || k > tuning::product_leaf || !g.out.is_regular(size) ||
-      range(g.left).meets(range(g.out)) || range(g.right).meets(range(g.out))) {
-    return false;
+  const auto is_operand = [&](const DirectProduct::Array& a, Index rows,
+                              Index columns) WEFT_INLINE_LAMBDA {
+    return is_plain(a, rows, columns) &&
+           (ends_before(a, rows, columns, p.out.data) || ends_before(p.out, m, n, a.data));
+  };
+  const bool by_dots = suits_dots(n, k, most_dotted_columns(kernels));
+  if (static_cast<std::uint64_t>((m - 1) | (n - 1) | (k - 1)) >= tuning::small_product ||
+      !is_plain(p.out, m, n) || !is_operand(p.left, m, k) || !is_operand(p.right, k, n) ||
+      (by_dots && (n > 1 || p.right.row != 1))) [[unlikely]] {
+    return try_multiply_any<T>(p);
   }
-  g.orient({m, n, k});
-  if constexpr (Here) {
-    return m * n * k <= static_cast<Index>(tuning::parallel_work) / 4 && multiply_in_place(g);
+  const std::byte *const left = bytes_at(singly(p.left.data)), *const right =
+                                                                   bytes_at(singly(p.right.data));
+  const Index left_row = singly(p.left.row) * size, out_row = singly(p.out.row) * size;
+  Tile tile{m,
+            n,
+            k,
+            left,
+            counting.data(),
+            counting.data(),
+            left_row,
+            size,
+            right,
+            singly(p.right.row) * size,
+            counting.data(),
+            bytes_at(singly(p.out.data)),
+            out_row,
+            size,
+            singly(p.factor),
+            p.accumulates,
+            false,
+            nullptr,
+            0};
+  if (by_dots) {
+    tile.rows = 1, tile.columns = m, tile.out_column = out_row;
+    tile.left = right, tile.right = left, tile.right_stride = left_row;
+    kernels.dots(tile);
+  } else if (n <= kernels.width) {
+    run_panel(kernels, tile);
   } else {
-    Scratch scratch;
-    multiply(g, scratch);
-    return true;
+    run_panels(kernels, tile, kernels.width * size);
   }
-}
-
-template <class T>
-[[gnu::noinline]] bool multiply_with_scratch(const DirectProduct& p) {
-  return multiply_directly<T, false>(p);
-}
-
-/// Runs a product without plans; false, with nothing written, if it is empty or deep, or if its
-/// result overlaps an operand.
-template <class T, int LeftRank, int RightRank>
-[[gnu::noinline, gnu::flatten]] bool try_multiply(const DirectProduct& p) {
-  return multiply_directly<T, true, LeftRank, RightRank>(p) || multiply_with_scratch<T>(p);
+  return true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -12,28 +12,28 @@ struct MatrixMemory {
   Index row, column;
 
   /// An axis of one element counts as contiguous.
-  WEFT_INLINE static MatrixMemory of(const void* data, Index rows, Index columns, Index row,
-                                     Index column, Index element_size) {
+  static MatrixMemory of(const void* data, Index rows, Index columns, Index row, Index column,
+                         Index element_size) {
     return {bytes_at(data), rows, columns, rows > 1 ? row : element_size,
             columns > 1 ? column : element_size};
   }
 
   /// Whether its rows or its columns are contiguous, and lie in order.
-  WEFT_INLINE bool is_regular(Index element_size) const {
+  bool is_regular(Index element_size) const {
     return (column == element_size && (rows == 1 || row >= columns * element_size)) ||
            (row == element_size && (columns == 1 || column >= rows * element_size));
   }
 
-  WEFT_INLINE std::byte* at(Index i, Index j) const { return data + i * row + j * column; }
-  WEFT_INLINE MatrixMemory transposed() const { return {data, columns, rows, column, row}; }
+  std::byte* at(Index i, Index j) const { return data + i * row + j * column; }
+  MatrixMemory transposed() const { return {data, columns, rows, column, row}; }
 
   MatrixMemory block(Index i, Index j, Index height, Index width) const {
     return {at(i, j), std::min(height, rows - i), std::min(width, columns - j), row, column};
   }
 };
 
-inline void copy_matrix(const ErasedElement& element, const MatrixMemory& to,
-                        const MatrixMemory& from) {
+[[gnu::noinline]] inline void copy_matrix(const ErasedElement& element, const MatrixMemory& to,
+                                          const MatrixMemory& from) {
   if (to.column == element.size || to.row != element.size) {
     element.copy(
         {to.data, from.data, to.rows, to.columns, to.row, to.column, from.row, from.column});
@@ -41,6 +41,15 @@ inline void copy_matrix(const ErasedElement& element, const MatrixMemory& to,
     copy_matrix(element, to.transposed(), from.transposed());
   }
 }
+
+/// Whether `count` dot products for each line of the other operand beat a tile. Adding up the lanes
+/// of one takes as long as about 50 of its terms.
+constexpr bool suits_dots(Index count, Index depth, Index most) {
+  return count <= most && depth >= 8 * count;
+}
+
+/// More columns than this fill the lanes of a tile well enough.
+constexpr Index most_dotted_columns(const ProductKernels& kernels) { return 3 * kernels.lanes / 4; }
 
 /// The extents of a product.
 struct GemmShape {
@@ -62,8 +71,10 @@ struct Gemm {
   bool streams = false;
   /// If not null, the bytes from `left.data` to each row and each column. Its strides are then 0.
   const Index *row_offsets = nullptr, *depth_offsets = nullptr;
+  /// The same for the rows of `right`, in a product that runs in place.
+  const Index* right_offsets = nullptr;
 
-  WEFT_INLINE Index depth() const { return left.columns; }
+  Index depth() const { return left.columns; }
 
   /// A batch of products takes about as long as a simple operation on a few elements.
   double work() const {
@@ -72,7 +83,7 @@ struct Gemm {
   }
 
   /// The product that gives one block of `out`.
-  Gemm block(Index i, Index j, Index height, Index width) const {
+  [[gnu::noinline]] Gemm block(Index i, Index j, Index height, Index width) const {
     Gemm part = *this;
     part.left = left.block(i, 0, height, depth());
     part.right = right.block(0, j, depth(), width);
@@ -82,7 +93,7 @@ struct Gemm {
   }
 
   /// The product over a part of the depth.
-  Gemm slice(Index k, Index count) const {
+  [[gnu::noinline]] Gemm slice(Index k, Index count) const {
     Gemm part = *this;
     part.left = left.block(0, k, left.rows, count);
     part.right = right.block(k, 0, count, right.columns);
@@ -93,16 +104,14 @@ struct Gemm {
 
   /// Chooses the kernel, and transposes the product if that suits it; true if it has. The kernel
   /// decides the order of the sums, so it follows the `whole` of which this may be a block.
-  WEFT_INLINE bool orient(const GemmShape& whole) {
+  [[gnu::noinline]] bool orient(const GemmShape& whole) {
     const Index size = kernels->size;
     const bool may_turn = row_offsets == nullptr && kernels->right_size == size;
-    // Adding up the lanes of a dot product takes as long as about 50 of its terms.
-    const auto few = [&](Index count, Index most)
-                         WEFT_INLINE_LAMBDA { return count <= most && whole.depth >= 8 * count; };
     const bool dots = row_offsets == nullptr && right.row == kernels->right_size &&
-                      few(whole.rows, tuning::few_rows);
+                      suits_dots(whole.rows, whole.depth, tuning::few_rows);
     const bool turned_dots = may_turn && left.column == size &&
-                             few(whole.columns, dots ? whole.rows - 1 : 3 * kernels->lanes / 4);
+                             suits_dots(whole.columns, whole.depth,
+                                        dots ? whole.rows - 1 : most_dotted_columns(*kernels));
     by_dots = dots || turned_dots;
     streams = (turned_dots ? whole.rows : whole.columns) >
                   tuning::product_block_bytes / tuning::product_run / size ||
@@ -125,8 +134,8 @@ struct Gemm {
 
  private:
   /// In lanes of products, idle ones included. Transposing an element costs about 10 of them.
-  [[gnu::noinline]] static double cost(const ProductKernels& of, Index rows, Index columns,
-                                       Index depth, Index right_column, Index out_column) {
+  static double cost(const ProductKernels& of, Index rows, Index columns, Index depth,
+                     Index right_column, Index out_column) {
     const auto m = static_cast<double>(rows), n = static_cast<double>(columns),
                k = static_cast<double>(depth);
     const auto lanes = static_cast<double>((columns + of.lanes - 1) & -of.lanes);

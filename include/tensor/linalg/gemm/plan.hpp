@@ -12,7 +12,7 @@ struct ProductOperand {
   const int* axes;
 
   /// Its axes that are not broadcast.
-  AxisSet varies() const {
+  [[gnu::noinline]] AxisSet varies() const {
     AxisSet set = 0;
     for (int axis = 0; axis < plan->rank(); ++axis) {
       if (plan->shape()[axis] != 1) set |= 1U << axes[axis];
@@ -28,7 +28,7 @@ struct ProductOperand {
     return axis;
   }
 
-  Box part(const Box& space) const {
+  [[gnu::noinline]] Box part(const Box& space) const {
     Box box(plan->shape());
     for (int axis = 0; axis < box.rank; ++axis) {
       if (box.extent[axis] == 1) continue;
@@ -39,7 +39,7 @@ struct ProductOperand {
   }
 
   /// Its elements, with a stride for each axis of `space`.
-  Strided read(const Box& space, Scratch& scratch) const {
+  [[gnu::noinline]] Strided read(const Box& space, Scratch& scratch) const {
     const Strided own = read_part(part(space), scratch);
     Strided memory{own.data, own.element};
     for (int axis = 0; axis < plan->rank(); ++axis) {
@@ -171,7 +171,7 @@ class ProductPlan final : public Plan {
     Index per_leaf;
   };
 
-  bool is_stored(int side, const Box& space) const {
+  [[gnu::noinline]] bool is_stored(int side, const Box& space) const {
     const ProductOperand& operand = operands_[side];
     return operand.plan->role() != Role::other || operand.plan->lends(operand.part(space)).granted;
   }
@@ -186,7 +186,7 @@ class ProductPlan final : public Plan {
     const AxisSet own = larger_ == Contraction::left ? axes_.rows() : axes_.columns();
     const AxisSet other = (axes_.rows() | axes_.columns()) & ~own;
     Box tile = space;
-    const auto limit = [&](AxisSet axes, Index count) {
+    const auto limit = [&](AxisSet axes, Index count) __attribute__((noinline)) {
       const Dims extent = tile_extents(only(space, axes), Dims{}, std::max<Index>(count, 1));
       for (const int axis : Below(space.rank)) {
         if (contains(axes, axis)) tile.extent[axis] = extent[axis];
@@ -213,8 +213,8 @@ class ProductPlan final : public Plan {
   }
 
   /// Sums `count` slices into `out`, in a tree that depends on their number alone.
-  void sum_slices(const Slices& slices, Index first, Index count, const Strided& out,
-                  bool accumulates, Scratch& scratch) const {
+  [[gnu::noinline]] void sum_slices(const Slices& slices, Index first, Index count,
+                                    const Strided& out, bool accumulates, Scratch& scratch) const {
     const Index leaves = ceil_div(count, slices.per_leaf);
     if (leaves == 1) {
       for (Index k = 0; k < count; ++k) {
@@ -271,11 +271,10 @@ class ProductPlan final : public Plan {
   const void* factor_;
 };
 
-[[gnu::noinline]] inline Stage& product_plan(std::span<const Index> shape,
-                                             std::span<const Index> depth, ProductOperand left,
-                                             ProductOperand right, Plan* addend,
-                                             const ProductKernels& kernels, const void* factor,
-                                             const Identity& identity, Scratch& scratch) {
+WEFT_ENGINE Stage& product_plan(std::span<const Index> shape, std::span<const Index> depth,
+                                ProductOperand left, ProductOperand right, Plan* addend,
+                                const ProductKernels& kernels, const void* factor,
+                                const Identity& identity, Scratch& scratch) {
   auto& plan =
       scratch.make<ProductPlan>(shape, depth, left, right, addend, kernels, factor, scratch);
   auto& stage = scratch.make<Stage>(plan, identity, 0);
