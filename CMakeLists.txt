@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(weft VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Lazy tensor formulas that compile to fused, vectorised, threaded loops")
 
-option(WEFT_USE_BLAS "Route the products of weft::linalg to the system BLAS" OFF)
+option(WEFT_USE_BLAS "Let the decompositions of weft::linalg use the system BLAS" OFF)
 option(WEFT_USE_FFTW "Route the long Fourier transforms of weft::linalg to FFTW" OFF)
 option(WEFT_INSTALL "Give Weft install and package rules" ${PROJECT_IS_TOP_LEVEL})
 

@@ -83,7 +83,7 @@ class Model {
     const Heads queries = rotated(split(linear(x, name + "q_proj"))) / std::sqrt(head_);
     const auto scores = matmul(queries, matrix_transpose(keys(_, _, all, _)));
     const auto earlier = arange(end) <= arange(seen_, end)(_, newaxis);
-    // This is computed in blocks of rows, so all the scores never exist at once.
+    // A long prompt goes through this in blocks of rows, so its scores are never all stored.
     const Heads mixed = matmul(softmax(where(earlier, scores, -INFINITY)), values(_, _, all, _));
     return linear(Rows(reshape(permute_dims(mixed, {2, 0, 1, 3}), {count, -1})), name + "o_proj");
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Products, convolution, solvers and Eigen interop. Needs Eigen.
+// Products, solvers and Eigen interop. Needs Eigen.
 
 #include <tensor/interop/eigen.hpp>
 #include <tensor/linalg/factorizations.hpp>

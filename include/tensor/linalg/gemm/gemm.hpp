@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/core/strided.hpp>
+#include <expr/core/tuning.hpp>
 #include <expr/kernels/product.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
