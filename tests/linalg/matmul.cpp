@@ -244,4 +244,21 @@ BOOST_AUTO_TEST_CASE(a_stack_of_small_products_has_the_bits_of_each_alone) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(weights_may_be_scaled_by_blocks) {
+  for (const auto& [rows, blocks, block] :
+       {Shape<3>{1, 3, 32}, {2, 300, 16}, {7, 2, 64}, {2, 5, 24}, {20, 4, 32}}) {
+    const Tensor<std::int8_t, 3> bytes = sample<std::int8_t>({19, blocks, block}, 1);
+    Tensor<float, 3> scales = sample<float>({19, blocks, 1}, 2);
+    const Matrix x = sample<float>({rows, blocks * block}, 3);
+    const auto w = reshape(bytes * scales, {19, -1});
+    const Matrix expected = naive_product(x, Matrix(transpose(w)));
+    BOOST_TEST(values(matmul(x, transpose(w))) == values(expected));
+    BOOST_TEST(values(matmul(x(_, range(3, _)), transpose(w(_, range(3, _))))) ==
+               values(naive_product(x(_, range(3, _)), Matrix(transpose(w(_, range(3, _)))))));
+    const auto over_the_scales = flip(ravel(scales)(range(0, 19)), 0);
+    over_the_scales = matmul(w, x(0, _));
+    BOOST_TEST(values(over_the_scales) == values(expected(0, _)));
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

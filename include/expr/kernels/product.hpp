@@ -10,10 +10,15 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-template <class T, class Right>
+template <class T, class Right, bool Scaled = false>
 class ProductLoops {
  public:
-  static constexpr ProductKernels kernels() {
+  /// A scaled operand must take the way of dot products.
+  static constexpr ProductKernels kernels() requires Scaled {
+    return {size, sizeof(Right), lanes, widest * lanes, {}, dots, nullptr, add};
+  }
+
+  static constexpr ProductKernels kernels() requires(!Scaled) {
     ProductKernels all{size, sizeof(Right), lanes, widest * lanes, {}, dots, stacks, add};
     all.broadcasts[1][widest - 1] = broadcasts<2, widest>;
     [&]<int... I>(Ints<I...> /*batches*/) {
@@ -192,13 +197,19 @@ class ProductLoops {
     Batch sums[count];
 #pragma GCC unroll 32
     for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
+    const BlockScales scales = Scaled ? *t.scales : BlockScales{};
     const auto step = [&](Index k, auto covered) {
       if (t.prefetches) next.advance<Columns * lanes * sizeof(Right)>();
       Batch across[Columns];
 #pragma GCC unroll 8
       for (int j = 0; j < Columns; ++j) {
-        across[j] = simd::convert<T>(
-            simd::load<Right, lanes>(right[j] + k * Index{sizeof(Right)}, covered));
+        const std::byte* const from = right[j] + k * Index{sizeof(Right)};
+        across[j] = simd::convert<T>(simd::load<Right, lanes>(from, covered));
+        if constexpr (Scaled) {
+          across[j] =
+              across[j] *
+              Batch(static_cast<const T*>(scales.values)[(from - scales.first) >> scales.shift]);
+        }
       }
       add_products<Rows>(sums, across, [&](int i) {
         return held(simd::load<T, lanes>(left[i] + k * size, covered));

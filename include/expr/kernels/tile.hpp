@@ -7,6 +7,13 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// A scale for each `2^shift` bytes of the memory that starts at `first`.
+struct BlockScales {
+  const std::byte* first;
+  int shift;
+  const void* values;
+};
+
 /// `out = factor * left * right`, or `+=`, for a few rows or a few columns. Strides are in bytes.
 struct Tile {
   Index rows, columns, depth;
@@ -30,6 +37,8 @@ struct Tile {
   /// If not null, the sums go on from these, which lie `start_row` apart.
   const std::byte* start;
   Index start_row;
+  /// Those of `right`, if the kernels are for one that has them.
+  const BlockScales* scales;
 };
 
 using TileKernel = void (*)(const Tile&);
@@ -51,6 +60,7 @@ struct ProductKernels {
   TileKernel stacks;
   /// Adds the contiguous `right` to one row of `out`.
   TileKernel add;
+  const BlockScales* scales = nullptr;
 };
 
 /// How many of some rows go in tiles of four, and not of six. So 7 rows are 4 and 3.

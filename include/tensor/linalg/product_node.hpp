@@ -4,7 +4,7 @@
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/reductions.hpp>
 #include <tensor/linalg/gemm/direct.hpp>
-#include <tensor/linalg/gemm/plan.hpp>
+#include <tensor/linalg/gemm/narrow.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
@@ -41,13 +41,6 @@ struct Contracting {
     for_each_axis(Depth, [&](int i) WEFT_INLINE_LAMBDA { depth.data()[i] = extent_of(R + i); });
   }
 };
-
-/// Memory of a narrower type, which the kernels can widen as they load it.
-template <class N>
-inline constexpr bool is_widened = false;
-template <class T, int R, class Stored>
-inline constexpr bool is_widened<Map<T, R, Unchanged, Memory<const Stored, R>>> =
-    sizeof(Stored) < sizeof(T) && !Complex<T> && !std::same_as<Stored, bool>;
 
 template <int R, int Depth, class Left, class Right>
 struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
@@ -96,27 +89,37 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     if (product(this->depth) == 0) {
       return addend != nullptr ? *addend : constant_plan(this->shape, zero, scratch);
     }
-    const auto planned = [&](const auto& a, const auto& a_axes, const auto& b, const auto& b_axes,
+    const void* const scale = factor == value_type(1) ? nullptr : &factor;
+    const int *const on_left = this->left_axes.data(), *const on_right = this->right_axes.data();
+    if constexpr (IsQuantised<Right>) {
+      if (Plan* plan =
+              quantised_product(*this, right(), on_right, left(), on_left, addend, scale, scratch))
+        return *plan;
+    } else if constexpr (IsQuantised<Left>) {
+      if (Plan* plan =
+              quantised_product(*this, left(), on_left, right(), on_right, addend, scale, scratch))
+        return *plan;
+    }
+    const auto planned = [&](const auto& a, const int* a_axes, const auto& b, const int* b_axes,
                              const ProductKernels& kernels) -> Plan& {
-      return product_plan(this->shape, this->depth, {&a.plan(scratch), a_axes.data()},
-                          {&b.plan(scratch), b_axes.data()}, addend, kernels,
-                          factor == value_type(1) ? nullptr : &factor, identity, scratch);
+      return product_plan(this->shape, this->depth, {&a.plan(scratch), a_axes},
+                          {&b.plan(scratch), b_axes}, addend, kernels, scale, identity, scratch);
     };
     // If each of its elements is used often, a narrow operand is better widened once, in tiles.
     if constexpr (is_widened<Right>) {
       if (uses_of(right()) <=
           std::min<double>(tuning::few_rows, is_widened<Left> ? uses_of(left()) : HUGE_VAL)) {
-        return planned(left(), this->left_axes, child(right()), this->right_axes,
+        return planned(left(), on_left, child(right()), on_right,
                        product_kernels<value_type, ValueOf<decltype(child(right()))>>);
       }
     }
     if constexpr (is_widened<Left>) {
       if (uses_of(left()) <= tuning::few_rows) {
-        return planned(right(), this->right_axes, child(left()), this->left_axes,
+        return planned(right(), on_right, child(left()), on_left,
                        product_kernels<value_type, ValueOf<decltype(child(left()))>>);
       }
     }
-    return planned(left(), this->left_axes, right(), this->right_axes, product_kernels<value_type>);
+    return planned(left(), on_left, right(), on_right, product_kernels<value_type>);
   }
 
   /// Writes the product to `out`, or adds it. That may be of any size, and overlap the operands.
@@ -154,13 +157,13 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
                  scratch);
   }
 
- private:
   /// How many products each element of an operand is in.
   double uses_of(const auto& operand) const {
     return static_cast<double>(product(this->shape)) * static_cast<double>(product(this->depth)) /
            static_cast<double>(std::max<Index>(1, product(operand.shape)));
   }
 
+ private:
   /// An axis of one element may be broadcast.
   WEFT_INLINE static DirectProduct::Array array(const auto& m, bool turned) {
     const Index first = m.shape[0] == 1 ? 0 : m.strides[0],

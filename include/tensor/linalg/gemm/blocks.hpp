@@ -36,7 +36,8 @@ inline constexpr auto counting = [] {
           g.accumulates,
           g.streams,
           nullptr,
-          0};
+          0,
+          g.kernels->scales};
 }
 
 /// Runs a tile of at most `kernels.width` columns.

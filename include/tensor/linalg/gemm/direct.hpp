@@ -106,7 +106,8 @@ template <class T, int LeftRank, int RightRank>
             p.accumulates,
             false,
             nullptr,
-            0};
+            0,
+            nullptr};
   if (by_dots) {
     tile.rows = 1, tile.columns = m, tile.out_column = out_row;
     tile.left = right, tile.right = left, tile.right_stride = left_row;

@@ -155,6 +155,9 @@ class ProductPlan final : public Plan {
     });
   }
 
+  /// Makes known some memory that the kernels read by themselves.
+  void also_read(TablePlan& table) { adopt(table, 0); }
+
   const char* name() const override { return "product"; }
 
   void prefer(Dims& /*grain*/) const override {}
