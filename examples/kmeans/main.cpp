@@ -53,6 +53,19 @@ Scale load_standardised(Cal& cal, const Cage& cage, const std::vector<std::strin
   return scale;
 }
 
+/// The nearest centroid of each row.
+Tensor<Index, 1> nearest_of(const Tensor<float, 2>& x, const Tensor<float, 2>& centroids) {
+  // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c), so a matrix product orders the distances.
+  const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
+  const Tensor<float, 2> scores = halves(_, newaxis) - matmul(centroids, transpose(x));
+  Tensor<Index, 1> nearest = argmin(scores, 0);
+  // Its terms cancel where centroids are close beside their size, so near ties are measured again.
+  const auto close = flatnonzero(sum(scores <= min(scores, 0) + 1e-5 * max(halves), 0) > 1);
+  const Tensor<float, 2> rows = take(x, close, 0);
+  nearest(close) = argmin(sum(square(rows(_, newaxis, _) - centroids), 2), 1);
+  return nearest;
+}
+
 void cluster(Cal& cal, const Arguments& arguments) {
   const int k = at_least(1, arguments, "clusters");
   const int iterations = at_least(1, arguments, "iterations");
@@ -81,10 +94,8 @@ void cluster(Cal& cal, const Arguments& arguments) {
   Tensor<double, 2> sums = zeros(centroids.shape()), change;
   Tensor<Index, 1> sizes;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
-    // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c). Little cancels, because the mean is off.
-    const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
     all_reduce(cage, std::tie(change, sizes), op::sum) = per_vertex([&](Vertex v) {
-      const Tensor<Index, 1> nearest = argmin(halves - matmul(x[v], transpose(centroids)), 1);
+      const Tensor<Index, 1> nearest = nearest_of(x[v], centroids);
       // Only the rows that change their cluster change its sum.
       const auto moved = flatnonzero(nearest != labels[v]);
       const Tensor<float, 2> movers = take(x[v], moved, 0);

@@ -50,6 +50,12 @@ for column in (1.7e9 + 20 * groups, 1_700_000_000_000_000_000 + 20 * groups,
     assert np.array_equal(np.load("labels.npy"), groups), column[:3]
     assert np.allclose(np.load("centroids.npy").T, [-1.5**0.5, 0, 1.5**0.5], atol=1e-5), column[:3]
 
+# Two of the groups are close beside the spread of all three.
+np.save("uneven.npy", np.array([0.0, 1, 1e5])[groups, None])
+subprocess.run([program, "-k", "3", "-i", "2", "uneven.npy"], capture_output=True, timeout=60,
+               check=True)
+assert np.array_equal(np.load("labels.npy"), groups)
+
 Path("cut.npy").write_bytes(Path("a.npy").read_bytes()[:-1])
 np.save("narrow.npy", np.zeros((5, 3)))
 np.save("few.npy", np.zeros((5, 3)))

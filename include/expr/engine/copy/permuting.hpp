@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/strided.hpp>
+#include <expr/core/tuning.hpp>
 #include <expr/simd/permute.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
