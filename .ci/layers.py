@@ -31,6 +31,7 @@ LAYERS = [
     ["tensor/dist/move"],
     ["tensor/dist/reduce"],
     ["tensor/dist/edges"],
+    ["tensor/dist/global"],
     ["tensor"],
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}

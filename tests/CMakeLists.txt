@@ -53,3 +53,11 @@ foreach(area IN LISTS areas)
     add_area(${area})
   endif()
 endforeach()
+
+if(TARGET test_guarantees AND TARGET weft::mpi AND "guarantees" IN_LIST chosen)
+  target_link_libraries(test_guarantees PRIVATE weft::mpi)
+  set_source_files_properties(guarantees/distributed_trees.cpp PROPERTIES
+    COMPILE_DEFINITIONS WEFT_TEST_MPI SKIP_PRECOMPILE_HEADERS ON)
+  weft_add_mpi_test(guarantees.mpi 3 test_guarantees --run_test=distributed_trees)
+  set_property(TEST guarantees.mpi APPEND PROPERTY ENVIRONMENT WEFT_TEST_ON_MPI=1 WEFT_CASES=300)
+endif()

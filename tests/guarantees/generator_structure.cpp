@@ -38,8 +38,9 @@ Branch Generator::leaf(Kind kind, const Ints& shape) {
   for (Int& value : values.values) value = writing_ ? value : initial_value(kind, value);
   return branch(kind, values, "memory" + where, {}, [=](auto& own, auto& pools, auto& s) -> Plan& {
     const detail::ErasedElement& layout = *element_kind(kind).layout;
-    return memory_plan(own, layout, pools.data(kind) + place.first * layout.size,
-                       place.strides.data(), s);
+    auto& memory = s.template make<detail::MemoryPlan>(
+        own, layout, pools.data(kind) + place.first * layout.size, place.strides.data());
+    return pools.stand_in ? pools.stand_in(memory, s) : memory;
   });
 }
 

@@ -40,6 +40,8 @@ class Pools {
 
   const Int capacity;
   const int divisor;
+  /// If set, it gives the plan that stands for the memory of a leaf.
+  std::function<detail::Plan&(detail::MemoryPlan&, detail::Scratch&)> stand_in;
 
  private:
   struct Pool {

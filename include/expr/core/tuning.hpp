@@ -197,4 +197,16 @@ inline constexpr Index chunks_per_round = 8;
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;
 
+// Distributed arrays.
+
+/// A result of up to this many elements may be kept whole on every peer.
+inline constexpr Index replicated_elements = 1 << 16;
+/// An array of n elements has about sqrt(n) / 64 logical blocks, so that both their number and
+/// their size grow. A block costs about as much to plan and merge as 4,000 elements do to sum.
+inline constexpr Index block_grain = 64;
+/// No block is much larger than this, since a peer may have to fetch part of one.
+inline constexpr Index most_block_elements = 1 << 18;
+/// A peer may fetch this many bytes in one exchange, and this many times its share of the operands.
+inline constexpr Index fetched_bytes = 8 << 20, fetched_shares = 3;
+
 }  // namespace weft::inline WEFT_TARGET::detail::tuning

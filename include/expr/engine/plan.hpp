@@ -59,6 +59,21 @@ class Plan {
     }
   }
 
+  using Request = FunctionRef<void(const Plan& child, const Box& box)>;
+
+  /// Names the boxes of its children that it may read to give `box` or a part of that. By default,
+  /// the same indices on the axes that they share, and all of the others.
+  virtual void ask(const Box& box, Request request) const {
+    for (const Plan* child = first_child_; child != nullptr; child = child->sibling_) {
+      Box part = child->whole();
+      for (const int axis : Below(child->shared_)) {
+        part.offset[axis] = box.offset[axis];
+        part.extent[axis] = box.extent[axis];
+      }
+      request(*child, part);
+    }
+  }
+
   /// What `explain` calls it.
   virtual const char* name() const { return "operation"; }
 
@@ -68,6 +83,8 @@ class Plan {
   Box whole() const { return Box(shape()); }
   const ErasedElement& element() const { return *element_; }
   Role role() const { return role_; }
+  /// Whether it may read an array of which this peer holds only a part.
+  bool is_cut() const { return is_cut_; }
 
   /// Roughly how many simple operations all its elements take, without those of stages below.
   double work() const { return work_; }
@@ -104,6 +121,17 @@ class Plan {
     }
     child.sibling_ = std::exchange(first_child_, &child);
     if (role_ != Role::stage) work_ += child.work_;
+    is_cut_ |= child.is_cut_;
+  }
+
+  void mark_as_cut() { is_cut_ = true; }
+
+  /// Forgets its role and its children, and has only `child`, which has the same elements.
+  void become_alias_of(Plan& child) {
+    role_ = Role::other;
+    first_child_ = nullptr;
+    is_cut_ = false;
+    adopt(child, rank_);
   }
 
   /// For a plan whose work is not in proportion to its own size.
@@ -119,6 +147,7 @@ class Plan {
   int rank_;
   int shared_ = 0;
   Role role_;
+  bool is_cut_ = false;
 };
 
 /// Calls `visit(leaf, shared)` for the memory and the stages that `plan` reads without going

@@ -163,9 +163,9 @@ class Exp {
 
   template <class Self, class... Subscripts>
   WEFT_INLINE static decltype(auto) subscript(Self&& self, const Subscripts&... subscripts) {
-    // No reference reaches an element on a GPU, so a view of rank 0 stands for it.
+    // No reference reaches an element on a GPU or another peer, so a view of rank 0 stands for it.
     if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element ||
-                  (detail::on_gpu<N> && Writable<Self>)) {
+                  ((detail::on_gpu<N> || detail::is_distributed<N>)&&Writable<Self>)) {
       return wrap(detail::subscript(detail::node_of(std::forward<Self>(self)), subscripts...));
     } else if constexpr (in_memory) {
       const N& memory = self.node_;

@@ -122,7 +122,7 @@ WEFT_INLINE auto read_only(N node) {
   if constexpr (is_memory<N>) {
     return Memory<const ValueOf<N>, N::rank>{node.shape, node.strides, node.data,
                                              std::move(node.owner)};
-  } else if constexpr (GpuLeaf<N>) {
+  } else if constexpr (GpuLeaf<N> || DistributedLeaf<N>) {
     return node.read_only();
   } else if constexpr (WritableNode<N> || PuttingNode<N>) {
     return ReadOnly<N>{std::move(node)};

@@ -76,6 +76,20 @@ inline constexpr bool on_gpu<SharedList<N>> = on_gpu<N>;
 template <class N>
 concept GpuLeaf = on_gpu<N> && !Branch<N>;
 
+/// Whether a node reads or writes a `Distributed`. <tensor/dist.hpp> adds the leaf that does.
+template <class N>
+inline constexpr bool is_distributed = false;
+template <Branch N>
+inline constexpr bool is_distributed<N> = is_distributed<decltype(N::children)>;
+template <class Indices, class... Nodes>
+inline constexpr bool is_distributed<IndexedChildren<Indices, Nodes...>> = (... ||
+                                                                            is_distributed<Nodes>);
+template <class N>
+inline constexpr bool is_distributed<SharedList<N>> = is_distributed<N>;
+
+template <class N>
+concept DistributedLeaf = is_distributed<N> && !Branch<N>;
+
 /// Any branch, with writing switched off.
 template <class N>
 struct ReadOnly : N {

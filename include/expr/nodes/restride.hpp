@@ -109,6 +109,8 @@ WEFT_INLINE auto restride(N node, const Restriding<R, N::rank>& how) {
     return restride_memory(std::move(node), how);
   } else if constexpr (GpuLeaf<N>) {
     return N::of(restride_memory(std::move(node), how));
+  } else if constexpr (DistributedLeaf<N>) {
+    return std::move(node).restrided(how);
   } else if constexpr (is_map<N>) {
     return restride_map(node, how);
   } else if constexpr (requires { node.narrow(0, 0); }) {

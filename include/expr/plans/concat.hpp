@@ -60,6 +60,14 @@ class ConcatPlan final : public Plan {
     }
   }
 
+  void ask(const Box& box, Request request) const override {
+    const auto [first, last] = pieces_in(box);
+    for (Index i = first; i <= last; ++i) {
+      request(*pieces_[i],
+              box.clipped(axis_, starts_[i], starts_[i + 1]).shifted(axis_, -starts_[i]));
+    }
+  }
+
   const char* name() const override { return "concat"; }
 
  private:

@@ -43,6 +43,12 @@ class DiffPlan final : public Plan {
     }
   }
 
+  void ask(const Box& box, Request request) const override {
+    Box longer = box;
+    longer.extent[axis_] += child_.shape()[axis_] - shape()[axis_];
+    request(child_, longer);
+  }
+
   const char* name() const override { return "diff"; }
 
  private:

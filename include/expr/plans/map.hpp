@@ -34,6 +34,8 @@ class MapPlan final : public Plan {
 
   void prefer(Dims& grain) const override { inputs_.prefer(grain); }
 
+  void ask(const Box& box, Request request) const override { inputs_.ask(box, request); }
+
   const char* name() const override { return "loop"; }
 
  private:

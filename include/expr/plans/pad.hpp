@@ -106,6 +106,16 @@ class PadPlan final : public Plan {
     }
   }
 
+  void ask(const Box& box, Request request) const override {
+    Cell cell;
+    const int axis = locate(box, cell);
+    if (axis < 0) return cell.constant ? void() : request(child_, cell.inner);
+    const Index end = box.offset[axis] + std::min(box.extent[axis], period(axis));
+    for (Index at = box.offset[axis]; at < end; at = run_at(axis, at).end) {
+      ask(box.clipped(axis, at, run_at(axis, at).end), request);
+    }
+  }
+
   const char* name() const override { return "pad"; }
 
  private:

@@ -96,7 +96,14 @@ class ReducePlan final : public Plan {
     });
   }
 
+  void ask(const Box& box, Request request) const override {
+    inputs_.ask(before_reduction(box, {}, inputs_.shape(), axes_).first, request);
+  }
+
   const char* name() const override { return "reduce"; }
+  const Inputs& inputs() const { return inputs_; }
+  AxisSet axes() const { return axes_; }
+  std::span<const PlannedReducer> reducers() const { return reducers_; }
 
  private:
   bool reduces(int axis) const { return contains(axes_, axis); }

@@ -72,6 +72,14 @@ class ReshapePlan final : public Plan {
   /// Boxes of whole rows need the fewest cuts.
   void prefer(Dims& /*grain*/) const override {}
 
+  void ask(const Box& box, Request request) const override {
+    Box inner;
+    const Loan cut = translate(box, inner);
+    if (!cut.has_cut()) return request(child_, inner);
+    ask(cut.before(box), request);
+    ask(cut.after(box), request);
+  }
+
   const char* name() const override { return "reshape"; }
 
  private:

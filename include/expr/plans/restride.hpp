@@ -90,6 +90,8 @@ class RestridePlan final : public Plan {
     }
   }
 
+  void ask(const Box& box, Request request) const override { request(child_, hull(box)); }
+
   const char* name() const override { return "strided"; }
 
  private:

@@ -80,6 +80,13 @@ class ScanPlan final : public Plan {
     });
   }
 
+  void ask(const Box& box, Request request) const override {
+    Box lines = box;
+    lines.offset[axis_] = 0;
+    lines.extent[axis_] = inputs_[0]->shape()[axis_];
+    for (const Plan* input : inputs_) request(*input, lines);
+  }
+
   const char* name() const override { return "scan"; }
 
  private:

@@ -18,7 +18,7 @@ class SerialReducePlan final : public Plan {
     add_work(tuning::work_per_call * static_cast<double>(product(inputs.shape())));
   }
 
-  const char* name() const override { return "reduce"; }
+  const char* name() const override { return "serial reduce"; }
 
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
     const auto [source, results] = before_reduction(box, out, inputs_.shape(), axes_);

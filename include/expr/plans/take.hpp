@@ -100,7 +100,14 @@ class TakePlan final : public Plan {
     if (rank() > 0) grain[rank() - 1] = whole_axis;
   }
 
+  void ask(const Box& box, Request request) const override {
+    request(table_, how_.table_box(box, table_.shape()));
+    request(indices_, how_.index_box(box, indices_.shape()));
+  }
+
   const char* name() const override { return "gather"; }
+  const Indexing& indexing() const { return how_; }
+  IndexedKernel kernel() const { return kernel_; }
 
  private:
   /// Computes only the slice of the table at one index.
@@ -127,6 +134,12 @@ class TakePlan final : public Plan {
 WEFT_ENGINE Plan& take_plan(std::span<const Index> shape, const Indexing& how, IndexedKernel kernel,
                             Plan& table, Plan& indices, const Identity& identity,
                             Scratch& scratch) {
+  // Which rows of a cut table are needed is known only from the indices, so that is a stage.
+  if (table.is_cut()) {
+    Plan& stored = stage_plan(table, Identity(), scratch);
+    return stage_plan(scratch.make<TakePlan>(shape, how, kernel, stored, indices, false), identity,
+                      scratch);
+  }
   const bool computed = table.role() == Plan::Role::other;
   const bool sparse =
       computed && indices.size() < (table.size() - product(shape)) / tuning::elements_per_call;

@@ -27,7 +27,9 @@ class Lines {
  public:
   template <class E>
   Lines(const char* operation, const E& e, Index axis)
-      : axis_(wrap_axis(operation, axis, R)), rows_(cast<T>(swapaxes(e, axis_, -1))) {}
+      : axis_(wrap_axis(operation, axis, R)), rows_(cast<T>(swapaxes(e, axis_, -1))) {
+    refuse_distributed<NodeOf<const E&>>();
+  }
 
   int axis() const { return axis_; }
   Index length() const { return rows_.shape().back(); }

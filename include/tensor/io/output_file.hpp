@@ -103,6 +103,9 @@ class OutputFile {
     }
   }
 
+  /// The name of the draft, in which other processes may write too; empty for a pipe or a device.
+  const std::filesystem::path& draft() const { return draft_; }
+
   void seek(Index position) {
     job_.call("cannot write", [&] { return ::lseek(file_.get(), position, SEEK_SET); });
   }

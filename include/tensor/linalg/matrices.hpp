@@ -105,6 +105,7 @@ void for_matrices(const Matrices<T>& stack, FunctionRef<void(Index, Index)> run)
 /// The values of a stack of matrices.
 template <class T, class E>
 Tensor<T, E::rank> stack_of(const E& e) {
+  refuse_distributed<NodeOf<const E&>>();
   static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");
   return e;
 }

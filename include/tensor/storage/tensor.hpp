@@ -39,7 +39,7 @@ class Tensor {
   /// Evaluates an expression of the same rank.
   template <Expression E>
   WEFT_PER_TARGET Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
-    if constexpr (check_rank<E>()) memory_ = detail::evaluate<T>(source.node());
+    if constexpr (check_rank<E>()) memory_ = detail::evaluate<T, true>(source.node());
   }
 
   /// Adopts row-major memory; the factories use it.

@@ -86,6 +86,10 @@ class Inputs {
     }
   }
 
+  [[gnu::noinline]] void ask(const Box& box, Plan::Request request) const {
+    for (const Plan* plan : plans_) request(*plan, project(*plan, box));
+  }
+
  private:
   int skipped(const Plan& plan) const { return static_cast<int>(shape_.size()) - plan.rank(); }
 

@@ -49,6 +49,13 @@ class Schedule {
   Plan& root() const { return root_; }
   bool has_stages() const { return head_ != nullptr; }
 
+  /// From now on, `write` computes blockwise stages for no rows but those of its box. Returns how
+  /// many leading axes make a row.
+  int keep_to_rows() {
+    keeps_to_rows_ = true;
+    return block_axes(blocks_);
+  }
+
   /// Computes the stages that are not blockwise.
   [[gnu::noinline]] void compute_up_front() {
     for (Stage* stage = tail_; stage != nullptr; stage = stage->previous) {
@@ -102,6 +109,7 @@ class Schedule {
       if ((*link)->identity == stage.identity) return *link;
       link = &(*link)->branches[bits & 1];
     }
+    stage.branches[0] = stage.branches[1] = stage.previous = nullptr;  // of an earlier schedule
     return *link = &stage;
   }
 
@@ -181,7 +189,7 @@ class Schedule {
     Box rows(plan.shape().first(block_axes(stages)));
     const Dims block = block_extents(plan, owner, stages, rows);
     for (const int axis : Below(rows.rank)) {
-      const Index step = block[axis];
+      const Index step = keeps_to_rows_ ? 1 : block[axis];
       rows =
           rows.clipped(axis, wanted.offset[axis] / step * step, round_up(wanted.end(axis), step));
     }
@@ -213,6 +221,7 @@ class Schedule {
   /// The stages that are computed with the root's blocks.
   Stage* blocks_ = nullptr;
   int count_ = 0;
+  bool keeps_to_rows_ = false;
 };
 
 /// Computes every stage of `plan` into `scratch`. After that any thread may ask it for any box,

@@ -64,21 +64,31 @@ class Stage final : public Plan {
     adopt(computes, rank());
   }
 
-  Loan lends(const Box& /*box*/) const override { return Loan::whole(); }
+  /// Makes it no stage any more: its elements have been computed by others, and `plan` has them.
+  void replace_by(Plan& plan) { become_alias_of(*(stand_in = &plan)); }
+
+  Loan lends(const Box& box) const override {
+    return stand_in != nullptr ? stand_in->lends(box) : Loan::whole();
+  }
 
   Strided read(const Box& box, Scratch& scratch) const override {
+    if (stand_in != nullptr) return stand_in->read(box, scratch);
     const Memo& memo = first->blockwise ? scratch.memos[first->slot] : first->result;
     return memo.memory.within(memo.box, box);
   }
 
   void prefer(Dims& grain) const override {
+    if (stand_in != nullptr) return stand_in->prefer(grain);
     if (first->blockwise) return first->body.prefer(grain);
     if (first->result.memory.element != nullptr) {
       prefer_contiguous(first->result.memory, shape(), grain);
     }
   }
 
+  const char* name() const override { return "stage"; }
+
   Plan& body;
+  Plan* stand_in = nullptr;
   Identity identity;
   int divisible;
   bool self_threaded = true;

@@ -150,6 +150,8 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     }
   } else if constexpr (on_gpu<Destination> || on_gpu<Source>) {
     assign_on_gpu(destination, source);
+  } else if constexpr (is_distributed<Destination> || is_distributed<Source>) {
+    assign_distributed(destination, source);
   } else if constexpr (InLine && OfKnownLength<Destination, Source>) {
     if (!assign_known_length(destination, source)) assign_copies(destination, source);
   } else if constexpr (!needs.direct || Source::rank > rank || !Stores<Destination>) {
@@ -225,9 +227,18 @@ WEFT_INLINE ValueOf<N> only_element(const N& node) {
   }
 }
 
-/// The elements of `node` in new row-major memory.
-template <class T, class N>
+/// For a function that copies all of its operand.
+template <class N>
+constexpr void refuse_distributed() {
+  static_assert(!is_distributed<N>,
+                "weft: this would need all of a distributed array on each peer; if that is meant, "
+                "assign it to a Tensor first");
+}
+
+/// The elements of `node` in new row-major memory. Only the user `Gathers` a distributed array.
+template <class T, bool Gathers = false, class N>
 Memory<T, N::rank> evaluate(const N& node) {
+  if constexpr (!Gathers) refuse_distributed<N>();
   auto memory = new_memory<T>("eval", node.shape);
   assign(memory, node);
   return memory;

@@ -72,6 +72,8 @@ struct PeerState {
   /// Shared, because a cage may be destroyed after its `Cal`.
   std::shared_ptr<PostOffice> post = std::make_shared<PostOffice>();
   Index cages_made = 0;
+  /// The bytes of all the distributed arrays so far.
+  Index array_bytes = 0;
 };
 
 }  // namespace detail::dist

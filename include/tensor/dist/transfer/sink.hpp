@@ -158,6 +158,10 @@ Plan& plan_as(X&& x, Workspace& workspace) {
   static_assert(Expression<X> || Element<std::remove_cvref_t<X>>,
                 "weft: a sink takes an expression or a number");
   static_assert(part_rank<X> == Rank, "weft: the operand's rank differs from the output's");
+  static_assert(
+      !is_distributed<decltype(operand_node(x))>,
+      "weft: this sink takes a local operand; assign a distributed one to a Tensor, or to "
+      "gather(cal, root, out)");
   using Own = ValueOf<decltype(operand_node(x))>;
   static_assert(check_assignable<T, Own>());
   if constexpr (on_gpu<decltype(operand_node(x))>) {

@@ -32,8 +32,8 @@ concept TakesFactor = Scalable<E, S> && !NodeOf<E>::is_scaled;
 
 /// Whether the product `P` can be added straight into `E`.
 template <class E, class P>
-concept Accumulates =
-    ProductExpression<P> && std::same_as<NodeOf<E>, Memory<ValueOf<P>, rank_of<P>>>;
+concept Accumulates = ProductExpression<P> &&
+    std::same_as<NodeOf<E>, Memory<ValueOf<P>, rank_of<P>>> && !is_distributed<NodeOf<P>>;
 
 template <class Target, class P>
 [[gnu::noinline]] void assign_sum(const Target& target, const P& product) {

@@ -124,17 +124,30 @@ class ProductPlan final : public Plan {
     }
   }
 
+  /// `box` with all of the depth, unless it has axes for a part of that already.
+  Box space_of(Box box) const {
+    for (const Index extent : depth_.subspan(box.rank - rank())) {
+      box.offset[box.rank] = 0;
+      box.extent[box.rank++] = extent;
+    }
+    return box;
+  }
+
+  bool has_addend() const { return addend_ != nullptr; }
+
+  void ask(const Box& box, Request request) const override {
+    for (const ProductOperand& each : operands_) request(*each.plan, each.part(space_of(box)));
+    if (addend_ != nullptr) request(*addend_, box);
+  }
+
+  /// Without an addend, `box` may have axes for a part of the depth.
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
     const Scratch::Scope scope(scratch);
     if (addend_ != nullptr) {
       const Strided held = addend_->read(box, scratch);
       if (held.data != out.data) copy(box, out, held);
     }
-    Box space = box;
-    for (const Index extent : depth_) {
-      space.offset[space.rank] = 0;
-      space.extent[space.rank++] = extent;
-    }
+    const Box space = space_of(box);
     bool in_place = is_stored(0, space) && is_stored(1, space);
     if (in_place) {
       auto memories = memories_of(space, out, scratch);
@@ -157,6 +170,20 @@ class ProductPlan final : public Plan {
 
   /// Makes known some memory that the kernels read by themselves.
   void also_read(TablePlan& table) { adopt(table, 0); }
+
+  void add(const Box& box, const Strided& to, const Strided& dense) const {
+    Strided operands[] = {to, dense};
+    Nest nest(box, operands);
+    nest.merge_axes();
+    if (nest.rank == 0) nest.insert_axis(0);
+    Tile row{};
+    row.columns = nest.extent[nest.rank - 1], row.out_column = operands[0].stride[nest.rank - 1];
+    row.accumulates = true;
+    nest.walk(nest.rank - 1, [&] {
+      row.out = operands[0].data, row.right = operands[1].data;
+      kernels_.add(row);
+    });
+  }
 
   const char* name() const override { return "product"; }
 
@@ -249,20 +276,6 @@ class ProductPlan final : public Plan {
       });
       for (Index i = done == 0 ? 1 : 0; i < together; ++i) add(slices.result, out, branch(i));
     }
-  }
-
-  void add(const Box& box, const Strided& to, const Strided& dense) const {
-    Strided operands[] = {to, dense};
-    Nest nest(box, operands);
-    nest.merge_axes();
-    if (nest.rank == 0) nest.insert_axis(0);
-    Tile row{};
-    row.columns = nest.extent[nest.rank - 1], row.out_column = operands[0].stride[nest.rank - 1];
-    row.accumulates = true;
-    nest.walk(nest.rank - 1, [&] {
-      row.out = operands[0].data, row.right = operands[1].data;
-      kernels_.add(row);
-    });
   }
 
   std::span<const Index> depth_;

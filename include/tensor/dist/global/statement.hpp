@@ -1,0 +1,409 @@
+#pragma once
+
+#include <expr/plans/assign.hpp>
+#include <tensor/dist/global/owners.hpp>
+#include <tensor/dist/global/rows.hpp>
+#include <tensor/dist/global/sums.hpp>
+
+namespace weft::inline WEFT_TARGET::detail::global {
+
+/// One statement on distributed arrays, as a sequence of jobs.
+///
+/// A stage that sums over a cut axis, or gathers along one, is a job of its own. Any other is
+/// pending: it is computed with the rows of its user if it can be, and else into an array. A stage
+/// that has been computed is replaced by its result, so the job above it sees only views.
+class Statement : public Peers {
+ public:
+  static constexpr int everyone = -1;
+
+  /// `formula` tells the types of the statement from those of others. If it `may_fail` on some
+  /// peers only, it ends with a round.
+  Statement(Cal& peer, std::uint64_t formula, bool may_fail)
+      : Peers(peer, "distributed statement"), may_fail_(may_fail) {
+    agree_on(formula);
+  }
+
+  /// Writes `source`, broadcast, to views of cut arrays, or to memory on `root`.
+  void assign(Plan& destination, Plan& source, int root = everyone) {
+    Plan& from = broadcast_plan(source, destination.shape(), scratch);
+    admit(destination);
+    admit(from);
+    if (destination.size() == 0) return void(round());
+    if (destination.is_cut()) check_all_cut(destination);
+    settle(from);
+    if (destination.is_cut()) return write(destination, from, true);
+    // Each peer computes its part of a long formula before all of it travels.
+    const Lead lead = lead_of(from);
+    const bool is_long =
+        lead && as_part(from) == nullptr && from.size() > tuning::replicated_elements;
+    Plan& values = is_long ? array_plan(computed(from, cut_of(from, lead), lead), scratch) : from;
+    share += destination.size() * destination.element().size;
+    write_whole(destination, values, root, true);
+  }
+
+  /// Makes `array`, with the values of `source`, cut as its operands are. If none is cut, it is cut
+  /// on the axes `otherwise`.
+  void evaluate(Plan& source, AxisSet otherwise, SharedArray& array) {
+    admit(source);
+    if (source.size() > 0) settle(source);
+    const Lead lead = lead_of(source);
+    array = make(lead ? partition_for(source, cut_of(source, lead), lead)
+                      : Partition::even(source.whole(), otherwise, cal),
+                 source.element(), Contents::unset);
+    source.size() == 0 ? void(round()) : write(array_plan(*array, scratch), source, true);
+  }
+
+  /// An array that outlives the statement, once `keep` has been called.
+  SharedArray make(Partition partition, const ErasedElement& element, Contents contents) {
+    agree_on(partition.whole);
+    agree_on(partition.cut);
+    const auto array = std::make_shared<Array>(cal, std::move(partition), element,
+                                               cal.state().array_bytes, contents);
+    share += (*counted_.insert(counted_.end(), array.get()))->share();
+    return array;
+  }
+
+  /// Called when the statement that made `array` has succeeded, as it then has on every peer.
+  static void keep(const Array& array) {
+    Index& used = array.cal->state().array_bytes;
+    used = (used + array.bytes() + 1) % temporaries_address;
+  }
+
+  /// Checks that `plan` belongs to these peers, and has them agree on what it reads.
+  void admit(Plan& plan) {
+    for_each_part(plan, [&](const PartPlan& part) {
+      if (part.array.cal != &cal)
+        fail<Error>("the arrays of one statement belong to different Cals");
+      if (std::ranges::count(counted_, &part.array) == 0)
+        share += (*counted_.insert(counted_.end(), &part.array))->share();
+      agree_on(position_value(part.image().data));
+      for (const int axis : Below(part.rank()))
+        agree_on(part.image().stride[axis] ^ part.shape()[axis] << 32);
+    });
+    agree_on(plan.whole());
+    // Shifts and axes show in what one element reads.
+    if (cal.size() > 1 && plan.size() > 0) agree_on_reads(plan, each_of(plan.whole())[0]);
+  }
+
+  /// The values of `plan` in an array that is cut, which is its own if it has one.
+  const Array& stored(Plan& plan) {
+    admit(plan);
+    if (plan.size() > 0) settle(plan);
+    if (const PartPlan* part = as_part(plan); part != nullptr && part->is_plain())
+      return part->array;
+    const Lead lead = lead_of(plan);
+    return lead ? computed(plan, cut_of(plan, lead), lead) : evenly(plan, 0);
+  }
+
+  /// Computes every stage of `plan` that reads a cut array, and replaces it.
+  void compute_stages(Plan& plan) {
+    settle(plan);
+    compute_pending(plan);
+  }
+
+  /// The lead of a job.
+  Lead lead_of(Needs needs, const Box& space) {
+    Lead lead;
+    Index most = 0;
+    needs(space, [&](const Plan& source, const Box& box) {
+      const PartPlan* part = PartPlan::of(source);
+      const Note* note = part == nullptr ? &note_on(*as_stage(source)) : nullptr;
+      if (note != nullptr && !note->lead) return;
+      const Index weight =
+          std::max({lead.weight, source.size(), note != nullptr ? note->lead.weight : 0});
+      if (&source == lead.plan) {
+        lead.read = around(lead.read, box);
+      } else if (source.size() > std::exchange(most, std::max(most, source.size()))) {
+        lead = {&source, note != nullptr ? note->cut : part->cut(),
+                note != nullptr ? note->lead.array : &part->array, box};
+      }
+      lead.weight = weight;
+    });
+    return lead;
+  }
+
+ private:
+  /// The arrays of one statement lie above all others in the imaginary memory.
+  static constexpr Index temporaries_address = Index{1} << 60;
+
+  /// What is known of a stage and its copies. One without a lead is the engine's to compute.
+  struct Note {
+    bool is_settled = false;
+    Lead lead;
+    AxisSet cut = 0;
+    const Array* result = nullptr;
+  };
+
+  Note& note_on(const Stage& stage) { return notes_[stage.identity.number()]; }
+
+  void agree_on_reads(const Plan& plan, const Box& box) {
+    reach(plan, box, [&](const Plan& source, const Box& part) {
+      agree_on(part);
+      if (const Stage* stage = as_stage(source)) agree_on_reads(stage->body, part);
+    });
+  }
+
+  static void check_all_cut(Plan& destination) {
+    if (PartPlan::of(destination) != nullptr) return;
+    destination.for_each_child([](Plan& child, int /*shared*/) {
+      if (!child.is_cut())
+        fail<Error>("assign: a destination cannot be partly distributed and partly local");
+      check_all_cut(child);
+    });
+  }
+
+  Lead lead_of(const Plan& plan) {
+    return lead_of([&](const Box& box, Plan::Request visit) { reach(plan, box, visit); },
+                   plan.whole());
+  }
+
+  /// The axes on which to cut the values of `plan`, so that least has to move.
+  AxisSet cut_of(const Plan& plan, const Lead& lead, bool is_stage = false) {
+    if (const PartPlan* part = as_part(plan); part != nullptr && part->cut() != 0)
+      return part->cut();
+    const auto needs = [&](const Box& box, Plan::Request visit) { reach(plan, box, visit); };
+    const Box all = plan.whole();
+    if (const AxisSet cut = lead.followers(needs, all, lead.cut); cut != 0) return cut;
+    if (lead.read.size() <= tuning::replicated_elements) {
+      return is_stage || plan.size() <= tuning::replicated_elements ? 0
+                                                                    : 1U << longest_of(~0U, all);
+    }
+    if (const AxisSet other = lead.followers(needs, all, ~0U); other != 0)
+      return 1U << longest_of(other, all);
+    fail<Error>("a ", plan.name(), " of shape ", plan.shape(), " would need all ", lead.read.size(),
+                " elements of a distributed operand on one peer; assign that to a Tensor first, if "
+                "it fits");
+  }
+
+  Partition partition_for(const Plan& plan, AxisSet cut, const Lead& lead) const {
+    const Array& like = *lead.array;
+    bool fits = cut == like.cut;
+    for (const int axis : Below(plan.rank()))
+      fits = fits && (!contains(cut, axis) || plan.shape()[axis] == like.whole.extent[axis]);
+    if (!fits) return Partition::even(plan.whole(), cut, cal, like.grain);
+    return {plan.whole(), cut, like.seams, like.hosts, like.grain};
+  }
+
+  const Array& temporary(Partition partition, const ErasedElement& element) {
+    const Array& array = temporaries_.emplace_back(cal, std::move(partition), element,
+                                                   next_address_, Contents::unset);
+    next_address_ += array.bytes() + 1;
+    share += array.share();
+    return array;
+  }
+
+  const Array& computed(Plan& plan, AxisSet cut, const Lead& lead) {
+    const Array& array = temporary(partition_for(plan, cut, lead), plan.element());
+    write(array_plan(array, scratch), plan, false);
+    return array;
+  }
+
+  /// The values of `plan` in an array with one cell for each peer, in order.
+  const Array& evenly(Plan& plan, AxisSet cut) {
+    Partition even = Partition::even(plan.whole(), cut, cal);
+    const PartPlan* part = as_part(plan);
+    if (part != nullptr && part->is_plain() && part->array.seams == even.seams &&
+        part->array.hosts == even.hosts)
+      return part->array;
+    const Array& array = temporary(std::move(even), plan.element());
+    write(array_plan(array, scratch), plan, false);
+    return array;
+  }
+
+  void describe(const Stage& stage, const char* how) const {
+    if (log != nullptr) *log += message(stage.body.name(), " ", stage.shape(), how, ": ");
+  }
+
+  /// Takes note of the stages of `plan`, from the bottom up, and computes those that cannot wait.
+  void settle(Plan& plan) {
+    for_each_source(plan, [&](Plan& source) {
+      Stage* const stage = as_stage(source);
+      if (stage == nullptr) return;
+      if (stage->size() == 0)
+        return stage->replace_by(
+            scratch.make<MemoryPlan>(stage->shape(), Strided{nullptr, &stage->element()}));
+      Note& note = note_on(*stage);
+      if (note.result == nullptr) settle(stage->body);
+      if (as_part(stage->body) != nullptr) return stage->replace_by(stage->body);
+      if (!std::exchange(note.is_settled, true)) classify(*stage, note);
+      if (note.result != nullptr) compute(*stage);
+    });
+  }
+
+  void classify(Stage& stage, Note& note) {
+    Plan& body = stage.body;
+    const Lead lead = note.lead = lead_of(body);
+    if (!lead) return;
+    const std::string_view kind = body.name();
+    if (kind == "reduce") {
+      note.result = summed(stage, ReduceSummation(static_cast<ReducePlan&>(body)), lead);
+    } else if (kind == "product" && !static_cast<ProductPlan&>(body).has_addend()) {
+      note.result = summed(stage, ProductSummation(static_cast<ProductPlan&>(body)), lead);
+    } else if (kind == "gather") {
+      note.result = gathered(stage, lead);
+    }
+    if (note.result != nullptr) return;
+    note.cut = cut_of(body, lead, true);
+    if (note.cut == 0) compute(stage);
+  }
+
+  /// The result of a stage that sums over a cut axis; or null.
+  template <class Sum>
+  const Array* summed(Stage& stage, Sum&& sum, const Lead& lead) {
+    const AxisSet cut = lead.followers(
+        [&](const Box& box, Plan::Request visit) { sum.needs(box, visit); }, sum.space, lead.cut);
+    const bool is_large = stage.size() > tuning::replicated_elements &&
+                          ((cut & ~sum.summed) != 0 || 2 * stage.size() > lead.weight);
+    if ((cut & sum.summed) == 0 || is_large) return nullptr;
+    compute_pending(stage.body);
+    describe(stage, " over a cut axis");
+    const Array& result = temporary(Partition::even(stage.whole(), 0, cal), stage.element());
+    sum.results = result.slabs[0].memory.data;
+    open_parts(stage.body, PartPlan::Mode::steady);
+    if (log == nullptr) prepared(stage.body, scratch);
+    sum.run(*this, sum.divisible(cut), lead);
+    return &result;
+  }
+
+  /// The result of a gather along a cut axis; or null.
+  const Array* gathered(Stage& stage, const Lead& lead) {
+    const auto& take = static_cast<const TakePlan&>(stage.body);
+    Indexing how = take.indexing();
+    Plan *table = nullptr, *indices = nullptr;
+    // Children come last first.
+    take.for_each_child(
+        [&](Plan& child, int /*shared*/) { (indices == nullptr ? indices : table) = &child; });
+    const Lead of_table = lead_of(*table), of_indices = lead_of(*indices);
+    if (!of_table || !contains(cut_of(*table, of_table), how.axis)) return nullptr;
+    // The result is cut as the indices are, on one axis.
+    const AxisSet wanted = of_indices ? cut_of(*indices, of_indices)
+                           : stage.size() > tuning::replicated_elements ? ~0U
+                                                                        : 0;
+    const int axis = longest_of(wanted, indices->whole());
+    const AxisSet cut = axis >= 0 && indices->shape()[axis] > 1 ? 1U << axis : 0;
+    const Array &rows = evenly(*table, 1U << how.axis), &places = evenly(*indices, cut);
+    const Array& result = temporary(
+        Partition::even(stage.whole(), cut << how.first, cal, lead.array->grain), stage.element());
+    describe(stage, " along a cut axis");
+    if (log != nullptr) return *log += "fetches the rows that the indices name\n", &result;
+    const Scratch::Scope scope(scratch);
+    const Box own = places.box_of(cut == 0 ? 0 : cal.rank());
+    const auto list = scratch.array<Index>(own.size());
+    if (!list.empty()) std::memcpy(list.data(), places.slabs[0].memory.data, list.size_bytes());
+    MemoryPlan& small = RowFetch(*this, rows, how, list).run();
+    if (list.empty()) return &result;
+    how.extent = small.shape()[how.axis];
+    MemoryPlan chosen =
+        window_on(*indices, own, Strided::dense(list.data(), indices->element(), own));
+    const Slab& slab = result.slabs[0];
+    transfer_in_tasks(TakePlan(stage.shape(), how, take.kernel(), small, chosen, false),
+                      window_on(stage, slab.box, slab.memory), slab.box, true, scratch);
+    return &result;
+  }
+
+  /// Replaces a stage by its result, which is computed now unless that of a copy has been.
+  void compute(Stage& stage) {
+    if (stage.stand_in != nullptr) return;
+    Note& note = note_on(stage);
+    if (note.result == nullptr) note.result = &computed(stage, note.cut, note.lead);
+    stage.replace_by(array_plan(*note.result, scratch));
+  }
+
+  void compute_pending(Plan& plan) {
+    for_each_source(plan, [&](Plan& source) {
+      if (Stage* stage = as_stage(source))
+        note_on(*stage).lead ? compute(*stage) : compute_pending(stage->body);
+    });
+  }
+
+  /// Sorts the pending stages under `plan` into those that can be computed with the rows of a job
+  /// that is `cut`, and those that must come `first`, the deepest at the front.
+  void sort_stages(Plan& plan, AxisSet cut, bool is_in_job, std::vector<Stage*>& along,
+                   std::vector<Stage*>& first) {
+    for_each_source(plan, [&](Plan& source) {
+      Stage* const stage = as_stage(source);
+      if (stage == nullptr) return;
+      const Note& note = note_on(*stage);
+      const Stage& decided = *stage->first;
+      if (!note.lead)
+        return sort_stages(stage->body, decided.blockwise ? cut : 0, is_in_job, along, first);
+      const bool follows = decided.blockwise && note.result == nullptr && note.cut == cut &&
+                           cut >> decided.shared == 0;
+      if (&decided == stage && note.result == nullptr)
+        sort_stages(stage->body, cut, is_in_job && follows, along, first);
+      if (is_in_job ? !follows : !decided.blockwise) first.push_back(stage);
+      if (is_in_job && follows && &decided == stage) along.push_back(stage);
+    });
+  }
+
+  void write(Plan& destination, Plan& source, bool is_last) {
+    if (!destination.is_cut()) return write_whole(destination, source, everyone, is_last);
+    const PartPlan* part = PartPlan::of(destination);
+    const AxisSet cut = part != nullptr && part->is_plain() ? part->array.cut : 0;
+    for (;;) {
+      Stage* const top = source.is_cut() ? as_stage(source) : nullptr;
+      const Note* note = top != nullptr ? &note_on(*top) : nullptr;
+      const bool writes_itself =
+          note != nullptr && note->lead && note->result == nullptr && note->cut == cut;
+      Schedule schedule(source, scratch, writes_itself);
+      schedule.decide(true);
+      std::vector<Stage*> along, first;
+      sort_stages(schedule.root(), cut, true, along, first);
+      for (Stage* stage : first) compute(*stage);
+      if (!first.empty()) continue;
+      std::optional<Grid> blocks;
+      if (writes_itself || !along.empty()) {
+        const Lead lead = lead_of(source);
+        blocks = Grid::of_blocks(destination.whole(), cut, std::max(lead.weight, source.size()),
+                                 part->array.grain);
+      }
+      if (log != nullptr)
+        *log +=
+            message(schedule.root().name(), " ", source.shape(), " by the holders of the result: ");
+      OwnersAssignment assignment(*this, destination, schedule, along, blocks);
+      assignment.fetch();
+      return finish(is_last, [&] { assignment.compute(); });
+    }
+  }
+
+  /// A job that `root`, or everyone, does whole.
+  void write_whole(Plan& destination, Plan& source, int root, bool is_last) {
+    Stage* const top = source.is_cut() ? as_stage(source) : nullptr;
+    const bool is_own_stage =
+        top != nullptr && note_on(*top).cut == 0 && note_on(*top).result == nullptr;
+    Plan& body = is_own_stage ? top->body : source;
+    compute_pending(body);
+    open_parts(body, is_own_stage ? PartPlan::Mode::steady : PartPlan::Mode::quick);
+    const auto needs = [&](const Box& box, Plan::Request visit) { reach(body, box, visit); };
+    Fetch fetch(*this);
+    const bool reads_parts = static_cast<bool>(lead_of(body));
+    for (int worker = 0; reads_parts && worker < cal.size(); ++worker) {
+      if (root == everyone || worker == root) fetch.add(needs, source.whole(), worker);
+    }
+    if (reads_parts || !has_met) {
+      if (log != nullptr)
+        *log += message(body.name(), " ", source.shape(), " whole on each peer: ");
+      fetch.run();
+    }
+    finish(is_last, [&] {
+      if (log == nullptr && (root == everyone || root == cal.rank()))
+        assign_plans(destination, source, scratch);
+    });
+  }
+
+  /// Does the local work with which a job ends.
+  void finish(bool is_last, FunctionRef<void()> work) {
+    if (is_last && !may_fail_) end_rounds();
+    work();
+    if (is_last && may_fail_) round();
+  }
+
+  bool may_fail_;
+  /// The arrays that are in `share`.
+  std::vector<const Array*> counted_;
+  std::map<Index, Note> notes_;
+  std::list<Array> temporaries_;
+  Index next_address_ = temporaries_address;
+};
+
+}  // namespace weft::inline WEFT_TARGET::detail::global

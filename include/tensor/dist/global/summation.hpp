@@ -1,0 +1,171 @@
+#pragma once
+
+#include <expr/core/merge_tree.hpp>
+#include <tensor/dist/global/fetch.hpp>
+
+namespace weft::inline WEFT_TARGET::detail::global {
+
+/// A reduction over cut axes, whose result every peer gets. Each logical block is folded into
+/// states by the peer that holds most of it, and the states meet in one binary tree.
+///
+/// A box of the space has states for all its indices on the axes that are not summed.
+class Summation {
+ public:
+  Summation(const Box& all, AxisSet axes) : space(all), summed(axes) {}
+  Summation(const Summation&) = delete;
+
+  /// `reach` for a box of the space.
+  virtual void needs(const Box& box, Plan::Request visit) const = 0;
+
+  /// Blocks divide the `cut` axes of the space.
+  void run(Peers& peers, AxisSet cut, const Lead& lead) {
+    const Index most =
+        std::clamp<Index>(lead.weight * std::popcount(cut) / results_in(space), 1, 1 << 18);
+    blocks_ = Grid::of_blocks(space, cut, lead.weight, lead.array->grain, most);
+    const Subtree all{0, blocks_.cells.size()};
+    Box largest = space;
+    for (const int axis : Below(space.rank)) {
+      if (contains(summed, axis)) chain_ *= blocks_.cells.extent[axis];
+      largest.extent[axis] = ceil_div(space.extent[axis], blocks_.cells.extent[axis]);
+    }
+    entry_bytes_ = Index{sizeof(Subtree)} + round_up(bytes(results_in(largest)), 16);
+    Fetch fetch(peers);
+    divide(all, 0, peers.cal.rank(), fetch);
+    if (peers.log != nullptr) {
+      fetch.run();
+      *peers.log += message("merges states of ", entry_bytes_, " bytes from ", all.count,
+                            " blocks, and every peer gets the result\n");
+      return;
+    }
+    Scratch& scratch = peers.scratch;
+    const Scratch::Scope scope(scratch);
+    const auto join = [&](std::byte* both, Bytes lower, Bytes upper) {
+      return merge_lists(both, lower, upper, scratch);
+    };
+    // A short job that moves nothing takes one round. A long one would keep the others waiting.
+    const bool early =
+        fetch.is_empty() && lead.weight / peers.cal.size() <= tuning::most_block_elements;
+    const Peers::Outcome first = fetch.run(early ? fold_own(scratch) : Bytes(), Peers::Join(join));
+    Bytes entries = first.votes();
+    if (!early || first.has_mail) {
+      const Peers::Outcome second = peers.round({}, {}, early ? Bytes() : fold_own(scratch), join);
+      std::byte* both = scratch.take(std::ssize(entries) + std::ssize(second.votes()));
+      entries = {both, static_cast<std::size_t>(join(both, entries, second.votes()))};
+    }
+    // Entries are missing only if a merge has thrown on another peer, as the next round will tell.
+    for (Index at = 0; at < std::ssize(entries); at += entry_bytes_) {
+      finish(box_of(load_element<Subtree>(&entries[at])), bytes_at(&entries[at + sizeof(Subtree)]),
+             scratch);
+    }
+  }
+
+  const Box space;
+  const AxisSet summed;
+
+ protected:
+  ~Summation() = default;
+
+  /// The bytes of the states for `count` results.
+  virtual Index bytes(Index count) const = 0;
+  virtual void fold(const Box& box, std::byte* states, Scratch& scratch) const = 0;
+  /// Merges `right` into `left`. Both are states for `box`.
+  virtual void merge(const Box& box, std::byte* left, std::byte* right, Scratch& scratch) const = 0;
+  virtual void finish(const Box& box, std::byte* states, Scratch& scratch) const = 0;
+
+  /// `box` with one index on each summed axis.
+  Box kept(Box box) const {
+    for (const int axis : Below(box.rank)) {
+      if (contains(summed, axis)) box.offset[axis] = 0, box.extent[axis] = 1;
+    }
+    return box;
+  }
+
+ private:
+  Index results_in(const Box& box) const { return kept(box).size(); }
+
+  /// Blocks are numbered in row-major order with the summed axes last. Their counts are powers of
+  /// two, so a subtree is a box, and one of at most `chain_` blocks has one set of results.
+  Box box_of(Subtree tree) const {
+    Box cells = blocks_.cells;
+    for (const bool sums : {true, false}) {
+      for (int axis = cells.rank - 1; axis >= 0; --axis) {
+        const Index count = cells.extent[axis];
+        if (contains(summed, axis) != sums || count == 1) continue;
+        cells.offset[axis] = tree.first & (count - 1);
+        cells.extent[axis] = std::min(count, tree.count);
+        tree = {tree.first / count, tree.count / cells.extent[axis]};
+      }
+    }
+    return blocks_.elements_of(cells);
+  }
+
+  /// Finds this peer's subtrees, and the blocks of others that read from it.
+  void divide(Subtree tree, int heir, int rank, Fetch& fetch) {
+    const auto reads = [&](const Box& box, Plan::Request visit) { needs(box, visit); };
+    const Box box = box_of(tree);
+    const Holders holders(reads, box);
+    const int worker = holders.main >= 0 ? holders.main : heir;
+    if (!holders.include_this_peer && worker != rank) return;
+    if (tree.count > chain_ || (tree.count > 1 && !holders.alone)) {
+      divide(tree.left(), worker, rank, fetch);
+      return divide(tree.right(), worker, rank, fetch);
+    }
+    if (!holders.alone) fetch.add(reads, box, worker);
+    if (worker != rank) return;
+    for (; !own_.empty() && are_siblings(own_.back(), tree); own_.pop_back())
+      tree = {own_.back().first, 2 * tree.count};
+    own_.push_back(tree);
+  }
+
+  bool are_siblings(Subtree left, Subtree right) const {
+    return left.count < chain_ && left.is_left_sibling_of(right, blocks_.cells.size());
+  }
+
+  void fold_tree(Subtree tree, std::byte* states, Scratch& scratch) const {
+    const Scratch::Scope scope(scratch);
+    if (tree.count == 1) return fold(box_of(tree), states, scratch);
+    fold_tree(tree.left(), states, scratch);
+    std::byte* const right = scratch.take(entry_bytes_);
+    fold_tree(tree.right(), right, scratch);
+    merge(box_of(tree), states, right, scratch);
+  }
+
+  /// A list of entries, each a subtree and its states.
+  Bytes fold_own(Scratch& scratch) const {
+    std::byte* const list = scratch.take(std::ssize(own_) * entry_bytes_);
+    for (std::byte* entry = list; const Subtree tree : own_) {
+      store_element(entry, tree);
+      fold_tree(tree, std::exchange(entry, entry + entry_bytes_) + sizeof tree, scratch);
+    }
+    return {list, own_.size() * entry_bytes_};
+  }
+
+  /// The entries of both lists go on a stack in order, and siblings are merged as they meet.
+  Index merge_lists(std::byte* stack, Bytes a, Bytes b, Scratch& scratch) const {
+    const auto tree_at = [](const std::byte* entry) { return load_element<Subtree>(entry); };
+    std::byte* end = stack;
+    while (!a.empty() || !b.empty()) {
+      Bytes& next =
+          b.empty() || (!a.empty() && tree_at(a.data()).first < tree_at(b.data()).first) ? a : b;
+      std::byte* top = bytes_at(std::exchange(next, next.subspan(entry_bytes_)).data());
+      while (end != stack && are_siblings(tree_at(end - entry_bytes_), tree_at(top))) {
+        end -= entry_bytes_;
+        const Subtree both{tree_at(end).first, 2 * tree_at(end).count};
+        const Scratch::Scope scope(scratch);
+        merge(box_of(both), end + sizeof both, top + sizeof both, scratch);
+        store_element(top = end, both);
+      }
+      if (top != end) std::memcpy(end, top, entry_bytes_);
+      end += entry_bytes_;
+    }
+    return end - stack;
+  }
+
+  Grid blocks_{space};
+  /// The blocks that go into each result.
+  Index chain_ = 1;
+  Index entry_bytes_ = 0;
+  std::vector<Subtree> own_;
+};
+
+}  // namespace weft::inline WEFT_TARGET::detail::global

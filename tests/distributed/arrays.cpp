@@ -1,0 +1,220 @@
+// The typed interface. guarantees/distributed_trees.cpp searches the plans beneath it.
+#include <dist/peers.hpp>
+#include <tensor/npy.hpp>
+#include <tensor/products.hpp>
+
+#include <filesystem>
+#include <sstream>
+
+namespace {
+
+using namespace weft;
+using namespace peers;
+using Spread = Distributed<double, 2>;
+
+/// Small whole numbers, whose sums are exact in any order.
+Matrix numbers(Index rows, Index columns) {
+  Matrix all = empty<double>({rows, columns});
+  for (Index i = 0; i < all.size(); ++i) all.data()[i] = static_cast<double>(i * 7919 % 101 - 50);
+  return all;
+}
+
+Spread spread_out(Cal& cal, const Matrix& values, const cut& axes = {0}) {
+  Spread x(cal, values.shape(), axes);
+  x = values;
+  return x;
+}
+
+bool holds(const Spread& x, const Matrix& values) { return same_bits(x, values); }
+
+template <class Array>
+void relax(Array& to, const Array& from) {
+  const auto m = range(1, -1), lo = range(_, -2), hi = range(2, _);
+  to(m, m) = from(lo, m) + from(hi, m) + from(m, lo) + from(m, hi) + from(lo, lo);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(distributed_arrays)
+
+BOOST_AUTO_TEST_CASE(each_element_is_in_the_block_of_one_peer) {
+  in_every_job([](Cal& cal) {
+    const Matrix values = numbers(13, 9);
+    const Cage cage(cal, pattern::edgeless(5), mapping::round_robin());
+    Spread on_cage(cage, {13, 9});
+    on_cage = values;
+    for (const Spread& x : {spread_out(cal, values), spread_out(cal, values, {-1, 0}), on_cage}) {
+      Index held = 0;
+      for (const auto& [offset, block] : x.blocks()) {
+        held += block.size();
+        const auto [rows, columns] = block.shape();
+        EXPECT(block(0, 0) == values(offset[0], offset[1]));
+        EXPECT(block(-1, -1) == values(offset[0] + rows - 1, offset[1] + columns - 1));
+      }
+      all_reduce(cal, held, op::sum) = held;
+      EXPECT(held == values.size());
+    }
+    EXPECT(on_cage.blocks().size() == cage.hosted().size());
+    EXPECT(spread_out(cal, values, {}).blocks()[0].values.size() == values.size());
+  });
+}
+
+BOOST_AUTO_TEST_CASE(statements_are_the_serial_ones) {
+  in_every_job([](Cal& cal) {
+    const auto program = [](auto& u, auto& v) {
+      relax(v, u);
+      relax(u, u);
+      v(range(_, _, -2), 3) += u(range(0, 7), 0);
+      v(4, 5) = 1000;
+      u = u + roll(v, 3, 0);
+      return v(4, 5) + sum(u * v);
+    };
+    Matrix a = numbers(14, 11), b = a;
+    const Matrix start = a;
+    const double serial = program(a, b);
+    for (const cut& axes : {cut{0}, cut{0, 1}, cut{}}) {
+      Spread u = spread_out(cal, start, axes), v = spread_out(cal, start, {1});
+      EXPECT(double{program(u, v)} == serial);
+      EXPECT(holds(u, a) && holds(v, b));
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(it_is_a_value_that_takes_its_cut_from_its_operands) {
+  in_every_job([](Cal& cal) {
+    const Matrix values = numbers(6, 10);
+    Spread x = spread_out(cal, values), copy = x, later;
+    const auto view = x(_, _);
+    copy = 1;
+    EXPECT(holds(x, values));
+    std::swap(x, copy);
+    EXPECT(holds(copy, values) && view(2, 2) == 1);
+    later = transpose(copy);
+    EXPECT(later.cut() == cut{1} && holds(later, transpose(values)));
+    static_assert(std::same_as<decltype(eval(transpose(x))), Spread>);
+    Matrix at_root;
+    gather(cal, cal.size() - 1, at_root) = copy;
+    EXPECT(cal.rank() == cal.size() - 1 ? same_bits(at_root, values) : at_root.size() == 0);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(sums_and_products_have_the_same_bits_on_any_peers) {
+  const auto covariance = [](auto x) -> Matrix {
+    x = x - mean(x, 0);
+    return matmul(transpose(x), x);
+  };
+  const Matrix values = part(0, 9001, 12), serial = covariance(values);
+  Matrix alone;
+  cal::run_threads(1, [&](Cal& cal) { alone = covariance(spread_out(cal, values)); });
+  for (Index i = 0; i < 12; ++i) {
+    for (Index j = 0; j < 12; ++j)
+      BOOST_TEST(std::abs(alone(i, j) - serial(i, j)) <=
+                 1e-12 * std::sqrt(serial(i, i) * serial(j, j)));
+  }
+  in_every_job([&](Cal& cal) { EXPECT(same_bits(covariance(spread_out(cal, values)), alone)); });
+}
+
+BOOST_AUTO_TEST_CASE(an_error_on_one_peer_is_thrown_on_all) {
+  in_every_job([](Cal& cal) {
+    const Matrix values = numbers(9, 9);
+    Spread x = spread_out(cal, values), y = x, wide = spread_out(cal, numbers(9, 10));
+    const bool last = cal.rank() == cal.size() - 1;
+    EXPECT(throws("ShapeError: assign", [&] { y(_, _) = last ? wide : x; }));
+    EXPECT(throws("ShapeError: cut", [&] { Spread(cal, {3, 3}, cut{last ? 2 : 0}); }));
+    Distributed<Index, 1> rows(cal, {9});
+    rows(8) = 9;
+    EXPECT(throws("IndexError: take: index 9", [&] { y = take(x, rows, 0); }));
+    EXPECT(throws("IndexError: take: index 9", [&] { wide = take(numbers(9, 10), rows, 0); }));
+    if (cal.size() > 1) {
+      EXPECT(throws("CommError: peers disagree", [&] { y = y + roll(x, last ? 1 : 2, 0); }));
+      EXPECT(throws("CommError: peers disagree", [&] { (last ? y : x) = 1; }));
+      EXPECT(throws("CommError: peers disagree", [&] { last ? barrier(cal) : relax(y, x); }));
+    }
+    EXPECT(holds(x, values) && holds(y, values));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_file_is_ordinary_and_is_replaced_whole_or_not_at_all) {
+  in_every_job([](Cal& cal) {
+    const std::string path = "distributed.npy";
+    const Matrix values = numbers(11, 7);
+    for (const cut& axes : {cut{0}, cut{0, 1}, cut{}}) {
+      save_npy(path, spread_out(cal, values, axes));
+      EXPECT(same_bits(load_npy<double, 2>(path), values));
+      EXPECT(holds(load_npy<double, 2>(cal, path, {1}), values));
+    }
+    Distributed<Index, 1> rows(cal, {11});
+    rows(10) = 11;
+    EXPECT(throws("IndexError", [&] { save_npy(path, take(values, rows, 0)); }));
+    EXPECT(
+        throws("IoError: save_npy", [&] { save_npy("missing/x.npy", spread_out(cal, values)); }));
+    EXPECT(throws("IoError: load_npy",
+                  [&] { load_npy<double, 2>(cal, cal.rank() == 0 ? "missing" : path); }));
+    EXPECT(holds(load_npy<double, 2>(cal, path), values));
+    collectively(cal, [&] { cal.rank() == 0 ? save_npy(path, transpose(values)) : void(); });
+    EXPECT(holds(load_npy<double, 2>(cal, path), transpose(values)));
+    collectively(cal, [&] { cal.rank() == 0 ? void(std::filesystem::remove(path)) : void(); });
+  });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(distributed_costs)
+
+/// What `action` sends beyond the rounds in which peers agree, of which it takes `rounds`.
+Traffic beyond_rounds(Cal& cal, Index rounds, const std::function<void()>& action) {
+  const Traffic before = cal.traffic();
+  action();
+  const Index ballots = rounds * std::countr_zero(static_cast<unsigned>(cal.size()));
+  return {cal.traffic().messages_sent - before.messages_sent - ballots,
+          cal.traffic().bytes_sent - before.bytes_sent - 24 * ballots};
+}
+
+BOOST_AUTO_TEST_CASE(a_stencil_sends_each_neighbour_its_halo_in_one_message) {
+  cal::run_threads(256, [](Cal& cal) {
+    Spread u(cal, {1024, 32}), v = u;
+    const Traffic sent = beyond_rounds(cal, 1, [&] { relax(v, u); });
+    // The peer below reads 31 columns of a row, in two terms, and the one above 30.
+    const Index below = cal.rank()<255, above = cal.rank()> 0;
+    EXPECT(sent.messages_sent == below + above && sent.bytes_sent == 8 * (31 * below + 30 * above));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(explain_shows_what_moves) {
+  cal::run_threads(2, [](Cal& cal) {
+    const Spread u(cal, {8, 4});
+    EXPECT(explain(u, u + roll(u, 1, 0)).find("receives 32 bytes in 1 messages") !=
+           std::string::npos);
+    EXPECT(explain(u, u + roll(u, 1, 1)).find("moves nothing") != std::string::npos);
+    EXPECT(cal.traffic().messages_sent == 1);
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(a_gather_fetches_each_row_that_it_names_once) {
+  cal::run_threads(2, [](Cal& cal) {
+    const Matrix values = numbers(1000, 4);
+    const Spread x = spread_out(cal, values);
+    Distributed<Index, 1> rows(cal, {6});
+    rows = Tensor<Index, 1>{-1, 3, 999, 7, 600, 7};
+    Spread y(cal, {6, 4});
+    const Index before = cal.traffic().bytes_received;
+    y = take(x, rows, 0);
+    // One row of 32 bytes and its index, the note of who asks whom, and five ballots.
+    EXPECT(cal.traffic().bytes_received - before == 32 + 8 + 24 + 5 * 24);
+    EXPECT(holds(y, take(values, Tensor(rows), 0)));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(what_would_put_all_of_an_array_on_one_peer_is_refused) {
+  cal::run_threads(16, [](Cal& cal) {
+    const Spread x(cal, {1500, 1500});
+    EXPECT(throws("Error: this statement would bring", [&] { Spread(matmul(x, x)); }));
+    EXPECT(throws("Error: this function does not take", [&] { std::ostringstream() << x; }));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_SUITE_END()
