@@ -36,33 +36,34 @@ bool any_holds(const std::vector<std::string>& paths) {
   });
 }
 
-/// Reads one of `blocks` even blocks of the rows, and returns how many rows there are in all. The
-/// files are mapped anew for each block, so that their pages do not pile up in memory.
+/// The rows of all the files, of which each peer reads only its own.
 ///
 /// Doubles are read less the first row of all, which goes to `origin`. That keeps the last digits
 /// of 64-bit integers such as timestamps, and makes a constant column exactly 0.
 template <class T>
-weft::Index load_block(const std::vector<std::string>& paths, int block, int blocks,
-                       weft::Tensor<T, 2>& out, weft::Tensor<double, 1>& origin) {
+weft::Distributed<T, 2> load_rows(weft::Cal& cal, const std::vector<std::string>& paths,
+                                  weft::Tensor<double, 1>& origin) {
   using namespace weft;
-  const auto load = [&](const auto& all) {
-    const auto [begin, end] = block_of(all.shape()[0], blocks, block);
-    const auto rows = all(range(begin, end), _);
+  const auto load = [&]<class Stored>(Stored /*type*/) {
+    std::optional<decltype(joined_rows<Stored>(paths))> opened;
+    collectively(cal, [&] { opened.emplace(joined_rows<Stored>(paths)); });
+    const auto& rows = *opened;
+    Distributed<T, 2> x(cal, rows.shape());
     if constexpr (std::same_as<T, float>) {
-      origin = zeros({all.shape()[1]});
-      out = rows;
-    } else if (all.shape()[0] > 0) {
-      const auto first = eval(all(0, _));
+      origin = zeros({rows.shape()[1]});
+      x = rows;
+    } else if (rows.shape()[0] > 0) {
+      const auto first = eval(rows(0, _));
       origin = first;
       // The difference of two integers is exact, unless it wraps.
-      out = where(abs(rows - origin) < 0x1p62, rows - first, rows - origin);
+      x = where(abs(rows - origin) < 0x1p62, rows - first, rows - origin);
     }
-    return all.shape()[0];
+    return x;
   };
   if constexpr (std::same_as<T, double>) {
-    if (any_holds<std::int64_t>(paths)) return load(joined_rows<std::int64_t>(paths));
+    if (any_holds<std::int64_t>(paths)) return load(std::int64_t());
   }
-  return load(joined_rows<T>(paths));
+  return load(T());
 }
 
 inline std::filesystem::path output_folder(const Arguments& arguments) {
@@ -70,11 +71,9 @@ inline std::filesystem::path output_folder(const Arguments& arguments) {
 }
 
 /// `images` are the centroids in the units of the input; they are drawn side by side.
-inline void save_results(const Arguments& arguments, const weft::Tensor<weft::Index, 1>& labels,
-                         const weft::Tensor<float, 2>& centroids,
-                         const weft::Tensor<float, 2>& images) {
+inline void save_centroids(const Arguments& arguments, const weft::Tensor<float, 2>& centroids,
+                           const weft::Tensor<float, 2>& images) {
   const std::filesystem::path folder = output_folder(arguments);
-  weft::save_npy(folder / "labels.npy", labels);
   weft::save_npy(folder / "centroids.npy", centroids);
   const auto [count, pixels] = images.shape();
   const weft::Index side = std::llround(std::sqrt(pixels));

@@ -102,15 +102,15 @@ BOOST_AUTO_TEST_CASE(cages_keep_their_edges_apart) {
 /// A tile of 3 by 4 cells of one big picture, with a halo 2 wide that holds -1 until it is filled.
 Matrix tile(const Grid& grid, Vertex v, bool filled) {
   Matrix cells = full({7, 8}, -1.0);
-  const int height = 3 * grid.rows;
-  const int width = 4 * grid.columns;
+  const int height = 3 * grid.extents[0];
+  const int width = 4 * grid.extents[1];
   for (int i = -2; i < 5; ++i) {
     for (int j = -2; j < 6; ++j) {
-      const int row = 3 * grid.row(v) + i;
-      const int column = 4 * grid.column(v) + j;
+      const int row = 3 * grid.coordinate(v, 0) + i;
+      const int column = 4 * grid.coordinate(v, 1) + j;
       const int sides = (i < 0 || i >= 3 ? 1 : 0) + (j < 0 || j >= 4 ? 1 : 0);
-      const bool exists =
-          grid.options.periodic || (row >= 0 && row < height && column >= 0 && column < width);
+      const bool exists = (grid.options.periodic.on(0) || (row >= 0 && row < height)) &&
+                          (grid.options.periodic.on(1) || (column >= 0 && column < width));
       if (!exists || sides > (!filled ? 0 : grid.options.diagonals ? 2 : 1)) continue;
       cells(i + 2, j + 2) = (row + height) % height * 100 + (column + width) % width;
     }
@@ -119,8 +119,9 @@ Matrix tile(const Grid& grid, Vertex v, bool filled) {
 }
 
 BOOST_AUTO_TEST_CASE(halos_get_the_cells_that_lie_beyond_each_border) {
-  for (const Graph& graph : {pattern::grid(2, 3), pattern::grid(3, 2, {.diagonals = true}),
-                             pattern::grid(1, 2, {.diagonals = true, .periodic = true})}) {
+  for (const Graph& graph :
+       {pattern::grid(2, 3), pattern::grid(3, 2, {.diagonals = true, .periodic = {false, true}}),
+        pattern::grid(1, 2, {.diagonals = true, .periodic = true})}) {
     const Grid& grid = *graph.grid();
     in_every_cage(graph, [&](Cage& cage) {
       auto x = shard(cage, [&](Vertex v) { return tile(grid, v, false); });
@@ -132,6 +133,20 @@ BOOST_AUTO_TEST_CASE(halos_get_the_cells_that_lie_beyond_each_border) {
         EXPECT(same_bits(x[v], tile(grid, v, true)) && same_bits(x[v], y[v]));
     });
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_grid_of_rank_three_has_halos_on_three_axes) {
+  in_every_job([](Cal& cal) {
+    const Cage cage(cal, pattern::grid({2, 1, 3}, {.periodic = {false, false, true}}));
+    Sharded<double, 3> x(cage);
+    for (const Vertex v : cage.hosted()) x[v] = full({3, 3, 3}, 1.0 * v);
+    exchange_halos(cage, x);
+    for (const Vertex v : cage.hosted()) {
+      const int layer = v / 3 * 3;
+      EXPECT(x[v](0, 1, 1) == v % 3 && x[v](2, 1, 1) == 3 + v % 3 && x[v](1, 0, 1) == v);
+      EXPECT(x[v](1, 1, 0) == layer + (v + 2) % 3 && x[v](1, 1, 2) == layer + (v + 1) % 3);
+    }
+  });
 }
 
 BOOST_AUTO_TEST_CASE(halos_that_do_not_fit_are_refused_on_both_sides) {

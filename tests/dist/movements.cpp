@@ -20,6 +20,20 @@ BOOST_AUTO_TEST_CASE(gathers_join_ragged_and_empty_parts_in_id_order) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(all_to_all_gives_each_part_its_block_of_every_part) {
+  const auto operand = [](int id) { return part(id, 2, Index{id} * 4); };
+  in_every_cage(pattern::ring(vertices), [&](Cage& cage) {
+    auto x = shard(cage, operand);
+    all_to_all<1>(cage, x) = x;
+    for (const Vertex v : cage.hosted()) {
+      EXPECT(same_bits(x[v], joined(1, vertices, [&](int id) -> Matrix {
+                         const auto [begin, end] = block_of(Index{id} * 4, vertices, v);
+                         return operand(id)(_, range(begin, end));
+                       })));
+    }
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_gather_leaves_the_output_of_an_earlier_one_alone) {
   in_every_cage(pattern::ring(3), [](Cage& cage) {
     Sharded<double, 2> x(cage);

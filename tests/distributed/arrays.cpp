@@ -114,6 +114,61 @@ BOOST_AUTO_TEST_CASE(sums_and_products_have_the_same_bits_on_any_peers) {
   in_every_job([&](Cal& cal) { EXPECT(same_bits(covariance(spread_out(cal, values)), alone)); });
 }
 
+BOOST_AUTO_TEST_CASE(bins_hold_the_counts_of_all_peers) {
+  const Matrix values = numbers(20'000, 2);
+  auto labels = empty<Index>({20'000});
+  Matrix sums = zeros({7, 2});
+  std::vector<Index> counts(7), signs(2);
+  for (Index i = 0; i < labels.size(); ++i) {
+    ++counts[labels(i) = i * i % 7];
+    for (const Index j : {0, 1}) sums(labels(i), j) += values(i, j), ++signs[values(i, j) >= 0];
+  }
+  in_every_job([&](Cal& cal) {
+    const Spread x = spread_out(cal, values);
+    Distributed<Index, 1> of(cal, labels.shape());
+    of = labels;
+    Matrix total = zeros({7, 2});
+    scatter_add(total, of, x);
+    EXPECT(same_bits(total, sums));
+    EXPECT(std::ranges::equal(bincount(of, 7), counts));
+    EXPECT(std::ranges::equal(histogram(x, 2).counts, signs));
+    of(-1) = 7;
+    EXPECT(throws("IndexError: scatter_add", [&] { scatter_add(total, of, x); }));
+    EXPECT(same_bits(total, sums));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_sort_spans_the_peers) {
+  in_every_job([](Cal& cal) {
+    for (const Index count : {0, 3, 500}) {
+      const Matrix values = numbers(count, 1);
+      std::vector<double> wanted(values.begin(), values.end());
+      std::ranges::sort(wanted, std::greater());
+      const Spread x = spread_out(cal, values);
+      EXPECT(std::ranges::equal(Tensor(sort(x(_, 0), 0, descending)), wanted));
+      EXPECT(std::ranges::equal(Tensor(sort(x, 0, descending)), wanted));
+      std::vector<Index> positive;
+      for (Index i = 0; i < count; ++i) values(i, 0) > 0 ? positive.push_back(i) : void();
+      EXPECT(std::ranges::equal(Tensor(flatnonzero(x > 0)), positive));
+      if (count == 0) continue;
+      EXPECT(median(x) == (wanted[count / 2] + wanted[(count - 1) / 2]) / 2);
+      const auto [largest, places] = top_k(x(_, 0), 2);
+      EXPECT(largest(0) == wanted[0] && largest(1) == wanted[1] &&
+             values(places(1), 0) == wanted[1]);
+      EXPECT(places(0) == std::ranges::max_element(values) - values.begin());
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(rows_can_be_aggregated_by_number) {
+  in_every_job([](Cal& cal) {
+    Spread x = spread_out(cal, Matrix{{1, 2}, {3, 4}, {5, 6}});
+    update_rows(x, {0, 2}, [](auto y, auto other) { y += other; });
+    EXPECT(reduce_rows(x, {0, 1, 1}, op::sum) == 28);
+    EXPECT(reduce_zipped_rows(x, {0, 2}, op::vecdot) == 78);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(an_error_on_one_peer_is_thrown_on_all) {
   in_every_job([](Cal& cal) {
     const Matrix values = numbers(9, 9);

@@ -89,6 +89,34 @@ class ScanPlan final : public Plan {
 
   const char* name() const override { return "scan"; }
 
+  const ScanOrder& order() const { return order_; }
+  /// The positions in a line, and the multiples at which one may be broken off.
+  Index length() const { return length_; }
+  Index grain() const { return kernel_.grain; }
+
+  /// Scans positions `first` to `end` of all lines into `out`, the memory of their results.
+  /// `carry_for(bytes)` gives each group of lines what the earlier positions have left for it.
+  void resume(Index first, Index end, const Strided& out, FunctionRef<std::byte*(Index)> carry_for,
+              Scratch& scratch) const {
+    Box lines = whole();
+    lines.extent[axis_] = 1;
+    const Strided ordered = in_order(out, whole().clipped(axis_, first, end));
+    const Tiling groups(lines, group_extents(lines));
+    const auto carries = scratch.array<std::byte*>(groups.size());
+    for (Index i = 0; i < groups.size(); ++i) {
+      carries[i] = carry_for(ceil_div(groups[i].size(), along_ ? 1 : kernel_.lanes) *
+                             kernel_.carry_bytes(length_));
+    }
+    parallel_for(groups.size(), work_in(whole().clipped(axis_, first, end)), scratch,
+                 [&](Index i, Scratch& own) {
+                   Box group = groups[i];
+                   const Strided part = ordered.within(lines, group);
+                   group.offset[axis_] = first;
+                   group.extent[axis_] = end - first;
+                   scan(group, part, false, own, carries[i]);
+                 });
+  }
+
  private:
   /// Whether positions fill the lanes better than lines do. Short lines are better side by side.
   bool goes_along(const ScanKernels& kernels) const {
@@ -140,14 +168,17 @@ class ScanPlan final : public Plan {
   }
 
   /// Scans a group of lines into `out`, a tile at a time. If `in_place`, `out` holds the input.
-  void scan(const Box& group, const Strided& out, bool in_place, Scratch& scratch) const {
-    const Index lines = group.size() / length_;
+  void scan(const Box& group, const Strided& out, bool in_place, Scratch& scratch,
+            std::byte* carry = nullptr) const {
+    const Index lines = group.size() / group.extent[axis_];
     const Index step = round_up(ceil_div(tuning::buffered_box, lines), kernel_.grain);
     // Lines that are finished one after another can share a carry.
-    const Index carries = !along_ ? ceil_div(lines, kernel_.lanes) : length_ > step ? lines : 1;
-    std::byte* const carry = scratch.take(carries * kernel_.carry_bytes(length_));
+    const Index carries = !along_                              ? ceil_div(lines, kernel_.lanes)
+                          : length_ > step || carry != nullptr ? lines
+                                                               : 1;
+    if (carry == nullptr) carry = scratch.take(carries * kernel_.carry_bytes(length_));
     const Index origin = order_.reverse ? inputs_[0]->shape()[axis_] - 1 : 0;
-    for (Index first = 0; first < length_; first += step) {
+    for (Index first = group.offset[axis_]; first < group.end(axis_); first += step) {
       const Scratch::Scope scope(scratch);
       const Box tile = group.clipped(axis_, first, first + step);
       const Strided target = out.within(group, tile);

@@ -56,6 +56,11 @@ class QuantileFinder {
   /// Picks from values of positive weight, none NaN. It reorders them.
   void pick_from(std::span<WeightedValue> values) const { pick(values, 0, picks_); }
 
+  /// Picks from `count` values of weight 1 that are in order already.
+  void pick_from(Index count, FunctionRef<double(Index)> value_at) const {
+    for (const Pick& each : picks_) *each.value = value_at(each.place(0, count));
+  }
+
   double quantile(std::size_t i) const {
     const double lower = found_[2 * i], upper = found_[2 * i + 1];
     if (lower == upper) return lower;
@@ -76,14 +81,16 @@ class QuantileFinder {
   struct Pick {
     double target;
     double* value;
+
+    Index place(Index begin, Index end) const {
+      return std::clamp(static_cast<Index>(std::ceil(target)) - 1, begin, end - 1);
+    }
   };
 
   template <class T>
   static void pick(T* values, Index begin, Index end, std::span<Pick> picks) {
     if (picks.empty()) return;
-    const auto place = [&](Pick each) {
-      return std::clamp(static_cast<Index>(std::ceil(each.target)) - 1, begin, end - 1);
-    };
+    const auto place = [&](Pick each) { return each.place(begin, end); };
     const Index middle = place(picks[(picks.size() - 1) / 2]);
     if (middle == begin) {
       std::iter_swap(values + begin, std::min_element(values + begin, values + end));

@@ -7,13 +7,16 @@
 
 namespace weft::inline WEFT_TARGET::detail::dist {
 
-/// Fills the outer `width` cells of each tile, on its first two axes, from its neighbours' tiles.
+/// Fills the outer `width` cells of each tile, on the grid's axes, from its neighbours' tiles.
 class HaloExchange final : public Reception {
  public:
   HaloExchange(const Cage& cage, const TensorType& type, Index width)
       : Reception("exchange_halos", cage, type), width_(width) {
     if (!cage.graph().grid())
       fail<Error>("exchange_halos: the cage's graph is not a pattern::grid");
+    if (type.rank < grid().rank())
+      fail<ShapeError>("exchange_halos: a grid of rank ", grid().rank(),
+                       " cannot take tiles of rank ", type.rank);
     if (width < 0) fail<Error>("exchange_halos: the width is ", width);
     // Even if it is abandoned, it has sent its borders, and the next exchange must not get old
     // ones.
@@ -23,13 +26,14 @@ class HaloExchange final : public Reception {
   /// Sends the borders of the tile of the next hosted vertex.
   void add(Plan& tile) {
     const Vertex v = cage_.hosted()[tiles_++];
-    cage_.graph().grid()->for_each_neighbour(v, [&](Vertex other, int down, int right) {
+    grid().for_each_neighbour(v, [&](Vertex other, int side) {
       const auto border = [&] {
-        return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, down, right, 1), workspace);
+        return Parcel::pack(cage_.cal(), type_, tile, band(v, tile, side, 1), workspace);
       };
-      Parcel::post(cage_, queue(other, -down, -right), Parcel::or_failure(border, error_));
-      expect(queue(v, down, right), other);
-      sides_.push_back({v, &tile, down, right});
+      Parcel::post(cage_, queue(other, grid().sides() - 1 - side),
+                   Parcel::or_failure(border, error_));
+      expect(queue(v, side), other);
+      sides_.push_back({v, &tile, side});
     });
   }
 
@@ -37,22 +41,23 @@ class HaloExchange final : public Reception {
   struct Side {
     Vertex vertex;
     const Plan* tile;
-    int down;
-    int right;
+    int number;
   };
 
-  /// The nine sides of a tile have the ids -1 to -9, since those from 0 up are the edges'.
-  static Queue queue(Vertex to, int down, int right) { return {to, -(3 * down + right + 5)}; }
+  const Grid& grid() const { return *cage_.graph().grid(); }
+
+  /// The sides of a tile have negative ids, since those from 0 up are the edges'.
+  static Queue queue(Vertex to, int side) { return {to, -1 - side}; }
 
   /// The cells on one side of a tile: its halo if `depth` is 0, what lies just inside if 1.
-  Box band(Vertex v, const Plan& tile, int down, int right, Index depth) const {
+  Box band(Vertex v, const Plan& tile, int side, Index depth) const {
     Box box = tile.whole();
-    if (std::min(box.extent[0], box.extent[1]) / 3 < width_) {
-      fail<ShapeError>(name_, ": the tile of vertex ", v, " has shape ", tile.shape(),
-                       ", which is too small for halos of width ", width_);
-    }
-    for (const auto& [axis, step] : {std::pair(0, down), std::pair(1, right)}) {
-      const Index extent = box.extent[axis];
+    for (const int axis : Below(grid().rank())) {
+      const Index extent = box.extent[axis], step = grid().step(side, axis);
+      if (extent / 3 < width_) {
+        fail<ShapeError>(name_, ": the tile of vertex ", v, " has shape ", tile.shape(),
+                         ", which is too small for halos of width ", width_);
+      }
       box.offset[axis] = step == 0  ? width_
                          : step < 0 ? depth * width_
                                     : extent - (depth + 1) * width_;
@@ -66,7 +71,7 @@ class HaloExchange final : public Reception {
     std::vector<Box> halos;
     for (std::size_t i = 0; i < sides_.size(); ++i) {
       const Side& side = sides_[i];
-      const Box& halo = halos.emplace_back(band(side.vertex, *side.tile, side.down, side.right, 0));
+      const Box& halo = halos.emplace_back(band(side.vertex, *side.tile, side.number, 0));
       if (halo.extent == parcels[i]->whole().extent) continue;
       fail<ShapeError>(name_, ": vertex ", sources_[i], " sent a border of shape ",
                        parcels[i]->shape(), " for a halo of shape ", halo.shape(), " on vertex ",

@@ -100,13 +100,12 @@ auto fold(const Cage& cage, Vertex v, Out&& out, Reducer reducer, Options... /*o
       bind, "fold", cage, dist::tensor_type<T, decltype(output)::rank>);
 }
 
-/// On a `pattern::grid`, fills the outer `width` cells on the first two axes of each tile with the
+/// On a `pattern::grid`, fills the outer `width` cells on the grid's axes of each tile with the
 /// cells just inside its neighbours' own halos. Corners need `diagonals`; a side with no neighbour
 /// is left alone. Every peer that hosts a vertex calls it, and waits for its neighbours only.
 template <class T, int R, std::same_as<Nonblocking>... Options>
 auto exchange_halos(const Cage& cage, Sharded<T, R>& tiles, Index width = 1,
                     Options... /*options*/) {
-  static_assert(R >= 2, "weft: exchange_halos needs tiles of rank 2 or more");
   namespace dist = detail::dist;
   dist::check_same_cage("exchange_halos", tiles.cage(), cage);
   const auto bind = [&](dist::HaloExchange& job) {

@@ -96,9 +96,12 @@ std::uint64_t signature() {
   return hash;
 }
 
-template <class Destination, class Source>
-Cal& cal_of(const Destination& destination, const Source& source) {
-  return *(is_distributed<Destination> ? first_array(destination) : first_array(source))->cal;
+/// The peers of the first distributed array that some nodes read.
+template <class... Nodes>
+Cal& cal_of(const Nodes&... nodes) {
+  const Array* found = nullptr;
+  ((found = found != nullptr ? found : first_array(nodes)), ...);
+  return *found->cal;
 }
 
 /// What `assign` does if either side is distributed. With a `log`, it only describes that.

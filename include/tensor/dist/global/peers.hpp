@@ -56,6 +56,15 @@ class Peers {
     return round.outcome();
   }
 
+  /// Has the peers take turns, and then agree that none has failed. This one gets a message `from`
+  /// another, and passes what `turn` makes of it `to` the next; -1 is nobody. It must follow a
+  /// round at once.
+  void relay(int from, int to, FunctionRef<Message(const Message&)> turn) {
+    is_in_round_ = true;
+    Relay(*this, from, to, turn).run_to_end();
+    is_in_round_ = false;
+  }
+
   /// Runs a statement. An error on this peer alone takes the place of its next round, and so is
   /// thrown on all. After `end_rounds` there is no next round, and it waits for the next
   /// collective.
@@ -173,6 +182,26 @@ class Peers {
     std::uint64_t hash_;
     std::span<Letter> outgoing_, incoming_;
     Join join_;
+  };
+
+  class Relay final : public dist::Collective {
+   public:
+    Relay(const Peers& peers, int from, int to, FunctionRef<Message(const Message&)> turn)
+        : Collective(peers.cal, peers.name_), from_(from), to_(to), turn_(turn) {}
+
+    /// After a failure the message is empty, and the later peers skip their turns.
+    dist::Routine run() override {
+      dist::NextMessage next(cal_, from_);
+      if (from_ >= 0) co_await next;
+      Message passed(0);
+      if (from_ < 0 || next.result().size() > 0) attempt([&] { passed = turn_(next.result()); });
+      if (to_ >= 0) cal_.send(to_, Channel::collectives, passed);
+      co_await check();
+    }
+
+   private:
+    int from_, to_;
+    FunctionRef<Message(const Message&)> turn_;
   };
 
   dist::Word name_;

@@ -2,6 +2,7 @@
 
 #include <expr/plans/assign.hpp>
 #include <tensor/dist/global/owners.hpp>
+#include <tensor/dist/global/relay_scan.hpp>
 #include <tensor/dist/global/rows.hpp>
 #include <tensor/dist/global/sums.hpp>
 
@@ -69,6 +70,15 @@ class Statement : public Peers {
     used = (used + array.bytes() + 1) % temporaries_address;
   }
 
+  /// An array that ends with the statement.
+  const Array& temporary(Partition partition, const ErasedElement& element) {
+    const Array& array = temporaries_.emplace_back(cal, std::move(partition), element,
+                                                   next_address_, Contents::unset);
+    next_address_ += array.bytes() + 1;
+    share += array.share();
+    return array;
+  }
+
   /// Checks that `plan` belongs to these peers, and has them agree on what it reads.
   void admit(Plan& plan) {
     for_each_part(plan, [&](const PartPlan& part) {
@@ -95,10 +105,25 @@ class Statement : public Peers {
     return lead ? computed(plan, cut_of(plan, lead), lead) : evenly(plan, 0);
   }
 
-  /// Computes every stage of `plan` that reads a cut array, and replaces it.
-  void compute_stages(Plan& plan) {
+  /// The plan of a node, in which every stage that reads a cut array has been computed.
+  Plan& open(const auto& node) {
+    Plan& plan = node.plan(scratch);
+    admit(plan);
     settle(plan);
     compute_pending(plan);
+    return plan;
+  }
+
+  /// The values of `plan` in an array with one cell for each peer, in order.
+  const Array& evenly(Plan& plan, AxisSet cut) {
+    Partition even = Partition::even(plan.whole(), cut, cal);
+    const PartPlan* part = as_part(plan);
+    if (part != nullptr && part->is_plain() && part->array.seams == even.seams &&
+        part->array.hosts == even.hosts)
+      return part->array;
+    const Array& array = temporary(std::move(even), plan.element());
+    write(array_plan(array, scratch), plan, false);
+    return array;
   }
 
   /// The lead of a job.
@@ -184,28 +209,8 @@ class Statement : public Peers {
     return {plan.whole(), cut, like.seams, like.hosts, like.grain};
   }
 
-  const Array& temporary(Partition partition, const ErasedElement& element) {
-    const Array& array = temporaries_.emplace_back(cal, std::move(partition), element,
-                                                   next_address_, Contents::unset);
-    next_address_ += array.bytes() + 1;
-    share += array.share();
-    return array;
-  }
-
   const Array& computed(Plan& plan, AxisSet cut, const Lead& lead) {
     const Array& array = temporary(partition_for(plan, cut, lead), plan.element());
-    write(array_plan(array, scratch), plan, false);
-    return array;
-  }
-
-  /// The values of `plan` in an array with one cell for each peer, in order.
-  const Array& evenly(Plan& plan, AxisSet cut) {
-    Partition even = Partition::even(plan.whole(), cut, cal);
-    const PartPlan* part = as_part(plan);
-    if (part != nullptr && part->is_plain() && part->array.seams == even.seams &&
-        part->array.hosts == even.hosts)
-      return part->array;
-    const Array& array = temporary(std::move(even), plan.element());
     write(array_plan(array, scratch), plan, false);
     return array;
   }
@@ -241,6 +246,8 @@ class Statement : public Peers {
       note.result = summed(stage, ProductSummation(static_cast<ProductPlan&>(body)), lead);
     } else if (kind == "gather") {
       note.result = gathered(stage, lead);
+    } else if (kind == "scan") {
+      note.result = scanned(stage, lead);
     }
     if (note.result != nullptr) return;
     note.cut = cut_of(body, lead, true);
@@ -250,8 +257,10 @@ class Statement : public Peers {
   /// The result of a stage that sums over a cut axis; or null.
   template <class Sum>
   const Array* summed(Stage& stage, Sum&& sum, const Lead& lead) {
-    const AxisSet cut = lead.followers(
-        [&](const Box& box, Plan::Request visit) { sum.needs(box, visit); }, sum.space, lead.cut);
+    const auto needs = [&](const Box& box, Plan::Request visit) { sum.needs(box, visit); };
+    AxisSet cut = lead.followers(needs, sum.space, lead.cut);
+    // One row of a matrix that is cut into rows is still best summed where it lies.
+    if (cut == 0) cut = lead.followers(needs, sum.space, ~0U) & sum.summed;
     const bool is_large = stage.size() > tuning::replicated_elements &&
                           ((cut & ~sum.summed) != 0 || 2 * stage.size() > lead.weight);
     if ((cut & sum.summed) == 0 || is_large) return nullptr;
@@ -262,6 +271,26 @@ class Statement : public Peers {
     open_parts(stage.body, PartPlan::Mode::steady);
     if (log == nullptr) prepared(stage.body, scratch);
     sum.run(*this, sum.divisible(cut), lead);
+    return &result;
+  }
+
+  /// The result of a scan along the only cut axis, unless the lines are so many that it is better
+  /// to cut between them; or null.
+  const Array* scanned(Stage& stage, const Lead& lead) {
+    const auto& plan = static_cast<const ScanPlan&>(stage.body);
+    const RelayScan scan(plan, cal);
+    const int axis = plan.order().axis;
+    if (plan.grain() == whole_axis || plan.length() == 0 ||
+        stage.shape()[axis] < stage.shape()[longest_of(~0U, stage.whole())])
+      return nullptr;
+    const auto needs = [&](const Box& box, Plan::Request visit) { scan.needs(box, visit); };
+    if (lead.followers(needs, stage.whole(), lead.cut) != 1U << axis) return nullptr;
+    compute_pending(stage.body);
+    describe(stage, " along a cut axis, a peer at a time");
+    const Array& result = temporary(scan.partition(lead.array->grain), stage.element());
+    open_parts(stage.body, PartPlan::Mode::steady);
+    if (log == nullptr) prepared(stage.body, scratch);
+    scan.run(*this, result);
     return &result;
   }
 

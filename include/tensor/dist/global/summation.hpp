@@ -19,8 +19,9 @@ class Summation {
 
   /// Blocks divide the `cut` axes of the space.
   void run(Peers& peers, AxisSet cut, const Lead& lead) {
-    const Index most =
-        std::clamp<Index>(lead.weight * std::popcount(cut) / results_in(space), 1, 1 << 18);
+    // The states of all the blocks are not much larger than the operand.
+    const Index most = std::clamp<Index>(
+        16 * lead.weight / std::max<Index>(bytes(results_in(space)), 1), 1, 1 << 18);
     blocks_ = Grid::of_blocks(space, cut, lead.weight, lead.array->grain, most);
     const Subtree all{0, blocks_.cells.size()};
     Box largest = space;

@@ -24,37 +24,59 @@ struct Edge {
   bool operator==(const Edge&) const = default;
 };
 
-struct GridOptions {
-  /// Eight neighbours instead of four.
-  bool diagonals = false;
-  /// Opposite borders are joined.
-  bool periodic = false;
+/// The axes of a grid whose opposite borders are joined: `true` for all, or a flag for each.
+struct Periodic {
+  Periodic(bool all = false) : flags{all} {}  // NOLINT(google-explicit-constructor)
+  Periodic(std::initializer_list<bool> each) : flags(each) {}
+
+  bool on(int axis) const { return flags[flags.size() == 1 ? 0 : axis]; }
+
+  std::vector<bool> flags;
 };
 
-/// Vertices laid out row by row.
+struct GridOptions {
+  /// Neighbours across edges and corners too: eight instead of four in a plane.
+  bool diagonals = false;
+  Periodic periodic{};
+};
+
+/// Vertices laid out in row-major order.
 struct Grid {
-  int rows = 0;
-  int columns = 0;
+  std::vector<int> extents;
   GridOptions options;
 
-  int row(Vertex v) const { return v / columns; }
-  int column(Vertex v) const { return v % columns; }
+  int rank() const { return static_cast<int>(extents.size()); }
 
-  /// Calls `visit(neighbour, down, right)` for each step of -1, 0 or 1 that leads from `v` to a
-  /// neighbour, in row-major order.
+  int coordinate(Vertex v, int axis) const {
+    for (int later = rank() - 1; later > axis; --later) v /= extents[later];
+    return v % extents[axis];
+  }
+
+  /// A side of a vertex is a number in base 3 with a digit for each axis, one more than its step.
+  /// In a plane, 1 is up and 5 is right. The opposite of `side` is `sides() - 1 - side`.
+  int sides() const { return weight(-1); }
+  int step(int side, int axis) const { return side / weight(axis) % 3 - 1; }
+
+  /// Calls `visit(neighbour, side)` for each side of `v` that has a neighbour, in rising order.
   template <class Visit>
   void for_each_neighbour(Vertex v, Visit visit) const {
-    for (int step = 0; step < 9; ++step) {
-      const int down = step / 3 - 1;
-      const int right = step % 3 - 1;
-      if (step == 4 || (down != 0 && right != 0 && !options.diagonals)) continue;
-      const Index r = row(v) + down;
-      const Index c = column(v) + right;
-      if (!options.periodic && (r < 0 || r == rows || c < 0 || c == columns)) continue;
-      visit(static_cast<Vertex>((r + rows) % rows * columns + (c + columns) % columns), down,
-            right);
+    for (int side = 0; side < sides(); ++side) {
+      Index other = 0;
+      int moved = 0;
+      bool inside = true;
+      for (int axis = 0; axis < rank(); ++axis) {
+        const Index extent = extents[axis], at = Index{coordinate(v, axis)} + step(side, axis);
+        inside &= options.periodic.on(axis) || (at >= 0 && at < extent);
+        other = other * extent + (at + extent) % extent;
+        moved += step(side, axis) != 0 ? 1 : 0;
+      }
+      if (inside && (moved == 1 || (moved > 1 && options.diagonals)))
+        visit(static_cast<Vertex>(other), side);
     }
   }
+
+ private:
+  int weight(int axis) const { return axis + 1 < rank() ? 3 * weight(axis + 1) : 1; }
 };
 
 /// A directed graph, which may have loops and parallel edges.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/shape.hpp>
 #include <tensor/dist/graph/dice.hpp>
 #include <tensor/dist/graph/graph.hpp>
 
@@ -69,13 +70,26 @@ inline Graph fully_connected(Index vertices) {
 
 /// Vertex `row * columns + column` has an edge to its neighbour in each direction, so a periodic
 /// grid that is one or two vertices wide has loops or parallel edges.
-inline Graph grid(int rows, int columns, GridOptions options = {}) {
-  if (rows < 1 || columns < 1) detail::fail<Error>("grid: ", rows, " by ", columns, " is no grid");
-  const Grid layout{rows, columns, options};
+inline Graph grid(const std::vector<int>& extents, const GridOptions& options = {}) {
+  const std::vector<Index> shape(extents.begin(), extents.end());
+  if (shape.empty() || shape.size() > detail::max_rank ||
+      *std::min_element(shape.begin(), shape.end()) < 1) {
+    detail::fail<Error>("grid: ", shape, " is no grid");
+  }
+  if (const auto flags = options.periodic.flags.size(); flags != 1 && flags != shape.size()) {
+    detail::fail<Error>("grid: ", shape, " cannot take ", std::ssize(options.periodic.flags),
+                        " flags for periodic axes");
+  }
+  detail::check_shape("grid", shape, 1);
+  const Grid layout{extents, options};
   const auto connect = [&](Vertex v, auto edge) {
-    layout.for_each_neighbour(v, [&](Vertex other, int, int) { edge(v, other); });
+    layout.for_each_neighbour(v, [&](Vertex other, int /*side*/) { edge(v, other); });
   };
-  return detail::dist::make_graph(Index{rows} * columns, connect, layout);
+  return detail::dist::make_graph(detail::product(shape), connect, layout);
+}
+
+inline Graph grid(int rows, int columns, const GridOptions& options = {}) {
+  return grid({rows, columns}, options);
 }
 
 /// Edges both ways between ids that differ in one of `dimensions` bits.

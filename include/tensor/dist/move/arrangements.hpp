@@ -49,6 +49,26 @@ inline void arrange_scatter(Mover& mover) {
   }
 }
 
+/// Part `to` gets block `to` of every part, end to end.
+inline void arrange_all_to_all(Mover& mover) {
+  const Placement& placement = mover.group().placement();
+  const int axis = *mover.call().axis, parts = placement.parts();
+  Box joined =
+      joined_shape(mover.name(), axis, parts, [&](int part) { return mover.shape_of(part); });
+  for (int to = 0; to < parts; ++to) {
+    const auto block = [&](int from) { return block_of(mover.shape_of(from)[axis], parts, to); };
+    joined.extent[axis] = 0;
+    for (int from = 0; from < parts; ++from) joined.extent[axis] += block(from).size();
+    mover.open(placement.hosts[to], placement.slots[to], joined.shape());
+    Index offset = 0;
+    for (int from = 0; from < parts; offset += block(from++).size()) {
+      const auto [begin, end] = block(from);
+      mover.move(from, Box(mover.shape_of(from)).clipped(axis, begin, end), placement.hosts[to],
+                 placement.slots[to], offset - begin);
+    }
+  }
+}
+
 /// Sends each vertex's tensor to its `next` host, if that is another.
 inline void arrange_remap(Mover& mover, const Placement& next) {
   for (int part = 0; part < next.parts(); ++part) {

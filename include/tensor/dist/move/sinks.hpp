@@ -69,6 +69,16 @@ auto broadcast(On& on, int root, Out&& out, Options... /*options*/) {
       on, {"broadcast", root}, detail::dist::output_for(std::forward<Out>(out)));
 }
 
+/// A sink that cuts every operand along `Axis`, as `block_of` does. Part `i` gets `concat<Axis>` of
+/// block `i` of them all.
+template <int Axis = 0, Participants On, class Out, std::same_as<Nonblocking>... Options>
+auto all_to_all(On& on, Out&& out, Options... /*options*/) {
+  auto output = detail::dist::block_output_for<On>(std::forward<Out>(out));
+  constexpr int axis = detail::dist::checked_axis<Axis, decltype(output)::rank>();
+  return detail::dist::moving_sink<detail::dist::arrange_all_to_all, false, Options...>(
+      on, {"all_to_all", {}, axis}, std::move(output));
+}
+
 /// A sink that cuts the operand of `root` along `Axis`, and gives each part its block.
 /// Only the root's `extents` count; if there are none, the cuts are those of `block_of`.
 template <int Axis, Participants On, class Out, std::same_as<Nonblocking>... Options>
