@@ -3,6 +3,7 @@
 #include <tensor/mpi.hpp>
 
 #include <cstdio>
+#include <numeric>
 #include <vector>
 
 using namespace weft;
@@ -54,29 +55,39 @@ double seconds_each(int steps, const auto& step) {
   return (MPI_Wtime() - start) / steps;
 }
 
+/// Each column has a sum of its own, so that no row ends with a reduction of the lanes.
+double stencil_and_dot(const double* __restrict p, double* __restrict q, Index planes, Index n) {
+  const Index row = n + 2, plane = row * row;
+  std::vector<double> columns(n);
+  double* __restrict sums = columns.data();
+  for (Index i = 1; i <= planes; ++i) {
+    for (Index j = 1; j <= n; ++j) {
+      const Index first = i * plane + j * row + 1;
+#pragma omp simd
+      for (Index k = 0; k < n; ++k) {
+        const double* c = p + first + k;
+        const double value = 6 * *c - c[-plane] - c[plane] - c[-row] - c[row] - c[-1] - c[1];
+        q[first + k] = value;
+        sums[k] += *c * value;
+      }
+    }
+  }
+  return std::accumulate(columns.begin(), columns.end(), 0.0);
+}
+
 Timing plain_gradients(const Cal& cal, Index n, int steps) {
   const Index row = n + 2, plane = row * row;
   Planes<double> xs(cal, n, plane), rs = xs, ps = xs, qs = xs;
   double *x = xs.values.data(), *r = rs.values.data(), *p = ps.values.data(), *q = qs.values.data();
-  const auto sum_inside = [&](const auto& term) {
-    double sum = 0;
-    for (Index i = 1; i <= xs.count; ++i) {
-      for (Index j = 1; j <= n; ++j) {
-#pragma omp simd reduction(+ : sum)
-        for (Index k = 1; k <= n; ++k) sum += term(i * plane + j * row + k);
-      }
-    }
-    return total(sum);
-  };
-  double error = sum_inside([=](Index i) { return p[i] = r[i] = 1; });
+  for (Index i = 1; i <= xs.count; ++i) {
+    for (Index j = 1; j <= n; ++j) std::fill_n(r + i * plane + j * row + 1, n, 1);
+  }
+  std::ranges::copy(rs.values, p);
+  auto error = static_cast<double>(n * n * n);
   const Index end = (xs.count + 1) * plane;
   const double seconds = seconds_each(steps, [&] {
     ps.exchange();
-    const double step = error / sum_inside([=](Index i) {
-                          q[i] = 6 * p[i] - p[i - plane] - p[i + plane] - p[i - row] - p[i + row] -
-                                 p[i - 1] - p[i + 1];
-                          return p[i] * q[i];
-                        });
+    const double step = error / total(stencil_and_dot(p, q, xs.count, n));
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Index i = plane; i < end; ++i) {

@@ -242,6 +242,8 @@ BOOST_AUTO_TEST_CASE(explain_shows_what_moves) {
     EXPECT(explain(u, u + roll(u, 1, 0)).find("receives 32 bytes in 1 messages") !=
            std::string::npos);
     EXPECT(explain(u, u + roll(u, 1, 1)).find("moves nothing") != std::string::npos);
+    EXPECT(explain(u, u + roll(u, 1, 1)).find("temporary") != std::string::npos);
+    EXPECT(explain(u, 2 * u - mean(u, 0)).find("temporary") == std::string::npos);
     EXPECT(cal.traffic().messages_sent == 1);
   });
   report();

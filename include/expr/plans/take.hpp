@@ -107,7 +107,7 @@ class TakePlan final : public Plan {
 
   const char* name() const override { return "gather"; }
   const Indexing& indexing() const { return how_; }
-  IndexedKernel kernel() const { return kernel_; }
+  IndexedKernel row_kernel() const { return kernel_; }
 
  private:
   /// Computes only the slice of the table at one index.

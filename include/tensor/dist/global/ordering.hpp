@@ -3,6 +3,7 @@
 #include <tensor/algorithm/sort.hpp>
 #include <tensor/dist/global/distributed.hpp>
 #include <tensor/stats/quantile.hpp>
+#include <tensor/storage/nonzero.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail::global {

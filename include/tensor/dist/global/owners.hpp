@@ -33,14 +33,16 @@ class OwnersAssignment {
   }
 
   void compute() {
-    if (peers_.log != nullptr) return;
     Scratch& scratch = peers_.scratch;
-    Plan* const destination = &destination_;
+    PartPlan* const part = PartPlan::of(destination_);
+    Plan* const destination = part != nullptr ? &part->image : &destination_;
     Destinations written({&destination, 1}, scratch);
     bool waits = written.repeats();
     schedule_.for_each_read([&](const MemoryPlan& memory, bool in_step, bool /*in_stage*/) {
       waits |= written.endanger(memory, in_step);
     });
+    if (peers_.log != nullptr)
+      return void(*peers_.log += waits ? "goes through a temporary, for overlap\n" : "");
     schedule_.compute_up_front();
     // What others need has been sent, so only this peer's own reads are in danger.
     std::vector<std::pair<Box, Strided>> waiting;

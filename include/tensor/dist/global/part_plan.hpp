@@ -32,10 +32,10 @@ class PartPlan final : public Plan {
         array(of),
         first_(first),
         steps_(steps),
-        image_(shape, view(Strided::dense(position_address(of.address), *of.element, of.whole),
-                           of.whole, whole())) {
-    image_.memory.streamed = true;
-    adopt(image_, rank());
+        image(shape, view(Strided::dense(position_address(of.address), *of.element, of.whole),
+                          of.whole, whole())) {
+    image.memory.streamed = true;
+    adopt(image, rank());
     mark_as_cut();
   }
 
@@ -104,9 +104,6 @@ class PartPlan final : public Plan {
     return plain;
   }
 
-  /// Where it lies in the imaginary memory.
-  const Strided& image() const { return image_.memory; }
-
   Loan lends(const Box& box) const override {
     return mode == Mode::steady ? Loan::whole() : find(box, nullptr);
   }
@@ -168,7 +165,7 @@ class PartPlan final : public Plan {
     if (const Slab* slab = array.slab_around(all)) {
       if (found == nullptr) return Loan::whole();
       *found = view(slab->memory, slab->box, box);
-      found->streamed = slab->memory.streamed && image_.memory.streamed;
+      found->streamed = slab->memory.streamed && image.memory.streamed;
       return Loan::whole();
     }
     if (const Loan seam = seam_in(box, all); seam.has_cut()) return seam;
@@ -200,12 +197,12 @@ class PartPlan final : public Plan {
   /// Strides that depend on the view and the box alone. Slabs of whole rows have those of the whole
   /// array, so these are taken if they waste little room. Any others are dense, in the same order.
   Strided steady_layout(const Box& box) const {
-    Strided memory{nullptr, &element(), image_.memory.stride};
+    Strided memory{nullptr, &element(), image.memory.stride};
     const auto [low, high] = span_of(box, memory);
     const Index room = std::max(2 * box.size(), 2 * tuning::most_block_elements) * element().size;
     if (array.cut == 1 && high - low <= room) return memory;
     const auto order = [&](int axis) {
-      return std::pair(magnitude(image_.memory.stride[axis]), -axis);
+      return std::pair(magnitude(image.memory.stride[axis]), -axis);
     };
     for (const int axis : Below(rank())) {
       memory.stride[axis] = order(axis).first == 0 ? 0 : element().size;
@@ -218,7 +215,10 @@ class PartPlan final : public Plan {
   }
 
   const Index *first_, *steps_;
-  MemoryPlan image_;
+
+ public:
+  /// Where it lies in the imaginary memory.
+  MemoryPlan image;
 };
 
 /// The plan of a strided view of `array`, as for `PartPlan`. An array that is not cut is memory.
@@ -227,7 +227,7 @@ inline Plan& view_plan(std::span<const Index> shape, const Array& array, const I
   auto& part = scratch.make<PartPlan>(shape, array, first, steps);
   if (array.cut != 0) return part;
   return scratch.make<MemoryPlan>(
-      shape, array.slabs.empty() ? part.image()
+      shape, array.slabs.empty() ? part.image.memory
                                  : part.view(array.slabs[0].memory, array.whole, part.whole()));
 }
 

@@ -6,41 +6,32 @@
 namespace weft::inline WEFT_TARGET::detail::global {
 
 /// A gather along the one cut axis of a table, whose slices are called rows here. Each peer asks
-/// for the rows that its indices name, once each, and gathers from a small table of its own.
+/// for the rows that its indices name, once each.
 class RowFetch {
  public:
-  /// `table` has one cell for each peer, in order. `indices` are those of this peer; they are
-  /// changed to places in the small table.
+  /// `table` has one cell for each peer, in order. `indices` are those of this peer.
   RowFetch(Peers& peers, const Array& table, const Indexing& how, std::span<Index> indices)
-      : peers_(peers), table_(table), axis_(how.axis), own_(table.box_of(peers.cal.rank())) {
-    // A peer that names many rows takes all of its own, which spares sorting those.
-    const Index first = own_.offset[axis_];
-    kept_ = 4 * std::ssize(indices) >= own_.extent[axis_] ? own_.extent[axis_] : 0;
-    const auto is_kept = [&](Index row) { return row >= first && row < first + kept_; };
+      : peers_(peers), table_(table), axis_(how.axis), indices_(indices) {
+    // Rows on the first axis are read where they lie.
+    if (axis_ == 0 && !table.slabs.empty()) in_place_ = &table.slabs[0];
     for (Index& index : indices) {
       index = how.resolve(index);
-      if (!is_kept(index)) named_.push_back(index);
+      if (!is_in_place(index)) named_.push_back(index);
     }
     std::sort(named_.begin(), named_.end());
     named_.erase(std::unique(named_.begin(), named_.end()), named_.end());
-    for (Index& index : indices) {
-      index =
-          is_kept(index)
-              ? index - first
-              : kept_ + (std::lower_bound(named_.begin(), named_.end(), index) - named_.begin());
-    }
   }
 
-  /// Three rounds: who asks whom, for which rows, and the rows. Returns the small table.
+  /// Three rounds: who asks whom, for which rows, and the rows. Returns a table that has them, and
+  /// changes the indices to places in that.
   MemoryPlan& run() {
     Scratch& scratch = peers_.scratch;
     const int rank = peers_.cal.rank();
-    Box& small = scratch.make<Box>(rows(kept_ + std::ssize(named_)));
+    const Box small = rows(std::ssize(named_));
     check_room(peers_, small.size() * table_.element->size);
-    const Strided memory = scratch.take(*table_.element, small);
-    if (kept_ > 0) copy(own_, memory, table_.slabs[0].memory);
+    const Strided memory = room_for(small);
     const auto place = [&](const Order& order) {
-      return memory.within(small, small.shifted(axis_, kept_ + order.first));
+      return memory.within(small, small.shifted(axis_, order.first));
     };
     std::vector<Order> orders;
     std::vector<Letter> asked, asking, answers, answered;
@@ -77,7 +68,7 @@ class RowFetch {
       const Box box = rows(orders[i].count);
       copy(box, place(orders[i]), Strided::dense(answered[i].message.data(), *table_.element, box));
     }
-    return scratch.make<MemoryPlan>(small.shape(), memory);
+    return renumber(memory, scratch);
   }
 
  private:
@@ -91,6 +82,44 @@ class RowFetch {
     Box box = table_.whole;
     box.extent[axis_] = count;
     return box;
+  }
+
+  bool is_in_place(Index row) const {
+    return in_place_ != nullptr && row >= in_place_->box.offset[0] && row < in_place_->box.end(0);
+  }
+
+  /// It lies a whole number of rows from the slab, so that the two are parts of one table.
+  Strided room_for(const Box& box) const {
+    if (in_place_ == nullptr) return peers_.scratch.take(*table_.element, box);
+    Strided memory = in_place_->memory;
+    const Index row = memory.stride[0];
+    std::byte* const room = peers_.scratch.take((box.extent[0] + 1) * row);
+    memory.data = room + (bytes_between(room, memory.data) % row + row) % row;
+    return memory;
+  }
+
+  static Index bytes_between(const std::byte* from, const std::byte* to) {
+    return reinterpret_cast<Index>(to) - reinterpret_cast<Index>(from);
+  }
+
+  MemoryPlan& renumber(Strided memory, Scratch& scratch) const {
+    // The places of the first row that was fetched, and of the first of the slab.
+    Index fetched = 0, own = 0, count = std::ssize(named_);
+    if (in_place_ != nullptr) {
+      const Index ahead =
+          named_.empty() ? 0
+                         : bytes_between(in_place_->memory.data, memory.data) / memory.stride[0];
+      (ahead < 0 ? own : fetched) = magnitude(ahead);
+      if (ahead >= 0) memory.data = in_place_->memory.data;
+      count = std::max(fetched + count, own + in_place_->box.extent[0]);
+    }
+    for (Index& index : indices_) {
+      index =
+          is_in_place(index)
+              ? own + index - in_place_->box.offset[0]
+              : fetched + (std::lower_bound(named_.begin(), named_.end(), index) - named_.begin());
+    }
+    return scratch.make<MemoryPlan>(scratch.make<Box>(rows(count)).shape(), memory);
   }
 
   /// Copies the rows of this peer that a list of indices names.
@@ -109,9 +138,9 @@ class RowFetch {
   Peers& peers_;
   const Array& table_;
   int axis_;
-  Box own_;
-  /// The small table has this many rows of the peer's own, and then those that are named.
-  Index kept_;
+  std::span<Index> indices_;
+  const Slab* in_place_ = nullptr;
+  /// The other rows that the indices name, in order.
   std::vector<Index> named_;
 };
 

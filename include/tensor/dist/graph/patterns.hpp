@@ -72,7 +72,7 @@ inline Graph fully_connected(Index vertices) {
 /// grid that is one or two vertices wide has loops or parallel edges.
 inline Graph grid(const std::vector<int>& extents, const GridOptions& options = {}) {
   const std::vector<Index> shape(extents.begin(), extents.end());
-  if (shape.empty() || shape.size() > detail::max_rank ||
+  if (shape.empty() || shape.size() > max_rank ||
       *std::min_element(shape.begin(), shape.end()) < 1) {
     detail::fail<Error>("grid: ", shape, " is no grid");
   }
