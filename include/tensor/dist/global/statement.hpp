@@ -145,7 +145,7 @@ class Statement : public Jobs {
     const std::string_view kind = body.name();
     if (kind == "reduce") {
       note.result = summed(stage, ReduceSummation(static_cast<ReducePlan&>(body)), lead);
-    } else if (kind == "product" && !static_cast<ProductPlan&>(body).has_addend()) {
+    } else if (kind == "product" && static_cast<ProductPlan&>(body).divides_depth()) {
       note.result = summed(stage, ProductSummation(static_cast<ProductPlan&>(body)), lead);
     } else if (kind == "gather") {
       note.result = gathered(stage, lead);

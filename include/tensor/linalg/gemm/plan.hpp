@@ -133,14 +133,14 @@ class ProductPlan final : public Plan {
     return box;
   }
 
-  bool has_addend() const { return addend_ != nullptr; }
+  /// Whether a box may have axes for any part of the depth.
+  bool divides_depth() const { return addend_ == nullptr && kernels_.scales == nullptr; }
 
   void ask(const Box& box, Request request) const override {
     for (const ProductOperand& each : operands_) request(*each.plan, each.part(space_of(box)));
     if (addend_ != nullptr) request(*addend_, box);
   }
 
-  /// Without an addend, `box` may have axes for a part of the depth.
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
     const Scratch::Scope scope(scratch);
     if (addend_ != nullptr) {
