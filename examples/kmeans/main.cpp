@@ -34,6 +34,20 @@ Distributed<float, 2> load_standardised(Cal& cal, const std::vector<std::string>
   return x;
 }
 
+/// The nearest centroid of each row.
+Distributed<Index, 1> nearest_of(const Distributed<float, 2>& x,
+                                 const Tensor<float, 2>& centroids) {
+  // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c), so a matrix product orders the distances.
+  const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
+  const auto scores = eval(halves(_, newaxis) - matmul(centroids, transpose(x)));
+  auto nearest = eval(argmin(scores, 0));
+  // Its terms cancel where centroids are close beside their size, so near ties are measured again.
+  const auto close = flatnonzero(sum(scores <= min(scores, 0) + 1e-5 * max(halves), 0) > 1);
+  const auto rows = eval(take(x, close, 0));
+  nearest(close) = argmin(sum(square(rows(_, newaxis, _) - centroids), 2), 1);
+  return nearest;
+}
+
 void cluster(Cal& cal, const Arguments& arguments) {
   const int k = at_least(1, arguments, "clusters");
   const int iterations = at_least(1, arguments, "iterations");
@@ -55,9 +69,7 @@ void cluster(Cal& cal, const Arguments& arguments) {
   Tensor<Index, 1> sizes;
   Distributed<Index, 1> labels, nearest;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
-    // |x - c|^2 is |x|^2 + 2 (|c|^2 / 2 - x.c). Little cancels, because the mean is off.
-    const Tensor<float, 1> halves = sum(square(centroids), 1) / 2;
-    nearest = argmin(halves - matmul(x, transpose(centroids)), 1);
+    nearest = nearest_of(x, centroids);
     const auto in = [&](const auto& of) { return cast<double>(of == arange(k)(_, newaxis)); };
     if (iteration == 1) {
       sums = matmul(in(nearest), x);

@@ -138,6 +138,27 @@ BOOST_AUTO_TEST_CASE(bins_hold_the_counts_of_all_peers) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(rows_go_to_the_holders_of_their_indices) {
+  const Matrix values = numbers(4, 2);
+  const Tensor<Index, 1> places = {-1, 7, 20'000, 7};
+  Matrix wanted = zeros({40'000, 2});
+  for (const Index i : {0, 1, 2, 3}) wanted(places(i)) = values(i);
+  for (const Index i : {0, 1, 2, 3}) wanted(places(i)) += values(i);
+  in_every_job([&](Cal& cal) {
+    for (const cut& axes : {cut{0}, cut{1}}) {
+      Spread x(cal, wanted.shape(), axes);
+      x(places) = spread_out(cal, values);
+      scatter_add(x, places, values);
+      EXPECT(throws("IndexError", [&] {
+        x(Tensor<Index, 1>{0, 1, 2, 40'000}) = spread_out(cal, values);
+      }));
+      Matrix got;
+      gather(cal, 0, got) = x;
+      EXPECT(cal.rank() > 0 || same_bits(got, wanted));
+    }
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_sort_spans_the_peers) {
   in_every_job([](Cal& cal) {
     for (const Index count : {0, 3, 500}) {

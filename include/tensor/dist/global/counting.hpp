@@ -118,8 +118,8 @@ Index bins_for(const E& labels, Index least) {
 
 }  // namespace detail::global
 
-/// `scatter_add`, where any of the three may be distributed. Every peer makes room for all of
-/// `out`.
+/// `scatter_add`, where any of the three may be distributed. Rows of a large distributed `out` go
+/// to their holders; in any other case every peer makes room for all of it.
 template <Expression Out, Expression Indices, Operand Values>
 requires DistributedExpression<Out> || DistributedExpression<Indices> ||
     DistributedExpression<Values>
@@ -127,6 +127,7 @@ void scatter_add(Out&& out, const Indices& indices, const Values& values, Index 
   using namespace detail;
   using T = ValueOf<Out>;
   constexpr int rank = rank_of<Out>;
+  static_assert(Integer<ValueOf<Indices>>, "weft: indices must be integers");
   static_assert(check_assignable<T, ValueOf<decltype(operand_node(values))>>());
   const auto source = Exp(operand_as<T>(values));
   if constexpr (rank == 1 && Indices::rank != 1) {
@@ -136,6 +137,19 @@ void scatter_add(Out&& out, const Indices& indices, const Values& values, Index 
     static_assert(rank > 0 && (Indices::rank == 1 || Indices::rank == rank),
                   "weft: a scatter takes indices of rank 1, or of the rank of its output");
     const int along = wrap_axis("scatter_add", axis, rank), listed = Indices::rank == 1 ? 0 : along;
+    if constexpr (DistributedExpression<Out> && Indices::rank == 1) {
+      if (along == 0 && out.size() > tuning::replicated_elements) {
+        // Always by way of a copy, since the choice would else depend on the peers, and the bits
+        // with it.
+        const auto add = [](const auto& own, const auto& at, const auto& added) {
+          Updates<Index, 1, T, rank>{"scatter_add", 0, at, added}.template apply_to_copy<op::Add>(
+              own);
+        };
+        return global::update_rows_at(
+            {"scatter_add", 0, out.shape()[0], std::is_signed_v<ValueOf<Indices>>}, out.node(),
+            convert_node<Index>(indices.node()), source.node(), add);
+      }
+    }
     Shape<rank> shape = out.shape();
     shape[along] = indices.shape()[listed];
     const auto amounts = broadcast_to(source, shape).node();

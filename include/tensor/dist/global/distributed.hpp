@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tensor/dist/global/part.hpp>
+#include <tensor/dist/global/updates.hpp>
 #include <tensor/dist/transfer/sink.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -249,6 +249,8 @@ template <Expression Destination, Expression Source>
 requires DistributedExpression<Destination> || DistributedExpression<Source> std::string explain(
     const Destination& destination, const Source& source) {
   using T = detail::ValueOf<Destination>;
+  static_assert(!detail::PuttingNode<detail::OwnNode<const Destination&>>,
+                "weft: explain cannot tell where indices would write");
   std::string text =
       detail::message("assigns ", detail::type_name<T>(), " ", destination.shape(), "\n");
   detail::global::assign_distributed(destination.node(), detail::convert_node<T>(source.node()),

@@ -8,16 +8,6 @@
 namespace weft::inline WEFT_TARGET {
 namespace detail::global {
 
-/// This peer's elements of an array that has at most one slab on each.
-template <class T, int R>
-View<T, R> own_part(const Array& array) {
-  Shape<R> shape{};
-  if (array.slabs.empty()) return Exp(Memory<T, R>());
-  std::copy_n(array.slabs[0].box.extent.begin(), R, shape.begin());
-  return Exp(
-      Memory<T, R>(shape, dense_strides(shape), reinterpret_cast<T*>(array.slabs[0].memory.data)));
-}
-
 /// The records of all peers, in rank order.
 template <class Record>
 std::vector<Record> from_all(Peers& peers, const std::vector<Record>& own) {
@@ -71,29 +61,17 @@ const Array& sorted_line(Statement& statement, const Array& line, Order order) {
   const auto cuts = splits(statement, own.size(), [&](Index i) -> std::uint64_t {
     return sort_key(static_cast<Computed<T>>(own(i)), order);
   });
-  std::vector<Letter> outgoing, incoming;
-  Message kept;
+  std::vector<Message> runs;
   for (int peer = 0; peer < cal.size(); ++peer) {
-    Message run = cal.allocate((cuts[peer + 1] - cuts[peer]) * sizeof(T));
+    Message& run = runs.emplace_back(cal.allocate((cuts[peer + 1] - cuts[peer]) * sizeof(T)));
     dist::MessageWriter{run.data()}.put(own.data() + cuts[peer], run.size());
-    if (peer == cal.rank()) {
-      kept = std::move(run);
-    } else {
-      outgoing.push_back({peer, 0, std::move(run)});
-      incoming.push_back({peer});
-    }
   }
   own = Tensor<T, 1>();
-  statement.round(outgoing, incoming);
-  incoming.insert(incoming.begin() + cal.rank(), {cal.rank(), 0, std::move(kept)});
-  Index count = 0;
-  for (const Letter& letter : incoming)
-    count += static_cast<Index>(letter.message.size() / sizeof(T));
+  const Index count = statement.all_to_all(runs) / Index{sizeof(T)};
   const Array& result = ragged<T>(statement, line, count);
   const View<T, 1> values = own_part<T, 1>(result);
   dist::MessageWriter writer{bytes_at(values.data())};
-  for (const Letter& letter : std::exchange(incoming, {}))
-    writer.put(letter.message.data(), letter.message.size());
+  for (const Message& run : std::exchange(runs, {})) writer.put(run.data(), run.size());
   values = sort(values, 0, order);
   return result;
 }

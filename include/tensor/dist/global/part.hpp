@@ -56,6 +56,16 @@ inline constexpr bool is_distributed<global::ArrayView<T, R, A>> = true;
 
 namespace global {
 
+/// This peer's elements of an array that has at most one slab on each.
+template <class T, int R>
+View<T, R> own_part(const Array& array) {
+  Shape<R> shape{};
+  if (array.slabs.empty()) return Exp(Memory<T, R>());
+  std::copy_n(array.slabs[0].box.extent.begin(), R, shape.begin());
+  return Exp(
+      Memory<T, R>(shape, dense_strides(shape), reinterpret_cast<T*>(array.slabs[0].memory.data)));
+}
+
 /// The first distributed array that a node reads, or null.
 template <class N>
 const Array* first_array([[maybe_unused]] const N& node) {
@@ -108,15 +118,16 @@ Cal& cal_of(const Nodes&... nodes) {
 template <class Destination, class Source>
 [[gnu::noinline]] void assign_distributed(const Destination& destination, const Source& source,
                                           std::string* log = nullptr) {
-  static_assert(!PuttingNode<Destination>,
-                "weft: index arrays and masks cannot choose where a distributed statement writes; "
-                "use where(...) or scatter_add");
-  Statement statement(cal_of(destination, source), signature<Destination, Source>(),
-                      may_fail<Source>);
-  statement.log = log;
-  statement.run([&] {
-    statement.assign(destination.plan(statement.scratch), source.plan(statement.scratch));
-  });
+  if constexpr (PuttingNode<Destination>) {
+    put_distributed(destination, source);
+  } else {
+    Statement statement(cal_of(destination, source), signature<Destination, Source>(),
+                        may_fail<Source>);
+    statement.log = log;
+    statement.run([&] {
+      statement.assign(destination.plan(statement.scratch), source.plan(statement.scratch));
+    });
+  }
 }
 
 /// A new array with the values of `source`; see `Statement::evaluate`.

@@ -56,6 +56,21 @@ class Peers {
     return round.outcome();
   }
 
+  /// A round that replaces a message for each peer by the one from it. Returns the bytes of those.
+  Index all_to_all(std::span<Message> messages) {
+    std::vector<Letter> outgoing, incoming;
+    for (int peer = 0; peer < cal.size(); ++peer) {
+      if (peer == cal.rank()) continue;
+      outgoing.push_back({peer, 0, std::move(messages[peer])});
+      incoming.push_back({peer});
+    }
+    round(outgoing, incoming);
+    for (Letter& letter : incoming) messages[letter.peer] = std::move(letter.message);
+    Index bytes = 0;
+    for (const Message& each : messages) bytes += static_cast<Index>(each.size());
+    return bytes;
+  }
+
   /// Has the peers take turns, and then agree that none has failed. This one gets a message `from`
   /// another, and passes what `turn` makes of it `to` the next; -1 is nobody. It must follow a
   /// round at once.
