@@ -142,8 +142,8 @@ void scatter_add(Out&& out, const Indices& indices, const Values& values, Index 
         // Always by way of a copy, since the choice would else depend on the peers, and the bits
         // with it.
         const auto add = [](const auto& own, const auto& at, const auto& added) {
-          Updates<Index, 1, T, rank>{"scatter_add", 0, at, added}.template apply_to_copy<op::Add>(
-              own);
+          Updates<Index, 1, T, rank_of<Out>>{"scatter_add", 0, at, added}
+              .template apply_to_copy<op::Add>(own);
         };
         return global::update_rows_at(
             {"scatter_add", 0, out.shape()[0], std::is_signed_v<ValueOf<Indices>>}, out.node(),

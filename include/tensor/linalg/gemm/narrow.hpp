@@ -80,9 +80,9 @@ template <IsQuantised N>
 Plan* quantised_product(const auto& of, const N& node, const int* axes, const auto& other,
                         const int* other_axes, Plan* addend, const void* factor, Scratch& scratch) {
   const auto& formula = Quantised<N>::formula(node);
-  using Parts = Quantised<std::remove_cvref_t<decltype(formula)>>;
-  const auto& weights = Parts::weights(formula);
-  const auto& scales = Parts::scales(formula);
+  using Factors = Quantised<std::remove_cvref_t<decltype(formula)>>;
+  const auto& weights = Factors::weights(formula);
+  const auto& scales = Factors::scales(formula);
   using Stored = ValueOf<decltype(weights)>;
   constexpr ProductKernels kernels = ProductLoops<Wrapping<ValueOf<N>>, Stored, true>::kernels();
   if constexpr (rank_of<decltype(weights)> == rank_of<decltype(scales)> &&
