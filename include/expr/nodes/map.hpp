@@ -200,8 +200,10 @@ WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
 /// A `Map` of `f` over some nodes. `operation` names it in errors.
 template <class T, class F, class... Args>
 WEFT_INLINE auto make_map(const char* operation, F f, Args... args) {
+  // NOLINTBEGIN(bugprone-use-after-move): braces are evaluated in order
   return Map<T, largest(Args::rank...), F, Args...>{
       common_shape(operation, args...), std::move(f), {std::move(args)...}};
+  // NOLINTEND(bugprone-use-after-move)
 }
 
 /// As a map's functor, it leaves all the work to the conversion of the result.
@@ -218,6 +220,7 @@ WEFT_INLINE auto convert_node(N node) {
   } else if constexpr (is_held<N>) {
     return map_held<T>(Unchanged(), node).node();
   } else {
+    // NOLINTNEXTLINE(bugprone-use-after-move): braces are evaluated in order
     return Map<T, N::rank, Unchanged, N>{node.shape, {}, {std::move(node)}};
   }
 }
