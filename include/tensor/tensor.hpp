@@ -2,6 +2,9 @@
 
 // Tensors, views and the whole lazy language.
 
+// This comes first, so that an error inside a user's `map` shows a short chain of includes.
+#include <expr/simd/batch.hpp>
+//
 #include <expr/functions/aggregates.hpp>
 #include <expr/functions/axes.hpp>
 #include <expr/functions/diagonals.hpp>

@@ -49,7 +49,13 @@ void obey(const Request& request) {
 
 template <class... Ts>
 void obey(const Request& request, detail::TypeList<Ts...> /*all*/) {
-  ((request.type == detail::type_name<Ts>() ? obey<Ts, 0>(request) : void()), ...);
+  const auto obey_as = [&]<class T>(T /*element*/) {
+    // NumPy has no such type.
+    if constexpr (!std::same_as<T, bfloat16>) {
+      if (request.type == detail::type_name<T>()) obey<T, 0>(request);
+    }
+  };
+  (obey_as(Ts()), ...);
 }
 
 }  // namespace
