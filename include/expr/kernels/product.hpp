@@ -199,7 +199,8 @@ class ProductLoops {
     for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
     const BlockScales scales = Scaled ? *t.scales : BlockScales{};
     const auto step = [&](Index k, auto covered) {
-      if (t.prefetches) next.advance<Columns * lanes * sizeof(Right)>();
+      // Many rows of `left` fill the first-level cache.
+      if (t.prefetches) next.advance<Columns * lanes * sizeof(Right), (Rows <= 2)>();
       Batch across[Columns];
 #pragma GCC unroll 8
       for (int j = 0; j < Columns; ++j) {

@@ -69,10 +69,12 @@ inline Index rows_by_fours(Index rows) {
   return over == 0 || over == 5 ? 0 : over > 2 ? over : std::min(rows, over + 6);
 }
 
-template <Index Bytes>
+/// Asks for some bytes, into the first-level cache or only as far as the second.
+template <Index Bytes, bool First = true>
 void prefetch(const std::byte* first) {
 #pragma GCC unroll 16
-  for (Index line = 0; line < Bytes; line += cache_line) __builtin_prefetch(moved_by(first, line));
+  for (Index line = 0; line < Bytes; line += cache_line)
+    __builtin_prefetch(moved_by(first, line), 0, First ? 3 : 2);
 }
 
 /// Asks for columns in the order of their addresses, which memory serves fastest.
@@ -82,9 +84,9 @@ struct ColumnPrefetcher {
   /// In sixteenths of the speed at which they are read, since they may be read several times.
   Index pace;
 
-  template <Index Bytes>
+  template <Index Bytes, bool First>
   void advance() {
-    prefetch<Bytes>(at);
+    prefetch<Bytes, First>(at);
     at = moved_by(at, std::max<Index>(Bytes / 16, 1) * pace);
     if (at >= end) at = moved_by(at, stride - length), end = moved_by(end, stride);
   }
