@@ -237,6 +237,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   onednn = dlopen(argv[2], RTLD_NOW);
+  if (onednn == nullptr) std::printf("Without oneDNN: %s\n", dlerror());
   wanted.assign(argv + 3, argv + argc);
   compare_all();
   narrow_weights(false);

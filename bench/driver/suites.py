@@ -144,6 +144,8 @@ def run_products(session: Session) -> Table:
     session.build()
     folder = f"{options.peers}/lib/" if options.peers else ""
     environment = {name: value for name, value in os.environ.items() if "OPENBLAS" not in name}
+    if options.peers:  # Its oneDNN needs a newer C++ library than the system may have.
+        environment["LD_PRELOAD"] = f"{folder}libstdc++.so.6"
     command = [options.build / "bench/bench_products", f"{folder}libopenblas.so.0",
                f"{folder}libdnnl.so.3", *(options.rows or [])]
     sys.exit(subprocess.call(command, env=environment | {"OMP_NUM_THREADS": str(options.threads)}))
