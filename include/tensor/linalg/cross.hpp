@@ -110,7 +110,10 @@ template <class A, class B>
 struct Cross {
   using value_type = ValueOf<A>;
   static constexpr int rank = largest(A::rank, B::rank);
-  static constexpr Needs needs = Needs{rank == 1} + needs_as_input<A> + needs_as_input<B>;
+  /// Elementwise formulas of vectors are computed in registers, and take no room in the frame.
+  static constexpr bool in_line = is_plain_vector<A> && is_plain_vector<B>;
+  static constexpr Needs needs =
+      in_line ? Needs() : Needs{rank == 1} + needs_as_input<A> + needs_as_input<B>;
 
   Shape<rank> shape;
   int axis;
@@ -130,10 +133,17 @@ struct Cross {
   /// All is read before anything is written, so `out` may overlap the operands.
   WEFT_INLINE void write(const Memory<value_type, 1>& out, const Rows& /*all*/,
                          Frame& frame) const {
-    const auto a = lend(child<0>(*this), {}, frame);
-    const auto b = lend(child<1>(*this), {}, frame);
-    const auto one = cross_of(a.data, a.strides[0], b.data, b.strides[0]);
-    for_each_below<3>([&](Index k) { out.data[k * out.strides[0]] = one.data()[k]; });
+    const auto elements = [&](const auto& operand) WEFT_INLINE_LAMBDA {
+      if constexpr (in_line) {
+        return held_from<Held<value_type, 3>>(operand);
+      } else {
+        return held_vector<Held<value_type, 3>>(lend(operand, {}, frame));
+      }
+    };
+    const auto one =
+        cross_of(elements(child<0>(*this)).elements, 1, elements(child<1>(*this)).elements, 1);
+    for_each_below<3>([&](Index k)
+                          WEFT_INLINE_LAMBDA { out.data[k * out.strides[0]] = one.data()[k]; });
   }
 };
 
