@@ -11,12 +11,13 @@ out=build/gpu
 nvcc=(nvcc -std=c++20 --expt-relaxed-constexpr --extended-lambda -arch=sm_90 -Iinclude -Itests)
 
 WEFT_GPU_ARCH=sm_90 scripts/gpu build
-/usr/bin/python3 .ci/gpu/kernels.py $out/workloads.log $out/workloads.kept/weft.ptx
+/usr/bin/python3 .ci/gpu/inspect_kernels.py $out/workloads.log $out/workloads.kept/weft.ptx
 
 # From a function marked WEFT_DEVICE, nvcc turns a call of one that is not into a call of a null
 # pointer, and a constant array that is not into a trap. Only unoptimised code still shows them.
 check_calls() {
-  "${nvcc[@]}" -G -ptx -Xcompiler -march=native $out/tests.cu -o $out/unoptimised.ptx
+  "${nvcc[@]}" -G -ptx -Xcompiler -march=native -DBOOST_TEST_DYN_LINK $out/tests.cu \
+    -o $out/unoptimised.ptx
   awk '/\.(func|entry) / { name = $0 }
        /\.callprototype|trap;/ && name !~ /refuse_scalar|__trap/ { print name; found = 1 }
        END { exit found }' $out/unoptimised.ptx ||

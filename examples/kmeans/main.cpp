@@ -4,6 +4,7 @@
 #include <tensor/products.hpp>
 
 #include "files.hpp"
+#include "gpu.hpp"
 
 using namespace weft;
 
@@ -48,6 +49,18 @@ Distributed<Index, 1> nearest_of(const Distributed<float, 2>& x,
   return nearest;
 }
 
+/// The same, by a search of its own for each of this peer's blocks of rows.
+Distributed<Index, 1> nearest_of(Cal& cal, const Distributed<float, 2>& x,
+                                 const Tensor<float, 2>& centroids,
+                                 const std::vector<Search>& searches) {
+  Distributed<Index, 1> nearest = cast<Index>(x(_, 0));  // so that it is cut as the rows are
+  collectively(cal, [&] {
+    auto search = searches.begin();
+    for (const auto& block : nearest.blocks()) block.values = (*search++)(centroids);
+  });
+  return nearest;
+}
+
 void cluster(Cal& cal, const Arguments& arguments) {
   const int k = at_least(1, arguments, "clusters");
   const int iterations = at_least(1, arguments, "iterations");
@@ -64,12 +77,19 @@ void cluster(Cal& cal, const Arguments& arguments) {
   const auto x = fits_float ? load_standardised<float>(cal, paths, k, scale)
                             : load_standardised<double>(cal, paths, k, scale);
 
+  const bool uses_gpu = arguments["gpu"].as<bool>();
+  std::vector<Search> searches;
+  collectively(cal, [&] {
+    if (!uses_gpu) return;
+    for (const auto& block : x.blocks()) searches.push_back(search_on_gpu(block.values));
+  });
+
   Tensor<float, 2> centroids = x(range(0, k), _);
   Tensor<double, 2> sums = zeros(centroids.shape());
   Tensor<Index, 1> sizes;
   Distributed<Index, 1> labels, nearest;
   for (int iteration = 1; iteration <= iterations; ++iteration) {
-    nearest = nearest_of(x, centroids);
+    nearest = uses_gpu ? nearest_of(cal, x, centroids, searches) : nearest_of(x, centroids);
     const auto in = [&](const auto& of) { return cast<double>(of == arange(k)(_, newaxis)); };
     if (iteration == 1) {
       sums = matmul(in(nearest), x);
@@ -107,6 +127,7 @@ int main(int argc, char** argv) {
   auto add = options.add_options();
   add("k,clusters", "How many clusters", cxxopts::value<int>()->default_value("10"));
   add("i,iterations", "How many of Lloyd's iterations", cxxopts::value<int>()->default_value("20"));
+  add("gpu", "Search for the nearest centroids on a GPU");
   add("o,output", "The folder for the results", cxxopts::value<std::string>()->default_value("."));
   add("files", "The matrices, joined in this order", cxxopts::value<std::vector<std::string>>());
   options.parse_positional("files");

@@ -1,8 +1,7 @@
 // Formulas of the public interface, against plain loops.
 #include <gpu/support.hpp>
-#include <tensor/linalg/einsum.hpp>
-#include <tensor/linalg/products.hpp>
-#include <tensor/nn/normalization.hpp>
+#include <tensor/nn.hpp>
+#include <tensor/products.hpp>
 
 BOOST_FIXTURE_TEST_SUITE(formulas, weft::test::Blocks)
 
@@ -125,6 +124,11 @@ BOOST_AUTO_TEST_CASE(products_take_any_strides) {
                      [&](Index n, Index i) { return dot(n, 2 - i, 1, 2); }));
   BOOST_TEST(matches(downloaded(einsum<"nik,njk->jin">(p, q)), {5, 3, 2},
                      [&](Index j, Index i, Index n) { return dot(n, i, n, j); }));
+}
+
+BOOST_AUTO_TEST_CASE(a_convolution_is_a_product) {
+  const gpu::Tensor<float, 4> image = {{{{1, 2, 3}, {4, 5, 6}}}}, filter = {{{{1, 0}, {0, 10}}}};
+  BOOST_TEST(equals(downloaded(conv2d(image, filter)), {{{{51, 62}}}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

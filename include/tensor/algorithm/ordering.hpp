@@ -17,7 +17,7 @@ namespace detail {
 
 /// An unsigned number that rises with `x`'s place in a sort.
 template <class T>
-UnsignedOfSize<sizeof(T)> sort_key(T x, Order order) {
+WEFT_DEVICE UnsignedOfSize<sizeof(T)> sort_key(T x, Order order) {
   using Key = UnsignedOfSize<sizeof(T)>;
   constexpr Key sign = Key{1} << (8 * sizeof(T) - 1);
   const Key flip = order == descending ? Key(~Key{0}) : 0;

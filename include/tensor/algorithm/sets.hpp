@@ -26,7 +26,7 @@ Tensor<Index, 1> run_length_encode(const E& e) {
         std::transform_reduce(x, x + count, x + 1, Index{0}, std::plus(), std::not_equal_to());
   });
   std::partial_sum(places.begin(), places.end(), places.begin());
-  auto boundaries = empty<Index>({e.size() > 0 ? places.back() + 1 : 1});
+  auto boundaries = empty<Index>(Shape<1>{{e.size() > 0 ? places.back() + 1 : 1}});
   parts.for_each([&](Index part, Index first, Index count, detail::Scratch& scratch) {
     const T* x = reader.read(first, count + 1, scratch);
     Index* const found = scratch.array<Index>(count).data();
@@ -89,7 +89,7 @@ void look_up_members(const FlatReader<T>& values, const Tensor<T, 1>& set, bool*
     return static_cast<std::uint64_t>(x) - low;
   };
   const std::uint64_t outside = place(set(-1)) + 1;
-  auto flags = zeros<bool>({outside + 1});
+  auto flags = zeros<bool>(Shape<1>{{static_cast<Index>(outside + 1)}});
   for (const T x : set) flags.data()[place(x)] = true;
   Parts(values.size(), 0).for_each([&](Index /*part*/, Index first, Index count, Scratch& scratch) {
     const T* x = values.read(first, count, scratch);
@@ -122,7 +122,7 @@ void find_members(const FlatReader<T>& values, const Tensor<T, 1>& set, bool* fo
 /// The distinct elements in ascending order, and how often each occurs. Every NaN is distinct.
 template <Expression E>
 UniqueCounts<detail::ValueOf<E>> unique_counts(const E& e) {
-  const auto sorted = sort(reshape(e, {-1}));
+  const auto sorted = weft::sort(reshape(e, {-1}));
   const auto boundaries = run_length_encode(sorted);
   return {detail::first_of_runs(sorted, boundaries), detail::run_lengths(boundaries)};
 }
@@ -130,7 +130,7 @@ UniqueCounts<detail::ValueOf<E>> unique_counts(const E& e) {
 /// The distinct elements in ascending order.
 template <Expression E>
 Tensor<detail::ValueOf<E>, 1> unique_values(const E& e) {
-  auto sorted = sort(reshape(e, {-1}));
+  auto sorted = weft::sort(reshape(e, {-1}));
   auto* const x = sorted.data();
   Index kept = std::min<Index>(sorted.size(), 1);
   // With no branch on a value, which would often be mispredicted.
@@ -149,7 +149,7 @@ template <Expression E>
 UniqueAll<detail::ValueOf<E>, E::rank> unique_all(const E& e) {
   using T = detail::ValueOf<E>;
   const View<const T, 1> flat(detail::in_dense_memory<T>(reshape(e, {-1})));
-  const auto order = argsort(flat);
+  const auto order = weft::argsort(flat);
   auto sorted = empty_like(flat);
   for (Index i = 0; i < flat.size(); ++i) sorted.unchecked(i) = flat.unchecked(order.unchecked(i));
   const auto boundaries = run_length_encode(sorted);

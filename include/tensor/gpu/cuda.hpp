@@ -38,6 +38,17 @@ void check(cudaError_t status, const auto&... doing) {
   fail<Error>("gpu: cannot ", message(doing...), ": ", cudaGetErrorString(status));
 }
 
+/// The host sees no signature in a lambda that is `__device__` alone, and would take it for another
+/// function than the kernel does.
+template <class F>
+constexpr bool check_callable() {
+#ifdef __CUDACC__
+  static_assert(!__nv_is_extended_device_lambda_closure_type(F),
+                "weft: mark a lambda __host__ __device__, and not only __device__");
+#endif
+  return true;
+}
+
 /// How work is cut up. Nothing here follows the model of GPU, so neither do the bits of a sum.
 /// The tests shrink these, to reach every path with small tensors.
 struct Limits {

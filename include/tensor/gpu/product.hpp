@@ -7,6 +7,13 @@
 // A product is one call of cuBLAS on stacks of matrices. Each of its axes is one of four kinds, and
 // those of a kind count as one. An operand whose strides do not allow that is copied first.
 
+namespace weft::inline WEFT_TARGET::detail {
+
+template <class P>
+struct Ungrouped;
+
+}  // namespace weft::inline WEFT_TARGET::detail
+
 namespace weft::inline WEFT_TARGET::detail::device {
 
 inline void check_blas(cublasStatus_t status) {
@@ -151,6 +158,12 @@ requires N::is_product void compute(const GpuMemory<T, R>& out, const N& node,
       &zero, c.data, type, c.leading(), c.stride(0), stack.extent,
       single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
   if (c.data != out.data) c.copy_to(wanted);
+}
+
+/// The result of a grouped convolution is its product under another shape.
+template <class P, int Lead>
+auto reader_of(const Ungrouped<P>& node, const Site<Lead>& site) {
+  return reader(Reshape<P, P::rank - 1>{node.shape, node.children}, site);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::device

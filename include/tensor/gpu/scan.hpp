@@ -12,6 +12,14 @@
 
 namespace weft::inline WEFT_TARGET::detail::device {
 
+/// CUB is called twice: without room, to learn how much it needs, and then with that.
+void call_cub(const char* doing, const auto& call) {
+  std::size_t bytes = 0;
+  check(call(nullptr, bytes), doing);
+  const auto room = new_memory<std::byte>(doing, Shape<1>{{static_cast<Index>(bytes) + 1}});
+  check(call(room.data, bytes), doing);
+}
+
 /// From the number of an item to its line, and to its place in that.
 template <int R>
 struct ScanLines {
@@ -99,14 +107,10 @@ void compute(const GpuMemory<T, R>& out, const Scan<Shifted, Op, Args...>& node,
       ScanInput<Own, decltype(inputs), R>{reducer, inputs, lines, node.source[axis]});
   const auto to = thrust::make_tabulate_output_iterator(
       ScanOutput<Own, R>{reducer, MemoryReader<T, R>::of(out), lines, extent, Shifted});
-  std::size_t bytes = 0;
-  const auto scan = [&](void* room) {
-    check(cub::DeviceScan::InclusiveScan(room, bytes, from, to, ScanMerge<Own>{reducer}, count,
-                                         current_queue()->handle()),
-          "run a scan");
-  };
-  scan(nullptr);
-  scan(statement.room<std::byte>(Shape<1>{{static_cast<Index>(bytes) + 1}}).data);
+  call_cub("run a scan", [&](void* room, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveScan(room, bytes, from, to, ScanMerge<Own>{reducer}, count,
+                                          current_queue()->handle());
+  });
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::device

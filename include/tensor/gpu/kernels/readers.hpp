@@ -177,6 +177,7 @@ template <class T, int R, class F, bool OnBatches, class... Readers>
 struct MapReader : Operands<R, Readers...> {
   using value_type = T;
   static constexpr int rank = R;
+  static_assert(check_callable<F>());
 
   F f;
 

@@ -59,6 +59,7 @@ struct Reducer {
   using State = typename Adapter::State;
   using Result = typename Adapter::Result;
   static constexpr bool commutative = Commutative<Op>;
+  static_assert(check_callable<Op>());
   static_assert(is_plain_state<typename Adapter::Traits::Stored> && sizeof(State) <= 128,
                 "weft: on a GPU, a reducer's state owns no memory and takes at most 128 bytes");
 

@@ -1,7 +1,7 @@
 """Checks what nvcc made of the benchmark's kernels: none keeps anything in local memory, and each
 that reads an operand of floats has 128-bit loads.
 
-Usage: kernels.py PTXAS_LOG PTX
+Usage: inspect_kernels.py PTXAS_LOG PTX
 """
 import re
 import sys
