@@ -147,7 +147,8 @@ void gathering(Cal& cal, const char* name) {
 
 }  // namespace
 
-/// The one argument, if any, picks a group of rows: fused, messages, vertices or gather.
+/// The first argument picks a group of rows: fused, messages, vertices or gather. The second sets the
+/// bytes in a chunk, for the rows without the window.
 int main(int argc, char** argv) {
   const auto wanted = [&](std::string_view group) { return argc < 2 || group == argv[1]; };
   cal::Mpi cal;
@@ -157,7 +158,11 @@ int main(int argc, char** argv) {
                 "ratio");
   }
   if (wanted("fused")) fused_all_reduce(cal, "all_reduce of a * b + 1");
-  if (wanted("messages")) fused_all_reduce(messages, "the same without the shared window");
+  if (argc > 2) messages.set_chunk_bytes(std::stoll(argv[2]));
+  if (wanted("messages")) {
+    fused_all_reduce(messages, "the same without the shared window");
+    gathering<0>(messages, "gather<0> without the shared window");
+  }
   if (wanted("vertices")) {
     many_vertices(cal, "16 vertices a rank, blocks", mapping::blocks());
     many_vertices(cal, "16 vertices a rank, round robin", mapping::round_robin());

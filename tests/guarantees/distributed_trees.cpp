@@ -111,7 +111,7 @@ class Case {
  public:
   explicit Case(Int seed)
       : seed_(seed),
-        limit_(seed % 10 == 0 ? 20'000 : 600),
+        limit_(seed % 100 == 0 ? 300'000 : seed % 10 == 0 ? 20'000 : 600),
         dice_(seed),
         generator_(dice_, limit_, 3 * limit_) {
     kind_ = Kind(
@@ -190,7 +190,7 @@ using Job = std::function<void(Cal&)>;
 /// `launch(seed, job)` runs a job on some peers.
 void check_trees(const std::function<void(Int, const Job&)>& launch) {
   int faults = 0;
-  for (auto [seed, end] = seeds(1000); seed < end && faults < 5; ++seed) {
+  for (auto [seed, end] = seeds(700); seed < end && faults < 5; ++seed) {
     BOOST_TEST_CHECKPOINT("WEFT_SEED=" << seed);
     const Case one(seed);
     const bool rounds = one.text().find("float") != std::string::npos;
