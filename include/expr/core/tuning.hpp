@@ -197,6 +197,10 @@ inline constexpr Index chunks_per_round = 8;
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;
 
+/// Over TCP, Open MPI sends up to 64 KiB at once, header included; more waits for the receiver's
+/// word.
+inline constexpr Index network_chunk_bytes = 65000;
+
 // Distributed arrays.
 
 /// A result of up to this many elements may be kept whole on every peer.

@@ -116,6 +116,7 @@ class Plan {
   /// Makes `child` a child whose indices follow ours on at most `aligned` leading axes.
   void adopt(Plan& child, int aligned) {
     const int most = std::min({aligned, rank_, child.rank_});
+    child.shared_ = 0;
     while (child.shared_ < most && child.shape_[child.shared_] == shape_[child.shared_]) {
       ++child.shared_;
     }

@@ -122,6 +122,7 @@ void find_members(const FlatReader<T>& values, const Tensor<T, 1>& set, bool* fo
 /// The distinct elements in ascending order, and how often each occurs. Every NaN is distinct.
 template <Expression E>
 UniqueCounts<detail::ValueOf<E>> unique_counts(const E& e) {
+  detail::refuse_distributed<detail::NodeOf<const E&>>();
   const auto sorted = weft::sort(reshape(e, {-1}));
   const auto boundaries = run_length_encode(sorted);
   return {detail::first_of_runs(sorted, boundaries), detail::run_lengths(boundaries)};
@@ -130,6 +131,7 @@ UniqueCounts<detail::ValueOf<E>> unique_counts(const E& e) {
 /// The distinct elements in ascending order.
 template <Expression E>
 Tensor<detail::ValueOf<E>, 1> unique_values(const E& e) {
+  detail::refuse_distributed<detail::NodeOf<const E&>>();
   auto sorted = weft::sort(reshape(e, {-1}));
   auto* const x = sorted.data();
   Index kept = std::min<Index>(sorted.size(), 1);
@@ -147,6 +149,7 @@ Tensor<detail::ValueOf<E>, 1> unique_values(const E& e) {
 /// The distinct elements, where each first occurs, which of them each element is, and their counts.
 template <Expression E>
 UniqueAll<detail::ValueOf<E>, E::rank> unique_all(const E& e) {
+  detail::refuse_distributed<detail::NodeOf<const E&>>();
   using T = detail::ValueOf<E>;
   const View<const T, 1> flat(detail::in_dense_memory<T>(reshape(e, {-1})));
   const auto order = weft::argsort(flat);

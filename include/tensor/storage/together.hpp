@@ -16,6 +16,8 @@ template <class Out>
 struct JointTarget {
   template <class Source>
   JointTarget(const Out& out, const Source& /*source*/) : node(out.node()) {
+    static_assert(!is_distributed<NodeOf<Out>>,
+                  "weft: together cannot write a distributed array; assign to each in turn");
     static_assert(Writable<Out>, "weft: this expression is read-only and cannot be assigned to");
   }
   void commit() {}

@@ -96,6 +96,7 @@ class Cal {
   /// Collectives evaluate and send large data in pieces of about this size. Results do not depend
   /// on it, but every peer must use the same.
   Index chunk_bytes() const { return chunk_bytes_; }
+  bool has_usual_chunks() const { return chunk_bytes_ == usual_chunk_bytes_; }
   void set_chunk_bytes(Index bytes) {
     if (bytes < 1) detail::fail<Error>("set_chunk_bytes: ", bytes, " is not positive");
     chunk_bytes_ = bytes;
@@ -141,13 +142,16 @@ class Cal {
         detail::dist::Placement::one_part_per_peer(size, rank));
   }
 
+  /// For a transport that does better with another default.
+  void prefer_chunk_bytes(Index bytes) { chunk_bytes_ = usual_chunk_bytes_ = bytes; }
+
   virtual void put(int peer, Channel channel, const Message& message) = 0;
   virtual Message take(int peer, Channel channel) = 0;
 
  private:
   int rank_;
   int size_;
-  Index chunk_bytes_ = default_chunk_bytes;
+  Index chunk_bytes_ = default_chunk_bytes, usual_chunk_bytes_ = default_chunk_bytes;
   Traffic traffic_;
   detail::dist::MessagePool pool_;
   detail::dist::PeerState state_;

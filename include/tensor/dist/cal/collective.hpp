@@ -137,8 +137,7 @@ class Collective {
     Terms terms(in_words);
     terms.add("", name_);
     describe(terms);
-    if (cal_.chunk_bytes() != Cal::default_chunk_bytes)
-      terms.add(" in chunks of ", cal_.chunk_bytes());
+    if (!cal_.has_usual_chunks()) terms.add(" in chunks of ", cal_.chunk_bytes());
     return terms;
   }
 

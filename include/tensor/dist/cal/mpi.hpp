@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/tuning.hpp>
 #include <tensor/dist/cal/cal.hpp>
 #include <tensor/dist/cal/cores.hpp>
 #include <tensor/dist/cal/mpi_messages.hpp>
@@ -85,6 +86,8 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
         "MPI_Comm_split_type");
     share_cores(node);
     if (options.shared_window) open_window(node, options.ranks_per_node);
+    if (!options.shared_window || ask(MPI_Comm_size, node) < size())
+      prefer_chunk_bytes(detail::tuning::network_chunk_bytes);
     MPI_Comm_free(&node);
   }
 

@@ -23,18 +23,28 @@ class UngroupedPlan final : public Plan {
   }
 
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
-    Box leading = box;
-    leading.rank = axis_;
     Strided split = out;
     std::copy(out.stride.begin() + axis_, out.stride.begin() + rank(),
               split.stride.begin() + axis_ + 1);
     split.stride[axis_] *= groups_.shape()[axis_ + 1];
-    groups_.fill(groups_.whole().within(leading), split, scratch);
+    groups_.fill(grouped(box), split, scratch);
   }
+
+  void ask(const Box& box, Request request) const override { request(groups_, grouped(box)); }
 
   const char* name() const override { return "groups"; }
 
  private:
+  Box grouped(const Box& box) const {
+    Box inner = groups_.whole();
+    for (const int axis : Below(rank())) {
+      if (axis == axis_) continue;
+      inner.offset[axis + (axis > axis_ ? 1 : 0)] = box.offset[axis];
+      inner.extent[axis + (axis > axis_ ? 1 : 0)] = box.extent[axis];
+    }
+    return inner;
+  }
+
   int axis_;
   const Plan& groups_;
 };
