@@ -71,8 +71,8 @@ State load_state(const auto& cursor, Index column, auto lanes) {
 }
 
 template <class State>
-void store_state(const auto& cursor, Index column, const State& state, auto lanes) {
-  unrolled<plane_count<State>>([&]<class I>(I /*plane*/) {
+WEFT_INLINE void store_state(const auto& cursor, Index column, const State& state, auto lanes) {
+  unrolled<plane_count<State>>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
     std::byte* to = plane_address<I::value, State>(cursor, column);
     if constexpr (simd::AnyBatch<PlaneOf<I::value, State>>) {
       simd::store(to, plane<I::value>(state), lanes);
