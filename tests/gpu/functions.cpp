@@ -8,30 +8,23 @@ using namespace weft;
 using namespace weft::test;
 
 // One kernel for each type picks a function by its number.
-#define ON_REALS(CASE)                                                                          \
-  CASE(x* y + x)                                                                                \
-  CASE(x / 2 - y)                                                                               \
-  CASE(x / y)                                                                                   \
-  CASE(x % y) CASE(floor_divide(x, y)) CASE(sqrt(x)) CASE(rsqrt(x)) CASE(fma(x, y, x))          \
-      CASE(maximum(x, y)) CASE(clip(x, -1, 2)) CASE(exp(x)) CASE(exp2(x)) CASE(expm1(x))        \
-          CASE(log(x)) CASE(log2(x)) CASE(log10(x)) CASE(log1p(x)) CASE(logaddexp(x, y))        \
-              CASE(sigmoid(x)) CASE(sin(clip(x, -9e4, 9e4))) CASE(cos(clip(x, -9e4, 9e4)))      \
-                  CASE(tan(clip(x, -3e4, 3e4))) CASE(asin(x)) CASE(acos(x)) CASE(sinh(x))       \
-                      CASE(cosh(x)) CASE(tanh(x)) CASE(asinh(x)) CASE(acosh(x)) CASE(atanh(x))  \
-                          CASE(gelu(x)) CASE(silu(x)) CASE(erf(x)) CASE(erfc(x)) CASE(cbrt(x))  \
-                              CASE(hypot(x, y)) CASE(pow(x, y)) CASE(pow(x, -2)) CASE(floor(x)) \
-                                  CASE(ceil(x)) CASE(trunc(x)) CASE(round(x)) CASE(sign(x))     \
-                                      CASE(copysign(x, y)) CASE(nextafter(x, y))                \
-                                          CASE(where(x < y || isnan(x), -x, abs(y)))            \
-                                              CASE(isclose(x, y, 0.5))                          \
-                                                  CASE(isinf(x) ^ signbit(y) ^ isfinite(y))     \
-                                                      CASE(cast<half>(x)) CASE(cast<bfloat16>(x))
-#define ON_INTEGERS(CASE)                                                         \
-  CASE(x* y - x)                                                                  \
-  CASE(x % y)                                                                     \
-  CASE(floor_divide(x, y))                                                        \
-  CASE(x << y) CASE(x >> y) CASE(pow(x, y)) CASE((x & y) | (~x ^ y)) CASE(abs(x)) \
-      CASE(minimum(x, y)) CASE(x >= y) CASE(x < 100)
+// clang-format off
+#define ON_REALS(CASE) \
+  CASE(x* y + x) CASE(x / 2 - y) CASE(x / y) CASE(x % y) CASE(floor_divide(x, y)) CASE(sqrt(x)) \
+  CASE(rsqrt(x)) CASE(fma(x, y, x)) CASE(maximum(x, y)) CASE(clip(x, -1, 2)) CASE(exp(x)) \
+  CASE(exp2(x)) CASE(expm1(x)) CASE(log(x)) CASE(log2(x)) CASE(log10(x)) CASE(log1p(x)) \
+  CASE(logaddexp(x, y)) CASE(sigmoid(x)) CASE(sin(clip(x, -9e4, 9e4))) \
+  CASE(cos(clip(x, -9e4, 9e4))) CASE(tan(clip(x, -3e4, 3e4))) CASE(asin(x)) CASE(acos(x)) \
+  CASE(sinh(x)) CASE(cosh(x)) CASE(tanh(x)) CASE(asinh(x)) CASE(acosh(x)) CASE(atanh(x)) \
+  CASE(gelu(x)) CASE(silu(x)) CASE(erf(x)) CASE(erfc(x)) CASE(cbrt(x)) CASE(hypot(x, y)) \
+  CASE(pow(x, y)) CASE(pow(x, -2)) CASE(floor(x)) CASE(ceil(x)) CASE(trunc(x)) CASE(round(x)) \
+  CASE(sign(x)) CASE(copysign(x, y)) CASE(nextafter(x, y)) \
+  CASE(where(x < y || isnan(x), -x, abs(y))) CASE(isclose(x, y, 0.5)) \
+  CASE(isinf(x) ^ signbit(y) ^ isfinite(y)) CASE(cast<half>(x)) CASE(cast<bfloat16>(x))
+#define ON_INTEGERS(CASE) \
+  CASE(x* y - x) CASE(x % y) CASE(floor_divide(x, y)) CASE(x << y) CASE(x >> y) CASE(pow(x, y)) \
+  CASE((x & y) | (~x ^ y)) CASE(abs(x)) CASE(minimum(x, y)) CASE(x >= y) CASE(x < 100)
+// clang-format on
 
 #define RETURN_IF_CHOSEN(...) \
   if (number == next++) return simd::convert<T>(__VA_ARGS__);
