@@ -201,6 +201,11 @@ BOOST_AUTO_TEST_CASE(an_error_on_one_peer_is_thrown_on_all) {
     rows(8) = 9;
     EXPECT(throws("IndexError: take: index 9", [&] { y = take(x, rows, 0); }));
     EXPECT(throws("IndexError: take: index 9", [&] { wide = take(numbers(9, 10), rows, 0); }));
+    const auto refuse_50 = [](auto batch) {
+      if (simd::any_lane(batch == decltype(batch)(50))) throw Error("fifty");
+      return batch;
+    };
+    EXPECT(throws("Error: fifty", [&] { wide = map(refuse_50, spread_out(cal, numbers(9, 10))); }));
     if (cal.size() > 1) {
       EXPECT(throws("CommError: peers disagree", [&] { y = y + roll(x, last ? 1 : 2, 0); }));
       EXPECT(throws("CommError: peers disagree", [&] { (last ? y : x) = 1; }));

@@ -148,6 +148,8 @@ class Jobs : public Peers {
             message(schedule.root().name(), " ", source.shape(), " by the holders of the result: ");
       OwnersAssignment assignment(*this, destination, schedule, along, blocks);
       assignment.fetch();
+      // Some reducers check their inputs.
+      may_fail_ |= is_last && blocks.has_value();
       return finish(is_last, [&] { assignment.compute(); });
     }
   }

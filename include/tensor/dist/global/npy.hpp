@@ -110,7 +110,7 @@ template <Expression E>
 requires DistributedExpression<E>
 void save_npy(const std::filesystem::path& path, const E& e) {
   using namespace detail;
-  const auto node = e.node();
+  const auto& node = e.node();
   global::Statement statement(*global::first_array(node)->cal,
                               global::signature<decltype(node), OutputFile>(), true);
   statement.run([&] {

@@ -86,7 +86,7 @@ auto sort(const E& e, Index axis = -1, Order order = ascending) {
   using namespace detail;
   using T = ValueOf<E>;
   static_assert(E::rank > 0, "weft: an expression of rank 0 has no axis to order");
-  const auto node = e.node();
+  const auto& node = e.node();
   global::Statement statement(global::cal_of(node),
                               global::signature<E, Order>() + (order == ascending ? 0 : 1), true);
   global::SharedArray result;
@@ -143,7 +143,7 @@ requires DistributedExpression<E> TopK<detail::ValueOf<E>, E::rank> top_k(
     T value;
     Index index;
   };
-  const auto node = e.node();
+  const auto& node = e.node();
   global::Statement statement(
       global::cal_of(node),
       global::signature<E, Candidate>() + 2 * k + (order == ascending ? 0 : 1), true);

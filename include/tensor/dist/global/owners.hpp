@@ -28,6 +28,9 @@ class OwnersAssignment {
   }
 
   void fetch() {
+    // A lone peer has nothing to find out.
+    if (peers_.cal.size() == 1 && !blocks_ && peers_.log == nullptr && destination_.size() > 0)
+      return tasks_.push_back(destination_.whole());
     divide(destination_.whole());
     fetch_.run();
   }

@@ -4,6 +4,7 @@
 #include <expr/engine/scratch.hpp>
 #include <tensor/dist/cal/collective.hpp>
 
+#include <cstdio>
 #include <span>
 
 namespace weft::inline WEFT_TARGET::detail::global {
@@ -90,7 +91,12 @@ class Peers {
       statement();
     } catch (...) {
       if (is_in_round_) throw;
-      if (has_ended_) return void(cal.state().unreported = dist::Failure::current());
+      if (has_ended_) {
+        cal.state().unreported = dist::Failure::current();
+        std::fprintf(stderr, "weft: a statement failed on peer %d: %s\n", cal.rank(),
+                     cal.state().unreported.text.c_str());
+        return;
+      }
       dist::Collective failure(cal, name_);
       failure.attempt([] { throw; });
       failure.run_to_end();

@@ -73,6 +73,7 @@ class Statement : public Jobs {
         fail<Error>("the arrays of one statement belong to different Cals");
       if (std::ranges::count(counted_, &part.array) == 0)
         share += (*counted_.insert(counted_.end(), &part.array))->share();
+      if (cal.size() == 1) return;
       agree_on(position_value(part.image.memory.data));
       for (const int axis : Below(part.rank()))
         agree_on(part.image.memory.stride[axis] ^ part.shape()[axis] << 32);

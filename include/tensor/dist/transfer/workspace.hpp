@@ -90,7 +90,9 @@ inline std::byte* dense_data(const Plan& plan) {
 /// Writes a box of `plan` to row-major memory.
 inline void read_box(const Plan& plan, const Box& box, std::byte* to, Scratch& scratch) {
   const Scratch::Scope scope(scratch);
-  plan.fill(box, Strided::dense(to, plan.element(), box), scratch);
+  const Strided out = Strided::dense(to, plan.element(), box);
+  if (threads_for(plan.work_in(box)) == 1) return plan.fill(box, out, scratch);
+  transfer_in_tasks(plan, window_on(plan, box, out), box, true, scratch);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::dist
