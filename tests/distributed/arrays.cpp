@@ -262,6 +262,39 @@ BOOST_AUTO_TEST_CASE(a_stencil_sends_each_neighbour_its_halo_in_one_message) {
   report();
 }
 
+/// How many boxes the middle one of some peers asks about, to plan `v = roll(u, 1, 0)`.
+Index boxes_asked(int count) {
+  using namespace detail;
+  struct Silent final : Cal {
+    explicit Silent(int all) : Cal(all / 2, all) {}
+    void put(int /*peer*/, Channel /*channel*/, const Message& /*message*/) override {}
+    Message take(int /*peer*/, Channel /*channel*/) override { return {}; }
+  } cal(count);
+  struct Counter final : Plan {
+    explicit Counter(Plan& child) : Plan(child.shape(), child.element()) { adopt(child, rank()); }
+    void ask(const Box& box, Request request) const override { ++asked, Plan::ask(box, request); }
+    mutable Index asked = 0;
+  };
+  std::string log;
+  global::Statement statement(cal, 0, false);
+  statement.log = &log;
+  const Shape<1> shape{Index{4} * count};
+  const auto array = [&] {
+    return Distributed<double, 1>(statement.make(global::Partition::even(Box(shape), 1, cal),
+                                                 erased<double>, Contents::zero));
+  };
+  const auto from = roll(array(), 1, 0).node();
+  const auto to = array().node();
+  Counter counter(from.plan(statement.scratch));
+  statement.assign(to.plan(statement.scratch), counter);
+  BOOST_TEST(log.find("receives 8 bytes in 1 messages") != std::string::npos);
+  return counter.asked;
+}
+
+BOOST_AUTO_TEST_CASE(a_peer_plans_in_steps_that_grow_with_the_logarithm_of_the_peers) {
+  BOOST_TEST(boxes_asked(4096) <= 4 * boxes_asked(16));
+}
+
 BOOST_AUTO_TEST_CASE(explain_shows_what_moves) {
   cal::run_threads(2, [](Cal& cal) {
     const Spread u(cal, {8, 4});

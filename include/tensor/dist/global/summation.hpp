@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/merge_tree.hpp>
+#include <expr/kernels/cursor.hpp>
 #include <tensor/dist/global/fetch.hpp>
 
 namespace weft::inline WEFT_TARGET::detail::global {
