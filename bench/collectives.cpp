@@ -147,8 +147,8 @@ void gathering(Cal& cal, const char* name) {
 
 }  // namespace
 
-/// The first argument picks a group of rows: fused, messages, vertices or gather. The second sets the
-/// bytes in a chunk, for the rows without the window.
+/// The first argument picks a group of rows: fused, messages, vertices or gather. The second sets
+/// the bytes in a chunk, for the rows without the window.
 int main(int argc, char** argv) {
   const auto wanted = [&](std::string_view group) { return argc < 2 || group == argv[1]; };
   cal::Mpi cal;

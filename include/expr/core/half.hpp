@@ -66,10 +66,10 @@ struct SixteenBits {
   SixteenBits() = default;
 
   template <BuiltInNumber T>
-  WEFT_INLINE explicit constexpr SixteenBits(T value) : bits(nearest(value)) {}
+  WEFT_SHARED_INLINE explicit constexpr SixteenBits(T value) : bits(nearest(value)) {}
 
   template <class Other, int OtherDigits>
-  WEFT_INLINE explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
+  WEFT_SHARED_INLINE explicit constexpr SixteenBits(SixteenBits<Other, OtherDigits> value)
       : bits(nearest<float>(value)) {}
 
   WEFT_PER_TARGET static constexpr Self from_bits(std::uint16_t pattern) {
@@ -119,25 +119,27 @@ struct SixteenBits {
 namespace weft {  // for all targets
 
 // Both convert to and from the built-in numbers, rounding to nearest. Arithmetic on two of one type
-// gives that type. Their constructors are not inherited, since GCC would drop WEFT_INLINE.
+// gives that type. Their constructors are not inherited, since GCC would drop WEFT_SHARED_INLINE.
 // NOLINTBEGIN(readability-identifier-naming): spelled like the built-in types
 
 /// An IEEE 754 binary16 number: 11 binary digits, up to 65504.
 struct half : detail::SixteenBits<half, 11> {
   half() = default;
   template <detail::BuiltInNumber T>
-  WEFT_INLINE constexpr half(T value) : SixteenBits(value) {}
+  WEFT_SHARED_INLINE constexpr half(T value) : SixteenBits(value) {}
   template <class Other, int Digits>
-  WEFT_INLINE explicit constexpr half(SixteenBits<Other, Digits> value) : SixteenBits(value) {}
+  WEFT_SHARED_INLINE explicit constexpr half(SixteenBits<Other, Digits> value)
+      : SixteenBits(value) {}
 };
 
 /// The upper half of a float: 8 binary digits, over the whole range of float.
 struct bfloat16 : detail::SixteenBits<bfloat16, 8> {
   bfloat16() = default;
   template <detail::BuiltInNumber T>
-  WEFT_INLINE constexpr bfloat16(T value) : SixteenBits(value) {}
+  WEFT_SHARED_INLINE constexpr bfloat16(T value) : SixteenBits(value) {}
   template <class Other, int Digits>
-  WEFT_INLINE explicit constexpr bfloat16(SixteenBits<Other, Digits> value) : SixteenBits(value) {}
+  WEFT_SHARED_INLINE explicit constexpr bfloat16(SixteenBits<Other, Digits> value)
+      : SixteenBits(value) {}
 };
 
 // NOLINTEND(readability-identifier-naming)

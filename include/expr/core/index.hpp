@@ -5,11 +5,18 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 /// For the functions that a small statement is built and run with. Only when all of them are
 /// inlined do its nodes live in registers, and its checks meet the constants that make most of them
-/// vanish.
+/// vanish. Without an optimiser that would only make huge functions.
+#if defined(__OPTIMIZE__) || defined(__CUDACC__)
 #define WEFT_INLINE [[gnu::always_inline]] inline
+#else
+#define WEFT_INLINE inline
+#endif
+/// The same in the types that all targets share, where no copy may be left for the linker to pick.
+#define WEFT_SHARED_INLINE [[gnu::always_inline]] inline
 #define WEFT_INLINE_LAMBDA __attribute__((always_inline))
 
 /// For long functions. Left to itself, GCC would compile several copies, each for some constants.

@@ -22,7 +22,7 @@ struct Storage {
   /// Its neighbours in the ring of `Orphans`, if it is one.
   Storage *next = nullptr, *previous = nullptr;
 
-  WEFT_INLINE static const void* this_thread() {
+  WEFT_SHARED_INLINE static const void* this_thread() {
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
     return __builtin_thread_pointer();
 #else
@@ -31,7 +31,7 @@ struct Storage {
 #endif
   }
 
-  WEFT_INLINE bool is_home() const {
+  WEFT_SHARED_INLINE bool is_home() const {
     return __atomic_load_n(&home, __ATOMIC_RELAXED) == this_thread();
   }
 
@@ -76,10 +76,10 @@ class Orphans {
 
  private:
   struct Lock {
-    WEFT_INLINE Lock() {
+    WEFT_SHARED_INLINE Lock() {
       while (__atomic_test_and_set(&locked, __ATOMIC_ACQUIRE)) continue;
     }
-    WEFT_INLINE ~Lock() { __atomic_clear(&locked, __ATOMIC_RELEASE); }
+    WEFT_SHARED_INLINE ~Lock() { __atomic_clear(&locked, __ATOMIC_RELEASE); }
   };
 
   WEFT_PER_TARGET static void link(Storage* before, Storage* after) {
@@ -100,12 +100,12 @@ class Orphans {
 /// expression holds one, so it is half the size of a `shared_ptr` and inlines to far less code.
 class Owner {
  public:
-  WEFT_INLINE Owner() = default;
+  WEFT_SHARED_INLINE Owner() = default;
   WEFT_PER_TARGET explicit Owner(Storage* adopted) : storage_(adopted) {
     Orphans::release_one_if_unowned();
   }
 
-  WEFT_INLINE Owner(const Owner& other) noexcept : storage_(other.storage_) {
+  WEFT_SHARED_INLINE Owner(const Owner& other) noexcept : storage_(other.storage_) {
     if (__builtin_expect(storage_ == nullptr, false)) return;
     if (__builtin_expect(storage_->is_home(), true)) {
       __atomic_store_n(&storage_->local, storage_->local + 1, __ATOMIC_RELAXED);
@@ -114,14 +114,16 @@ class Owner {
     }
   }
 
-  WEFT_INLINE Owner(Owner&& other) noexcept : storage_(other.storage_) { other.storage_ = nullptr; }
+  WEFT_SHARED_INLINE Owner(Owner&& other) noexcept : storage_(other.storage_) {
+    other.storage_ = nullptr;
+  }
 
-  WEFT_INLINE Owner& operator=(Owner other) noexcept {
+  WEFT_SHARED_INLINE Owner& operator=(Owner other) noexcept {
     std::swap(storage_, other.storage_);
     return *this;
   }
 
-  WEFT_INLINE ~Owner() {
+  WEFT_SHARED_INLINE ~Owner() {
     if (__builtin_expect(storage_ != nullptr, true)) drop(storage_);
   }
 
@@ -149,7 +151,7 @@ class Owner {
     WEFT_PER_TARGET static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
   };
 
-  WEFT_INLINE static void drop(Storage* storage) noexcept {
+  WEFT_SHARED_INLINE static void drop(Storage* storage) noexcept {
     if (__builtin_expect(storage->is_home() && storage->local > 1, true)) {
       return __atomic_store_n(&storage->local, storage->local - 1, __ATOMIC_RELEASE);
     }

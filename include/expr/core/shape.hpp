@@ -14,7 +14,7 @@ struct Shape : std::array<Index, R> {
   static_assert(R <= max_rank, "weft: an expression can have at most 12 axes");
 
   // The array's own comparison calls memcmp, which takes longer than a small assignment.
-  WEFT_INLINE friend constexpr bool operator==(const Shape& a, const Shape& b) {
+  WEFT_SHARED_INLINE friend constexpr bool operator==(const Shape& a, const Shape& b) {
     bool same = true;
 #pragma GCC unroll 16
     for (int axis = 0; axis < R; ++axis) same &= a[axis] == b[axis];

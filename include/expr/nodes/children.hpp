@@ -13,12 +13,13 @@ namespace weft::inline WEFT_TARGET::detail {
 /// The copy, move and destructor of a part of a small statement. The implicit ones would be called
 /// on the path of an exception, which keeps the whole statement in memory on every other path too.
 // NOLINTBEGIN(performance-noexcept-move-constructor): they are if a user's callable's are
-#define WEFT_INLINE_VALUE(Name)                       \
-  WEFT_INLINE Name(const Name&) = default;            \
-  WEFT_INLINE Name(Name&&) = default;                 \
-  WEFT_INLINE Name& operator=(const Name&) = default; \
-  WEFT_INLINE Name& operator=(Name&&) = default;      \
-  WEFT_INLINE ~Name() = default
+#define WEFT_INLINE_VALUE(Name) WEFT_VALUE_WITH(WEFT_INLINE, Name)
+#define WEFT_VALUE_WITH(inlining, Name)            \
+  inlining Name(const Name&) = default;            \
+  inlining Name(Name&&) = default;                 \
+  inlining Name& operator=(const Name&) = default; \
+  inlining Name& operator=(Name&&) = default;      \
+  inlining ~Name() = default
 // NOLINTEND(performance-noexcept-move-constructor)
 
 template <int I, class N>

@@ -35,10 +35,10 @@ class Exp {
   static constexpr int rank = N::rank;
   static constexpr bool is_expression = true;
 
-  WEFT_INLINE explicit Exp(N node) : node_(std::move(node)) {}
-  WEFT_INLINE Exp(const Exp&) = default;
-  WEFT_INLINE Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
-  WEFT_INLINE ~Exp() = default;
+  WEFT_SHARED_INLINE explicit Exp(N node) : node_(std::move(node)) {}
+  WEFT_SHARED_INLINE Exp(const Exp&) = default;
+  WEFT_SHARED_INLINE Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
+  WEFT_SHARED_INLINE ~Exp() = default;
 
   /// A view of a tensor, or a read-only view of a view.
   template <Expression E>
@@ -55,7 +55,7 @@ class Exp {
   /// Writes the right side, an expression or a scalar, broadcast to this shape, as if it were
   /// evaluated first. A const view still writes.
   template <detail::Assignable Source>
-  WEFT_INLINE const Exp& operator=(const Source& source) const&& {
+  WEFT_SHARED_INLINE const Exp& operator=(const Source& source) const&& {
     if constexpr (detail::check_writable<const Exp>()) {
       detail::assign<true>(node_, detail::source_node<value_type>(source));
     }
@@ -63,7 +63,7 @@ class Exp {
   }
 
   template <detail::Assignable Source>
-  WEFT_INLINE const Exp& operator=(const Source& source) const& {
+  WEFT_SHARED_INLINE const Exp& operator=(const Source& source) const& {
     if constexpr (detail::check_writable<const Exp&>()) {
       detail::assign<true>(node_, detail::source_node<value_type>(source));
     }
@@ -71,7 +71,7 @@ class Exp {
   }
 
   template <detail::Assignable Source>
-  WEFT_INLINE Exp& operator=(const Source& source) & {
+  WEFT_SHARED_INLINE Exp& operator=(const Source& source) & {
     // Containers, `std::optional` and a struct's own assignment spell rebinding this way too.
     if constexpr (!detail::check_writable<Exp&>()) {
     } else if constexpr (std::derived_from<Source, Exp>) {
@@ -134,12 +134,12 @@ class Exp {
 
   /// One element, given an integer for every axis; else a slice, as in NumPy.
   template <class... Subscripts>
-  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const& {
+  WEFT_SHARED_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const& {
     return subscript(*this, subscripts...);
   }
 
   template <class... Subscripts>
-  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) && {
+  WEFT_SHARED_INLINE decltype(auto) operator()(const Subscripts&... subscripts) && {
     return subscript(std::move(*this), subscripts...);
   }
 
@@ -149,9 +149,9 @@ class Exp {
   }
 
   /// The value of an expression of one element.
-  WEFT_INLINE value_type item() const { return detail::only_element(node_); }
+  WEFT_SHARED_INLINE value_type item() const { return detail::only_element(node_); }
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
-  WEFT_INLINE operator value_type() const requires(rank == 0) { return item(); }
+  WEFT_SHARED_INLINE operator value_type() const requires(rank == 0) { return item(); }
 
   WEFT_PER_TARGET const N& node() const& { return node_; }
   WEFT_PER_TARGET N&& node() && { return std::move(node_); }
@@ -162,7 +162,7 @@ class Exp {
   }
 
   template <class Self, class... Subscripts>
-  WEFT_INLINE static decltype(auto) subscript(Self&& self, const Subscripts&... subscripts) {
+  WEFT_SHARED_INLINE static decltype(auto) subscript(Self&& self, const Subscripts&... subscripts) {
     // No reference reaches an element on a GPU or another peer, so a view of rank 0 stands for it.
     if constexpr (!detail::Subscripting<rank, Subscripts...>::picks_element ||
                   ((detail::on_gpu<N> || detail::is_distributed<N>)&&Writable<Self>)) {
@@ -178,7 +178,7 @@ class Exp {
   }
 
   template <class Other>
-  WEFT_INLINE static Exp<Other> wrap(Other node) {
+  WEFT_SHARED_INLINE static Exp<Other> wrap(Other node) {
     return Exp<Other>(std::move(node));
   }
 

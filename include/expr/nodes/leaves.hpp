@@ -20,16 +20,19 @@ struct Memory {
 
   // Not an aggregate, or braces that were meant as a shape could fill it.
   WEFT_PER_TARGET Memory() : shape{}, strides{}, data(nullptr) {}
-  WEFT_INLINE Memory(const Shape<R>& extents, const Shape<R>& steps, T* first, Owner share = {})
+  WEFT_SHARED_INLINE Memory(const Shape<R>& extents, const Shape<R>& steps, T* first,
+                            Owner share = {})
       : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
 
-  WEFT_INLINE_VALUE(Memory);
+  WEFT_VALUE_WITH(WEFT_SHARED_INLINE, Memory);
 
   WEFT_PER_TARGET Plan& plan(Scratch& scratch) const {
     return memory_plan(shape, erased<T>, data, strides.data(), scratch);
   }
 
-  WEFT_INLINE Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
+  WEFT_SHARED_INLINE Region region() const {
+    return {data, sizeof(T), sizeof(T), shape, strides.data()};
+  }
 
   /// Whether it is row-major without gaps.
   WEFT_PER_TARGET bool is_dense() const {

@@ -9,7 +9,7 @@
 namespace weft::any_target {
 
 /// The stream's word that is set while it prints every element.
-WEFT_INLINE long& unabridged_flag(std::ios_base& stream) {  // NOLINT(google-runtime-int)
+WEFT_SHARED_INLINE long& unabridged_flag(std::ios_base& stream) {  // NOLINT(google-runtime-int)
   static const int slot = std::ios_base::xalloc();
   return stream.iword(slot);
 }

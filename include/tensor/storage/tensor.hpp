@@ -53,7 +53,7 @@ class Tensor {
 
   /// Takes the source's shape and values, in the present storage if the shape is unchanged.
   template <Expression E>
-  WEFT_INLINE Tensor& operator=(const E& source) {
+  WEFT_SHARED_INLINE Tensor& operator=(const E& source) {
     if constexpr (check_rank<E>()) {
       // The source may read the old storage, and if it throws nothing has changed.
       const Shape<R> wanted = source.shape();
@@ -89,7 +89,7 @@ class Tensor {
 
   /// Fills it.
   template <Element S>
-  WEFT_INLINE Tensor& operator=(S value) {
+  WEFT_SHARED_INLINE Tensor& operator=(S value) {
     View<T, R>{elements<T>({})} = value;
     return *this;
   }
@@ -107,11 +107,11 @@ class Tensor {
 
   /// One element, given an integer for every axis; else a view, as in NumPy.
   template <class... Subscripts>
-  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) {
+  WEFT_SHARED_INLINE decltype(auto) operator()(const Subscripts&... subscripts) {
     return subscript(*this, subscripts...);
   }
   template <class... Subscripts>
-  WEFT_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const {
+  WEFT_SHARED_INLINE decltype(auto) operator()(const Subscripts&... subscripts) const {
     return subscript(*this, subscripts...);
   }
 
@@ -128,8 +128,8 @@ class Tensor {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   WEFT_PER_TARGET operator T() const requires(R == 0) { return item(); }
 
-  WEFT_INLINE WEFT_PER_TARGET Storage node() & { return elements<T>(memory_.owner); }
-  WEFT_INLINE WEFT_PER_TARGET detail::Memory<const T, R> node() const& {
+  WEFT_SHARED_INLINE WEFT_PER_TARGET Storage node() & { return elements<T>(memory_.owner); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Memory<const T, R> node() const& {
     return elements<const T>(memory_.owner);
   }
 
@@ -163,19 +163,19 @@ class Tensor {
 
   /// The last stride is written as 1, so that loops over it are compiled for that.
   template <class U>
-  WEFT_INLINE detail::Memory<U, R> elements(detail::Owner owner) const {
+  WEFT_SHARED_INLINE detail::Memory<U, R> elements(detail::Owner owner) const {
     Shape<R> steps = strides();
     if constexpr (R > 0) steps[R - 1] = 1;
     return {shape(), steps, memory_.data, std::move(owner)};
   }
 
   template <bool Checked>
-  WEFT_INLINE Index offset(const auto&... indices) const {
+  WEFT_SHARED_INLINE Index offset(const auto&... indices) const {
     return detail::element_offset<Checked>(shape(), elements<T>({}).strides, indices...);
   }
 
   template <class... Subscripts>
-  WEFT_INLINE static decltype(auto) subscript(auto& self, const Subscripts&... subscripts) {
+  WEFT_SHARED_INLINE static decltype(auto) subscript(auto& self, const Subscripts&... subscripts) {
     if constexpr (detail::Subscripting<R, Subscripts...>::picks_element) {
       return self.data()[self.template offset<true>(subscripts...)];
     } else {
