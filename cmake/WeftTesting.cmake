@@ -62,6 +62,9 @@ endfunction()
 function(weft_add_mpi_test name ranks target)
   weft_add_test(${name} "${MPIEXEC_EXECUTABLE}" -n ${ranks} $<TARGET_FILE:${target}> ${ARGN})
   set_property(TEST ${name} PROPERTY PROCESSORS ${ranks})
+  # Open MPI leaks in plugins that it unloads, where no suppression can name them. The same tests
+  # run on threads too, with leaks checked.
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 endfunction()
 
 # weft_add_python_test(NAME SCRIPT argument...)
