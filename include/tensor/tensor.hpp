@@ -2,9 +2,12 @@
 
 // Tensors, views and the whole lazy language.
 
-// This comes first, so that an error inside a user's `map` shows a short chain of includes.
+// These two hold errors that users meet, which show a shorter chain of includes if they come first.
+// clang-format off
 #include <expr/simd/batch.hpp>
-//
+#include <expr/nodes/fixed/elementwise.hpp>
+// clang-format on
+
 #include <expr/functions/aggregates.hpp>
 #include <expr/functions/axes.hpp>
 #include <expr/functions/diagonals.hpp>
