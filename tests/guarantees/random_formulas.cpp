@@ -1,4 +1,4 @@
-// Fixed formulas through the public interface, on random views. Small ones run without plans.
+// Set formulas through the public interface, on random views. Small ones run without plans.
 #include <support/check.hpp>
 #include <tensor/linalg/products.hpp>
 
@@ -162,14 +162,43 @@ void try_products(Trial& trial, const Ints& shape) {
                                    }).values);
 }
 
+/// `Fixed` operands beside random views, which may be broadcast and overlap the destination.
+template <Index Rows, Index Columns>
+void try_fixed(Trial& trial, const Ints& /*any*/) {
+  const Ints shape = {Rows, Columns}, line = {Columns};
+  const auto to = trial.operand<float, 2>(shape);
+  const auto a = trial.operand<float, 2>(shape);
+  const auto b = trial.operand<float, 2>(trial.stretched(shape));
+  const auto to_line = trial.operand<float, 1>(line);
+  const auto c = trial.operand<float, 1>(line);
+  const auto d = trial.operand<float, 1>(trial.stretched(line));
+  const auto check = [&](const char* formula, const auto& written,
+                         const std::function<Int(const Ints&)>& element) {
+    trial.check(formula, written, plain::tabulate(written.offsets.shape, element).values);
+  };
+  Fixed<float, Rows, Columns> m = a.view;
+  const Fixed<float, Columns> u = c.view - d.view;
+  to.view = m - u + b.view;
+  check("m - u + b", to, [&](const Ints& i) { return a[i] - c[i] + d[i] + b[i]; });
+  to_line.view -= u - d.view;
+  check("-= u - d", to_line, [&](const Ints& i) { return to_line[i] - c[i] + 2 * d[i]; });
+  const Int row = trial.dice.below(Rows);
+  m(row) += flip(m(row)) - d.view;
+  to.view = m;
+  check("m(row) +=", to, [&](const Ints& i) {
+    return a[i] + (i[0] == row ? a[{row, Columns - 1 - i[1]}] - d[i] : 0);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(small_formulas_on_any_views_give_what_plain_loops_do) {
   static constexpr std::pair<int, void (*)(Trial&, const Ints&)> kinds[] = {
       {0, try_maps<float, 0>},        {1, try_maps<float, 1>}, {2, try_maps<float, 2>},
       {3, try_maps<float, 3>},        {1, try_reductions<1>},  {2, try_reductions<2>},
       {2, try_maps<std::uint8_t, 2>}, {3, try_reductions<3>},  {4, try_maps<float, 4>},
-      {5, try_reductions<5>},         {5, try_structure<5>},   {3, try_products}};
+      {5, try_reductions<5>},         {5, try_structure<5>},   {3, try_products},
+      {2, try_fixed<3, 3>},           {2, try_fixed<2, 19>}};
   Pools pools(8192, 1, 0);
-  for (auto [seed, end] = seeds(6000); seed < end; ++seed) {
+  for (auto [seed, end] = seeds(7000); seed < end; ++seed) {
     BOOST_TEST_CHECKPOINT("WEFT_SEED=" << seed);
     Trial trial(seed, pools);
     const auto [rank, run] = kinds[seed % std::ssize(kinds)];

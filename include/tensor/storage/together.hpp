@@ -8,7 +8,11 @@ namespace detail {
 
 template <class Out>
 constexpr void check_destination() {
-  if constexpr (Expression<Out>) check_writable<Out>();
+  if constexpr (Expression<Out>) {
+    static_assert(!on_gpu<OwnNode<Out>>,
+                  "weft: together does not run on a GPU; assign to each in turn");
+    check_writable<Out>();
+  }
 }
 
 /// Where one result of `together` is written.
