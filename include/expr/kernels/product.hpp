@@ -251,7 +251,7 @@ class ProductLoops {
   static void write_row(const Tile& t, std::byte* to, const T* from, Index count) {
     const Index step = t.out_column;
     const bool accumulates = t.accumulates;
-    constexpr int few = std::min(lanes, Usual);
+    constexpr int few = std::clamp(Usual, 2, lanes);
     Index j = 0;
     for (; step == size && j + few <= count; opaque_add(j, few), to += few * size) {
       const auto sums = simd::load<T, few>(from + j);
