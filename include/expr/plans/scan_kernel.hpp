@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/kernels/states.hpp>
 #include <expr/plans/scan_carry.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/engine/copy/packing.hpp>
 #include <expr/kernels/stepper.hpp>
 #include <expr/plans/reduce.hpp>
 
