@@ -126,7 +126,7 @@ int main(int argc, char** argv) try {
                                                   cxxopts::value<std::vector<Index>>());
   add("h,help", "Show this text");
   options.parse_positional({"model", "tokens"});
-  options.positional_help("MODEL.safetensors TOKEN...");
+  options.positional_help("MODEL.safetensors[.index.json] TOKEN...");
   const auto arguments = options.parse(argc, argv);
   arguments["help"].as<bool>() ? void(std::cout << options.help()) : generate(arguments);
 } catch (const std::exception& error) {

@@ -3,34 +3,46 @@
 // safetensors, the usual format of a trained model's weights. nlohmann-json reads and writes the
 // header. Every failure is an `IoError` with the path and the cause.
 
+#include <tensor/io/safetensors_index.hpp>
 #include <tensor/io/safetensors_writer.hpp>
 #include <tensor/npy.hpp>
 
 namespace weft::inline WEFT_TARGET {
 
-/// A mapped file whose header has been checked. Threads may share one, and what it gives may
-/// outlive it.
+/// A mapped file whose header has been checked, or all the files of a sharded model. Threads may
+/// share one, and what it gives may outlive it.
 class SafetensorsFile {
  public:
+  /// A path that ends in `.json` is the index of a sharded model.
   explicit SafetensorsFile(const std::filesystem::path& path) : path_(path.native()) {
-    const detail::InputFile file(operation, path);
-    if (file.left() > 0) mapping_ = file.map(file.left());
-    header_ = detail::read_safetensors_header(
-        {reinterpret_cast<const char*>(mapping_.data), static_cast<std::size_t>(file.left())},
-        file.job);
+    const Mapping file(path);
+    if (path.extension() != ".json") {
+      const detail::SafetensorsHeader header = read_header(file);
+      for (const auto& [name, entry] : header.entries) add(name, header, file);
+      return;
+    }
+    for (const auto& [relative, listed] : detail::read_shard_index(file.bytes, file.job)) {
+      const Mapping shard(path.parent_path() / relative);
+      const detail::SafetensorsHeader header = read_header(shard);
+      for (const std::string& name : listed) {
+        if (!header.entries.contains(name))
+          shard.job.fail("it lacks tensor '", detail::printable(name), "', which the index lists");
+        add(name, header, shard);
+      }
+    }
   }
 
   /// The names of the tensors, in alphabetical order.
   std::vector<std::string> names() const {
     std::vector<std::string> all;
-    for (const auto& [name, entry] : header_.entries) all.push_back(name);
+    for (const auto& [name, tensor] : tensors_) all.push_back(name);
     return all;
   }
 
-  bool contains(const std::string& name) const { return header_.entries.contains(name); }
+  bool contains(const std::string& name) const { return tensors_.contains(name); }
 
-  /// The text that was saved beside the tensors.
-  const std::map<std::string, std::string>& metadata() const { return header_.metadata; }
+  /// The text that was saved beside the tensors, in any of the shards.
+  const std::map<std::string, std::string>& metadata() const { return metadata_; }
 
   /// The element type and shape of one tensor. A type that Weft cannot read has the file's
   /// spelling.
@@ -49,14 +61,11 @@ class SafetensorsFile {
   /// The same as a read-only expression, which reads and converts only the elements that are used.
   template <Element T, int R>
   Exp<detail::MappedNpy<T, R>> lazy(const std::string& name) const {
-    const detail::SafetensorsEntry& entry = find(name);
+    const Stored& entry = find(name);
     const detail::SafetensorsType& type = checked_type(name, detail::type_code_of<T>, R);
     Shape<R> shape{};
     std::copy_n(entry.shape.begin(), R, shape.begin());
-    std::byte* const first = mapping_.data + header_.size + entry.offsets[0];
-    return Exp(detail::MappedNpy<T, R>{shape,
-                                       detail::dense_strides(shape),
-                                       {mapping_.owner, first},
+    return Exp(detail::MappedNpy<T, R>{shape, detail::dense_strides(shape), entry.elements,
                                        detail::decoder_for<T>(type)});
   }
 
@@ -77,13 +86,41 @@ class SafetensorsFile {
  private:
   static constexpr const char* operation = "load_safetensors";
 
+  struct Stored : detail::SafetensorsEntry {
+    detail::Allocation elements;
+  };
+
+  struct Mapping {
+    explicit Mapping(const std::filesystem::path& path) : job(operation, path.native()) {
+      const detail::InputFile file(operation, path);
+      if (file.left() > 0) memory = file.map(file.left());
+      bytes = {reinterpret_cast<const char*>(memory.data), static_cast<std::size_t>(file.left())};
+    }
+
+    detail::FileJob job;
+    detail::Allocation memory{};
+    std::string_view bytes;
+  };
+
+  detail::SafetensorsHeader read_header(const Mapping& file) {
+    detail::SafetensorsHeader header = detail::read_safetensors_header(file.bytes, file.job);
+    metadata_.merge(header.metadata);
+    return header;
+  }
+
+  void add(const std::string& name, const detail::SafetensorsHeader& header, const Mapping& file) {
+    const detail::SafetensorsEntry& entry = header.entries.at(name);
+    std::byte* const first = file.memory.data + header.size + entry.offsets[0];
+    tensors_.emplace(name, Stored{entry, {file.memory.owner, first}});
+  }
+
   detail::FileJob job_on(const std::string& name) const {
     return {operation, path_ + ": tensor '" + name + "'"};
   }
 
-  const detail::SafetensorsEntry& find(const std::string& name) const {
-    const auto found = header_.entries.find(name);
-    if (found != header_.entries.end()) return found->second;
+  const Stored& find(const std::string& name) const {
+    const auto found = tensors_.find(name);
+    if (found != tensors_.end()) return found->second;
     detail::FileJob(operation, path_)
         .fail("no tensor is called '", name, "'", detail::some_names(names()));
   }
@@ -103,8 +140,8 @@ class SafetensorsFile {
   }
 
   std::string path_;
-  detail::Allocation mapping_{};
-  detail::SafetensorsHeader header_;
+  std::map<std::string, Stored> tensors_;
+  std::map<std::string, std::string> metadata_;
 };
 
 /// Reads the tensor `name`. For several of one file, `SafetensorsFile` opens it only once.

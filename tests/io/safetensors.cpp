@@ -127,4 +127,41 @@ BOOST_FIXTURE_TEST_CASE(a_damaged_file_is_refused_with_its_cause, Folder) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_sharded_model_opens_by_its_index, Folder) {
+  const auto w = sample<float>({3, 5});
+  write_file(root / "1", file_of(R"({"__metadata__":{"format":"pt"},"b":)" +
+                                     entry("F32", "[1,1]", "[0,4]") + "}",
+                                 "\0\0\x80\x3f"s));
+  save_safetensors(root / "2", {{"a", w}, {"b", w}, {"unlisted", w}});
+  const std::string index = root / "model.safetensors.index.json";
+  write_file(index,
+             "\xef\xbb\xbf{\r\n"
+             R"("weight_map":{"b":"1","a":"./2"},)"
+             R"("metadata":{"total_size":64,"weight_map":{"c":"3"}}})");
+  const SafetensorsFile model(index);
+  BOOST_TEST(model.names() == (std::vector{"a"s, "b"s}));
+  BOOST_TEST(model.metadata().at("format") == "pt");
+  BOOST_TEST(equals(model.map<float, 2>("a"), w));
+  BOOST_TEST(equals(load_safetensors<float, 2>(index, "b"), {{1}}));
+
+  const auto of = [](const std::string& shard) { return R"({"weight_map":{"a":)" + shard + "}}"; };
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "not JSON"},
+      {R"({"vocab_size":3})", "has no weight_map"},
+      {R"({"weight_map":["1"]})", "must map names of tensors"},
+      {of("1"), "must map names of tensors"},
+      {of(R"({"a":"2"})"), "must map names of tensors"},
+      {of(R"("1")"), "/1: it lacks tensor 'a', which the index lists"},
+      {of(R"("3")"), "/3: cannot open"},
+      {of(R"("")"), "not a file within"},
+      {of(R"("2\u0000")"), "not a file within"},
+      {of(R"("x/../../2")"), "not a file within"},
+      {of('"' + (root / "2").native() + '"'), "not a file within"}};
+  for (const auto& [text, cause] : cases) {
+    write_file(index, text);
+    const std::string said = thrown<IoError>([&] { SafetensorsFile{index}; });
+    BOOST_TEST(said.find(cause) != said.npos, said << " lacks: " << cause);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
