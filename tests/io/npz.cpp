@@ -11,6 +11,9 @@ BOOST_FIXTURE_TEST_SUITE(npz, weft::test::Folder)
 using namespace weft;
 using namespace weft::test;
 
+// Not ambiguous with libzip's `struct zip`.
+static_assert(std::tuple_size_v<decltype(zip(Tensor<float, 2>(), Tensor<float, 2>()))> == 2);
+
 BOOST_AUTO_TEST_CASE(tensors_and_expressions_come_back_by_name) {
   const auto a = sample<float>({700, 300});
   for (const auto save : {save_npz, save_npz_compressed}) {

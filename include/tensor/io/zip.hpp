@@ -1,11 +1,16 @@
 #pragma once
 
+#include <expr/functions/reductions.hpp>
 #include <tensor/io/file.hpp>
 
 #include <zip.h>
 
 #include <cstdio>
 #include <memory>
+
+// libzip declares a global `struct zip`, which would make `zip(a, b)` ambiguous after
+// `using namespace weft`. A function in the same scope hides it, and `zip_t` still names it.
+using weft::zip;  // NOLINT(misc-unused-using-decls, google-global-names-in-headers)
 
 namespace weft::inline WEFT_TARGET::detail {
 
