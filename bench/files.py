@@ -41,6 +41,19 @@ def remove_outputs() -> None:
         path.unlink()
 
 
+def supply_pages(size: int) -> None:
+    """Leaves each core with free pages that have been used.
+
+    Linux keeps a list of them for each core, and a virtual machine gives the others back to its
+    host. Whichever side ran on a core with an empty list would be timed on the host's page faults.
+    """
+    cores = os.sched_getaffinity(0)
+    for core in cores:
+        os.sched_setaffinity(0, {core})
+        np.ones(size, "u1")
+    os.sched_setaffinity(0, cores)
+
+
 def compare(program: Path, side: int) -> None:
     a = np.random.default_rng(0).integers(0, 1000, (side, side)).astype("f4")
     np.save("plain.npy", a)
@@ -61,9 +74,11 @@ def compare(program: Path, side: int) -> None:
             ours, theirs = [], []
             for _ in range(ROUNDS):
                 remove_outputs()
+                supply_pages(2 * a.nbytes)
                 print(row, file=weft.stdin, flush=True)
                 ours.append(float(weft.stdout.readline()))
                 remove_outputs()
+                supply_pages(2 * a.nbytes)
                 theirs.append(timeit.timeit(statement, number=1, globals=names))
             mine, other = statistics.median(ours), statistics.median(theirs)
             print(f"| {row} | {mine * 1e3:.3g} | {other * 1e3:.3g} | {other / mine:.2f} |")
