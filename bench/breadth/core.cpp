@@ -17,6 +17,7 @@ void bench::add_rows() {
   ROW("argmin 1", f32, "a.argmin(1)", argmin(a, 1));
   ROW("var 1", f32, "a.var(1)", var(a, 1));
   ROW("any 1", f32, "mask.any(1)", any(mask, 1));
+  ROW("any 1 of none", f32, "(a > 5).any(1)", any(a > 5, 1));
   ROW("centre 0", f32, "a - a.mean(0)", a - mean(a, 0));
   ROW("centre 1", f32, "a - a.mean(1, keepdims=True)", a - mean(a, 1, keepdims));
   ROW("concat 0", f32, "np.concatenate([a, b], 0)", concat<0>(a, b));

@@ -1,5 +1,6 @@
 #include <support/check.hpp>
 
+#include <atomic>
 #include <limits>
 
 BOOST_AUTO_TEST_SUITE(reductions)
@@ -198,6 +199,24 @@ BOOST_AUTO_TEST_CASE(a_concat_is_reduced_across_its_seams) {
     }
     BOOST_TEST(reduce(concat<1>(a, b), Digits()).item() == reduce(joined, Digits()).item());
   }
+}
+
+BOOST_AUTO_TEST_CASE(any_and_all_see_a_lone_element_however_early_they_stop) {
+  auto memory = zeros<float>({3, 40000});
+  const View<float, 2> a = memory(_, range(_, _, 2));
+  // Rows of 20,000 are cut at 78 and at 1250.
+  for (const Index column : {0, 77, 78, 1249, 1250, 19999}) {
+    memory = 0;
+    a(0, 0) = a(1, column) = 5;
+    BOOST_TEST(equals(any(a > 4, 1), {true, true, false}));
+    BOOST_TEST(equals(all(a < 4, 1), {false, false, true}));
+    a(2, 1) = 5;
+    BOOST_TEST(equals(any(transpose(a) > 4, 0), {true, true, true}));
+  }
+  a(1, 2) = 5;
+  std::atomic<Index> reads = 0;
+  BOOST_TEST(equals(any(map([&](float x) { return ++reads, x; }, a) > 4, 1), {true, true, true}));
+  BOOST_TEST(reads <= a.size() / 16);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -71,6 +71,9 @@ inline constexpr Index many_row_batches = 32;
 inline constexpr Index packed_segment = 64;
 /// The elements that should go into a state before it is stored, which costs about as much as one.
 inline constexpr Index least_folded = 16;
+/// `any` and `all` first try a sixteenth of the elements, which is about as many as a scalar loop
+/// reads while a vector loop reads all. With fewer for each result, a second call would cost more.
+inline constexpr Index early_share = 16, least_decided_early = 1024;
 /// A large fold has this many tasks, enough for 8 threads, until they reach the largest size. The
 /// cuts must not depend on the real number of threads.
 inline constexpr Index fold_tasks = 32, largest_fold_task = 8 * task_box;

@@ -268,6 +268,9 @@ struct Min : Selecting {
 struct Any : Max {
   static constexpr const char* name = "any";
   static constexpr bool empty = false;
+  /// One element that differs from `empty` decides the result. A derived reducer may merge in
+  /// another way, so this names the one of which that is said.
+  using DecidedEarly = Any;
 
   template <class T>
   using Result = bool;
@@ -278,6 +281,7 @@ struct Any : Max {
 struct All : Any {
   static constexpr const char* name = "all";
   static constexpr bool empty = true;
+  using DecidedEarly = All;
 
   WEFT_DEVICE auto merge(auto a, auto b) const { return a & b; }
 };

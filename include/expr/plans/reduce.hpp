@@ -178,7 +178,7 @@ class ReducePlan final : public Plan {
       return Fold(first.reducer, scratch).run(*first.kernels.finishing, box, operands);
     }
     const auto states = take_states(outputs, scratch);
-    fold(box, states, scratch);
+    fold_until_decided(box, states, scratch);
     for_each_reducer(states, [&](const PlannedReducer& each, std::span<const Strided> own) {
       const auto operands = joined({&results, 1}, own, scratch);
       if (each.results != nullptr) {
@@ -187,6 +187,32 @@ class ReducePlan final : public Plan {
       }
       run_elementwise(each.reducer.finish, outputs, operands, scratch);
     });
+  }
+
+  /// As `fold`, into dense states. For `any` and `all` it folds the start of the box first, and the
+  /// rest only if some result is still open.
+  void fold_until_decided(const Box& box, std::span<const Strided> states, Scratch& scratch) const {
+    const bool* const undecided = reducers_[0].reducer.undecided;
+    if (undecided == nullptr || reducers_.size() > 1 ||
+        __atomic_load_n(&tried_in_vain_, __ATOMIC_RELAXED)) {
+      return fold(box, states, scratch);
+    }
+    const std::span results(reinterpret_cast<bool*>(states[0].data), kept(box).size());
+    int axis = 0;
+    while (axis < box.rank && (!reduces(axis) || box.extent[axis] < tuning::early_share)) ++axis;
+    if (axis == box.rank || box.size() / std::ssize(results) < tuning::least_decided_early)
+      return fold(box, states, scratch);
+    const Loan cut =
+        Loan::after_cut(axis, box.offset[axis] + box.extent[axis] / tuning::early_share);
+    fold_until_decided(cut.before(box), states, scratch);
+    if (std::find(results.begin(), results.end(), *undecided) == results.end()) return;
+    __atomic_store_n(&tried_in_vain_, true, __ATOMIC_RELAXED);
+    const auto rest = take_states(kept(box), scratch);
+    fold(cut.after(box), rest, scratch);
+    for (const bool* late = reinterpret_cast<bool*>(rest[0].data); bool& result : results) {
+      result = result == *undecided ? *late : result;
+      ++late;
+    }
   }
 
   std::span<const Strided> take_states(const Box& box, Scratch& scratch) const {
@@ -265,6 +291,9 @@ class ReducePlan final : public Plan {
   /// The most elements in a part. Larger ones store fewer states, but each of several reducers
   /// should find the part in cache.
   Index task_;
+  /// Whether the start of some box left a result open. Folding in two steps then stops, since it
+  /// costs each row a second merge of its lanes.
+  mutable bool tried_in_vain_ = false;
 };
 
 WEFT_ENGINE Plan& reduce_plan(std::span<const Index> shape, const ErasedElement& element,

@@ -83,6 +83,8 @@ const ErasedReducer& erase_reducer(const Op& op, Index count, Scratch& scratch,
   // States that are doubles already cannot be merged in anything wider. So each pass merges only 8,
   // and a million of them take 7 passes with 7 roundings each.
   reducer.merge.longest_across = sweep_rows;
+  if constexpr (requires { requires std::same_as<typename Op::DecidedEarly, Op>; })
+    reducer.undecided = &Op::empty;
   return reducer;
 }
 

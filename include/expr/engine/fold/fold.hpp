@@ -46,6 +46,8 @@ struct ErasedReducer {
   /// Maps states to results.
   Kernel finish;
   bool commutative;
+  /// For `any` and `all`, whose state is one bool: the value that it keeps until it is decided.
+  const bool* undecided = nullptr;
 };
 
 /// A reducer, and the kernels that fold the inputs of one plan for it.
