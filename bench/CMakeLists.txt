@@ -12,11 +12,11 @@ foreach(source IN LISTS sources)
   target_link_libraries(bench_${name} PRIVATE weft_benchmark benchmark::benchmark_main)
 endforeach()
 
+include(harness/Contenders.cmake)
+
 weft_list_folders(folders)
 foreach(folder IN LISTS folders)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()
 endforeach()
-
-include(harness/Contenders.cmake)

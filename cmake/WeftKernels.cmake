@@ -22,8 +22,9 @@ function(weft_add_kernels target)
     target_include_directories(${objects} SYSTEM PRIVATE
       "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
     target_compile_definitions(${objects} PRIVATE WEFT_KERNEL_LEVEL=${level})
+    # A short loop that happens to straddle two cache lines takes up to 30% longer.
     target_compile_options(${objects} PRIVATE
-      -march=x86-64-v${level} -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+      -march=x86-64-v${level} -falign-loops=64 -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
     set_target_properties(${objects} PROPERTIES
       POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 

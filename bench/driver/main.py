@@ -9,6 +9,7 @@
   kernels    products beside Eigen called directly, and image operations beside PyTorch
   products   matrix products beside OpenBLAS and oneDNN, and narrow weights
   routines   Fourier transforms beside SciPy, and long sorts beside NumPy and Highway
+  calls      dispatched kernels beside native ones, and Python calls beside other bindings
   scaling    two threads against one, over sizes
   breadth    every function beside NumPy, worst first
   growth     checks that each function's time and memory grow no faster than its job
@@ -37,7 +38,8 @@ COMMANDS = {"workloads": suites.run_workloads, "programs": comparisons.run_progr
             "fixed": comparisons.run_fixed, "spots": comparisons.run_spots, "steps": steps.run,
             "tiny": suites.run_tiny, "scaling": suites.run_scaling, "breadth": sweep.run_breadth,
             "growth": sweep.run_growth, "kernels": suites.run_kernels, "compile": run_compile,
-            "routines": suites.run_routines, "products": suites.run_products, "chart": run_chart}
+            "routines": suites.run_routines, "products": suites.run_products, "chart": run_chart,
+            "calls": suites.run_calls}
 
 
 def parse_options() -> argparse.Namespace:

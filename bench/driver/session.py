@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from contender import Contender, python_contender
 from measure import Bench
@@ -24,6 +25,14 @@ class Session:
     def python(self, library: str, suite: str, threads: int = 1) -> Contender:
         os.environ["NUMBA_CACHE_DIR"] = str(self.options.build / "numba")
         self.contenders.append(python_contender(library, suite, threads))
+        return self.contenders[-1]
+
+    def binding(self, library: str) -> Contender:
+        """A part of the Python module in calls/, run by the Python that it is built for."""
+        self.targets.append("calls_module")
+        command = ["/usr/bin/python3", "-B", str(Path(__file__).with_name("calls.py")),
+                   str(self.options.build / "bench/calls"), library]
+        self.contenders.append(Contender(library, command, 1))
         return self.contenders[-1]
 
     def weft(self, suite: str, type: str, threads: int = 1, label: str = "weft") -> Contender:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import calls
 import kernels
 import routines
 import tiny
@@ -167,6 +168,26 @@ def run_routines(session: Session) -> Table:
             table[case] = session.bench.measure(row, python, [weft, python, highway])
     print_comparison(f"{options.type}, threads: {threads}", table, [*COLUMNS, "SciPy", "Highway"])
     return table
+
+
+def run_calls(session: Session) -> Table:
+    session.options.type = "float"
+    bindings = [session.binding(library) for library in ("weft", "array_t", "Eigen", "numpy")]
+    builds = [session.program("weft", "calls_dispatched"), session.program("native", "calls_native")]
+    session.build()
+    everything: Table = {}
+    for title, cases, contenders in (("Dispatched", calls.DISPATCHED, builds),
+                                     ("From Python", calls.BOUND, bindings)):
+        table: Table = {}
+        for row, shapes in cases:
+            if session.wants(row):
+                case = f"{row} {'x'.join(map(str, shapes[0]))}"
+                progress(case)
+                set_uniform_inputs(session, shapes)
+                table[case] = session.bench.measure(row, bindings[-1], contenders)
+                everything[f"{title}: {case}"] = table[case]
+        print_comparison(title, table, [contender.label for contender in contenders])
+    return everything
 
 
 def run_scaling(session: Session) -> Table:

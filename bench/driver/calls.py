@@ -1,0 +1,59 @@
+"""What it costs to reach a formula: through `dispatch`, and from Python. calls/ has the same rows.
+
+As a contender: calls.py FOLDER numpy|weft|array_t|Eigen, where the folder has the built module.
+"""
+import importlib
+import sys
+from functools import partial
+from typing import Any, Callable
+
+import numpy as np
+
+import serve
+from operands import Array, Shape
+from workloads import Formula
+
+LENGTHS = (16, 64, 1000, 30_000, 1 << 22)
+DISPATCHED: list[tuple[str, list[Shape]]] = [
+    *((row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("swish", 1), ("distance", 2))
+      for n in LENGTHS),
+    *(("centred", [shape]) for shape in ((4, 16), (100, 75), (2000, 1500))),
+]
+BOUND: list[tuple[str, list[Shape]]] = [
+    (row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("dot", 2), ("negate", 1))
+    for n in LENGTHS]
+
+
+def formula(row: str, xp: Any) -> Formula:
+    formulas: dict[str, Formula] = {
+        "axpy": lambda a, b: 2 * a + b,
+        "swish": lambda x: x / (1 + xp.exp(-x)),
+        "distance": lambda a, b: abs(a - b).sum(),
+        "centred": lambda x: x - x.mean(0),
+        "dot": xp.dot,
+        "negate": lambda a: xp.negative(a, a),
+    }
+    return formulas[row]
+
+
+def bind(library: str, suite: Any, row: str, inputs: list[Array]) -> Callable[[], Any]:
+    function = (suite.formula(row, np) if library == "numpy" else
+                getattr(getattr(importlib.import_module("calls_module"), library), row))
+    arrays = [array.copy() for array in inputs]
+    call = partial(function, *arrays)
+    scalar = np.empty(1, "f4")
+
+    def in_place() -> Array:
+        call()
+        return arrays[0]
+
+    def as_float32() -> Array:
+        scalar[0] = call()
+        return scalar
+
+    return {"negate": in_place, "dot": as_float32}.get(row, call)
+
+
+if __name__ == "__main__":
+    sys.path.append(sys.argv[1])
+    serve.main(sys.argv[2], "calls", bind)
