@@ -173,7 +173,8 @@ def run_routines(session: Session) -> Table:
 def run_calls(session: Session) -> Table:
     session.options.type = "float"
     bindings = [session.binding(library) for library in ("weft", "array_t", "Eigen", "numpy")]
-    builds = [session.program("weft", "calls_dispatched"), session.program("native", "calls_native")]
+    builds = [session.program("weft", "calls_dispatched"),
+              session.program("native", "calls_native")]
     session.build()
     everything: Table = {}
     for title, cases, contenders in (("Dispatched", calls.DISPATCHED, builds),

@@ -50,6 +50,8 @@ class FftOfLanes {
   }
 
  private:
+  /// The public `Eigen::FFT` cannot stand in: with FFTW it takes no other number type, and Eigen 5
+  /// would work out the roots in lanes of floats, from a constant that it sets before `main`.
   struct Butterflies : Eigen::internal::kiss_cpx_fft<FftLanes<T>> {
     explicit Butterflies(Index n) {
       const RootsOfUnity roots(n);
