@@ -45,7 +45,7 @@ class Mover final : public TensorCollective {
     } else {
       arrange_all();
     }
-    if (longest_ > 0) attempt([&] { deliver_what_came(); });
+    if (flows_) attempt([&] { deliver_what_came(); });
     for (Index round = 0; round * chunk_elements() < longest_; ++round) {
       const Index first = round * chunk_elements();
       if (round > 0 && round % tuning::rounds_between_checks == 0) co_await check();
@@ -55,8 +55,8 @@ class Mover final : public TensorCollective {
           take_chunk(route, stretch_of(route, first), co_await NextMessage(cal_, peer));
       }
     }
-    if (longest_ > 0) co_await check();
-    if (longest_ == 0) deliver_what_came();
+    if (flows_) co_await check();
+    if (!flows_) deliver_what_came();
     writer_->commit();
   }
 
@@ -65,7 +65,8 @@ class Mover final : public TensorCollective {
 
   /// Gives a slot of the output on `peer`, or on `everyone`, its shape.
   void open(int peer, int slot, std::span<const Index> shape) {
-    if (peer == everyone || peer == cal_.rank()) writer_->open(name(), slot, shape);
+    if (peer == everyone || peer == cal_.rank())
+      locally([&] { writer_->open(name(), slot, shape); });
   }
 
   /// Moves `box` of a part's operand to a slot of the output on `peer`, or on `everyone`.
@@ -149,7 +150,7 @@ class Mover final : public TensorCollective {
                                                         tuning::riding_values_bytes / givers));
     Message ballot = new_ballot(numbers * sizeof(Index) + (rides ? values : 0));
     MessageWriter out{ballot.data() + body_offset};
-    out.put(Index{rides && writer_->is_resizable() ? 0 : 1});
+    out.put(Index{writer_->is_resizable() ? 0 : 1});
     out.put(Index{rides ? 1 : 0});
     for (Plan* part : operand_.plans) {
       if (part == nullptr) continue;
@@ -174,6 +175,7 @@ class Mover final : public TensorCollective {
     for (const std::vector<int>& parts : placement_.parts_of_peer) {
       may_be_refused |= in.get<Index>() != 0;
       const bool rides = in.get<Index>() != 0;
+      flows_ |= !rides;
       for (const int part : parts) {
         if (!uses(part)) continue;
         Offer& offer = offers_[part];
@@ -185,10 +187,14 @@ class Mover final : public TensorCollective {
     return may_be_refused;
   }
 
+  /// Work that may run out of memory on this peer alone. If chunks follow, the peer keeps in step
+  /// with them, and the check at their end tells the others.
+  void locally(FunctionRef<void()> work) { flows_ ? attempt(work) : work(); }
+
   void arrange_all() {
     arrange_(*this);
     if (outgoing_.empty()) return;
-    writer_->protect(operand_, false);
+    locally([&] { writer_->protect(operand_, false); });
     for (const Plan* part : operand_.plans)
       is_computed_ |= part != nullptr && dense_data(*part) == nullptr;
   }
@@ -240,6 +246,8 @@ class Mover final : public TensorCollective {
   std::map<int, Route> incoming_;
   std::map<std::pair<int, int>, Index> lengths_;
   Index longest_ = 0;
+  /// Whether some operand did not ride in the exchange.
+  bool flows_ = false;
   bool is_computed_ = false;
 };
 
