@@ -57,6 +57,49 @@ BOOST_AUTO_TEST_CASE(a_reduction_of_64_mib_needs_only_a_few_for_scratch) {
   report();
 }
 
+BOOST_AUTO_TEST_CASE(a_sink_computes_a_cache_once_and_a_band_of_rows_at_a_time) {
+  const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const Matrix start = part(0, 1001, 1003);
+  std::atomic<Index> calls = 0;
+  std::atomic<bool> has_had_help = false;
+  std::size_t most = SIZE_MAX;
+  const auto watch = [&](double value) {
+    if (calls++ % 10'000 == 0) EXPECT(in_use() < most);
+#ifdef _OPENMP
+    if (omp_get_thread_num() == 1) has_had_help = true;
+#endif
+    return value;
+  };
+  const auto formula = [&](const Matrix& x) {
+    const auto rows = cache(map(watch, x));
+    return rows - sum(rows, 1, keepdims);
+  };
+  const Matrix wanted = formula(start), twice = wanted * 2;
+  for (const int team : {1, 2}) {
+    Matrix own[] = {start, start}, columns[] = {zeros({1001, 502}), zeros({1001, 501})};
+    calls = 0;
+    has_had_help = false;
+    // The two peers' caches alone would take 15 MiB.
+    most = in_use() + team * (6 << 20);
+    cal::run_threads(2, [&](Cal& cal) {
+#ifdef _OPENMP
+      omp_set_num_threads(team);
+#endif
+      Matrix& x = own[cal.rank()];
+      cal.set_chunk_bytes(50'000);
+      scatter<1>(cal, 0, columns[cal.rank()]) = formula(x);
+      all_reduce(cal, x, op::sum) = formula(x);
+    });
+    BOOST_TEST(calls == 3 * start.size());
+    BOOST_TEST((same_bits(own[0], twice) && same_bits(own[1], twice)));
+    BOOST_TEST(same_bits(joined(1, 2, [&](int i) { return columns[i]; }), wanted));
+#ifdef _OPENMP
+    BOOST_TEST(has_had_help == (team == 2));
+#endif
+  }
+  report();
+}
+
 BOOST_AUTO_TEST_CASE(messages_that_nobody_received_end_with_their_cage) {
   const auto in_use = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const std::size_t before = in_use();

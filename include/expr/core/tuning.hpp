@@ -196,6 +196,8 @@ inline constexpr Index riding_states_bytes = 16 << 10;
 inline constexpr Index riding_values_bytes = 8 << 10, least_riding_share = 256;
 /// The chunks of states that a peer holds in a round of a long reduction, which bounds its memory.
 inline constexpr Index chunks_per_round = 8;
+/// For each thread of a peer, the bytes of operands that may be computed ahead of their chunks.
+inline constexpr Index band_bytes = 8 << 20;
 /// Peers agree again after this many rounds of a long collective. That stops it soon after a
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;

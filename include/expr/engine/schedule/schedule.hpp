@@ -48,6 +48,23 @@ class Schedule {
   /// The plan that writes the destination.
   Plan& root() const { return root_; }
   bool has_stages() const { return head_ != nullptr; }
+  bool has_blocks() const { return blocks_ != nullptr; }
+
+  /// The first of the equal parts of the root that `write` can compute each by itself.
+  Box first_block() const {
+    const Box all = root_.whole();
+    if (!has_blocks()) return Tiling(all, tile_extents(all, Dims{}, tuning::block_elements))[0];
+    const Box rows(root_.shape().first(block_axes(blocks_)));
+    return all.within(Tiling(rows, block_extents(root_, root_stage_, blocks_, rows))[0]);
+  }
+
+  /// The work of writing all of the root.
+  double work() const {
+    double all = root_.work();
+    for (const Stage* stage = blocks_; stage != nullptr; stage = stage->next_in_blocks)
+      all += stage->body.work();
+    return all;
+  }
 
   /// From now on, `write` computes blockwise stages for no rows but those of its box. Returns how
   /// many leading axes make a row.

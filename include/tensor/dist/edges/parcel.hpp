@@ -14,15 +14,21 @@ namespace weft::inline WEFT_TARGET::detail::dist {
 /// A tensor on its way along an edge, or the failure that kept it from being sent.
 class Parcel {
  public:
-  /// Evaluates a box of `plan`.
-  static Message pack(Cal& cal, const TensorType& type, const Plan& plan, const Box& box,
+  /// Copies a box of memory, or evaluates all of any other plan.
+  static Message pack(Cal& cal, const TensorType& type, Plan& plan, const Box& box,
                       Scratch& scratch) {
     check_shape("send", box.shape(), type.element->size);
     Header header{.rank = box.rank, .shape = box.extent};
     std::string_view(type.name.text).copy(header.type, sizeof header.type - 1);
     Message message = cal.allocate(values_offset + box.size() * type.element->size);
     new (message.data()) Header(header);
-    if (box.size() > 0) read_box(plan, box, message.data() + values_offset, scratch);
+    std::byte* const values = message.data() + values_offset;
+    if (plan.role() != Plan::Role::memory) {
+      MemoryPlan out(plan.shape(), Strided::dense(values, plan.element(), box));
+      assign_plans(out, plan, scratch);
+    } else if (box.size() > 0) {
+      read_box(plan, box, values, scratch);
+    }
     return message;
   }
 

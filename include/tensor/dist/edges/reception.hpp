@@ -30,7 +30,7 @@ inline void send_along(const Cage& cage, std::span<const Edge> edges, const Tens
   const Message message = Parcel::or_failure(
       [&] {
         Workspace workspace;
-        const Plan& plan = prepared(make_plan(workspace), workspace);
+        Plan& plan = make_plan(workspace);
         return Parcel::pack(cage.cal(), type, plan, plan.whole(), workspace);
       },
       error);

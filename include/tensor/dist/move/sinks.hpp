@@ -20,7 +20,7 @@ void bind_mover(Mover& mover, const Out& out, const Source& source, bool is_nonb
     plans[slot] = nullptr;
     if (!mover.uses(group.hosted()[slot])) continue;
     Plan& plan = plan_as<ValueOf<Out>, Out::rank>(part_of(source, mover, slot), workspace);
-    plans[slot] = made_ready(plan, workspace, is_nonblocking);
+    plans[slot] = made_ready(plan, mover, is_nonblocking);
   }
   mover.bind({tensor_type<ValueOf<Out>, Out::rank>, plans}, hold_output(out, mover));
 }

@@ -56,14 +56,14 @@ void plan_inputs(Reduction& reduction, ReductionJob& job, std::size_t slot, Inpu
   if constexpr (count_in<Inputs> == 1) {
     *plans =
         made_ready(plan_as<InputType<Inputs, 0>, Rank>(std::forward<Inputs>(inputs), workspace),
-                   workspace, IsNonblocking);
+                   reduction, IsNonblocking);
   } else {
     with_nodes(inputs, [&]<class... Nodes>(Nodes... nodes) {
       static_assert(largest(Nodes::rank...) == Rank,
                     "weft: the operand's rank differs from the output's");
       const auto& shape = workspace.hold(common_shape(reduction.name(), nodes...));
       for (Plan* plan : plans_of(workspace, workspace.hold(std::move(nodes))...))
-        *plans++ = made_ready(broadcast_plan(*plan, shape, workspace), workspace, IsNonblocking);
+        *plans++ = made_ready(broadcast_plan(*plan, shape, workspace), reduction, IsNonblocking);
     });
   }
 }

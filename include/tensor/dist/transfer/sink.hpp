@@ -177,9 +177,11 @@ Plan& plan_as(X&& x, Workspace& workspace) {
 }
 
 /// A plan that any box can be asked of. An operation that outlives its assignment takes the values.
-inline Plan* made_ready(Plan& plan, Workspace& workspace, bool outlives_assignment) {
-  if (outlives_assignment) return &workspace.snapshot(plan);
-  return plan.role() == Plan::Role::memory ? &plan : &prepared(plan, workspace);
+inline Plan* made_ready(Plan& plan, TensorCollective& job, bool outlives_assignment) {
+  if (outlives_assignment) return &job.workspace.snapshot(plan);
+  if (plan.role() == Plan::Role::memory) return &plan;
+  const Group& group = job.group();
+  return &BandPlan::over(plan, group.cal().size() * std::ssize(group.hosted()), job.workspace);
 }
 
 /// Makes a `Job` from `arguments`, has `bind` give it its tensors, and runs or starts it.

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <tensor/dist/transfer/workspace.hpp>
+
+#include <map>
+
+namespace weft::inline WEFT_TARGET::detail::dist {
+
+/// An operand that is read in chunks, each element once, but is computed in bands of rows.
+///
+/// A chunk cuts across the blocks in which stages are computed, and is too little work for a team.
+/// A band is whole blocks, so the bits are those of an assignment. It is computed when its first
+/// element is read and freed after its last. Only the peer's own thread may read.
+class BandPlan final : public Plan {
+ public:
+  /// Computes the stages of `operand` that cannot run with its rows, and returns a plan that any
+  /// box can be asked of. The peer reads its operands at about `places` places at once.
+  static Plan& over(Plan& operand, Index places, Workspace& workspace) {
+    if (!has_stage(operand) && threads_for(operand.work()) == 1) return operand;
+    if (operand.size() == 0) return prepared(operand, workspace);
+    // A reduction or a product divides its own work best.
+    if (operand.role() == Role::stage) {
+      const auto& stage = static_cast<const Stage&>(operand);
+      if (stage.self_threaded && std::string_view(stage.body.name()) != "scan")
+        return workspace.snapshot(operand);
+    }
+    auto& schedule = workspace.make<Schedule>(operand, workspace);
+    schedule.begin();
+    const Dims band = band_extents(schedule, places);
+    const bool is_useless =
+        !schedule.has_blocks() && Tiling(operand.whole(), band)[0].size() <= tuning::block_elements;
+    return is_useless ? operand : workspace.make<BandPlan>(schedule, band, workspace.hold(Bands()));
+  }
+
+  /// Whether writing may change something that `operand`, a result of `over`, has yet to read.
+  static bool is_endangered(Plan& operand, Destinations& written, bool in_step) {
+    if (operand.name() != own_name) return written.endanger_any_of(operand, in_step);
+    bool found = false;
+    static_cast<BandPlan&>(operand).schedule_.for_each_read(
+        [&](const MemoryPlan& memory, bool follows, bool /*in_stage*/) {
+          found = found || written.endanger(memory, in_step && follows);
+        });
+    return found;
+  }
+
+ private:
+  struct Band {
+    Allocation values;
+    Index unread;
+  };
+  /// By the offset of each.
+  using Bands = std::map<Dims, Band>;
+
+ public:
+  BandPlan(Schedule& schedule, const Dims& extents, Bands& open)
+      : Plan(schedule.root().shape(), schedule.root().element(), 0),
+        schedule_(schedule),
+        extents_(extents),
+        open_(open) {}
+
+  void fill(const Box& box, const Strided& out, Scratch& /*scratch*/) const override {
+    Box covered = box;
+    for (const int axis : Below(rank())) {
+      covered.offset[axis] -= box.offset[axis] % extents_[axis];
+      covered.extent[axis] = round_up(box.end(axis), extents_[axis]) - covered.offset[axis];
+    }
+    const Tiling bands(whole().within(covered), extents_);
+    for (Index i = 0; i < bands.size(); ++i) {
+      const Box band = bands[i], part = band.within(box);
+      read_band(band, part, out.within(box, part));
+    }
+  }
+
+  const char* name() const override { return own_name; }
+
+ private:
+  static constexpr char own_name[] = "bands";
+
+  /// Enough blocks to occupy the team, if the bands that are open at once then fit their budget.
+  static Dims band_extents(const Schedule& schedule, Index places) {
+    const Plan& root = schedule.root();
+    const Box block = schedule.first_block();
+    const Index team = threads_for(schedule.work());
+    Box blocks = block;
+    for (const int axis : Below(block.rank))
+      blocks.extent[axis] = ceil_div(root.shape()[axis], block.extent[axis]);
+    const double each = schedule.work() / static_cast<double>(blocks.size());
+    const Index busy =
+        team == 1 ? 1 : team * (1 + static_cast<Index>(tuning::parallel_work / each));
+    // A place leaves the band in which it began open for the place before it.
+    const Index fitting =
+        team * tuning::band_bytes / (2 * places) / (block.size() * root.element().size);
+    Dims extents = tile_extents(blocks, Dims{}, std::clamp<Index>(fitting, 1, busy));
+    for (const int axis : Below(block.rank)) extents[axis] *= block.extent[axis];
+    return extents;
+  }
+
+  void read_band(const Box& band, const Box& part, const Strided& out) const {
+    if (part.size() == band.size()) return schedule_.write(window_on(*this, band, out), band);
+    const auto [place, is_new] = open_.try_emplace(band.offset, Band{{}, band.size()});
+    auto& [values, unread] = place->second;
+    if (is_new) values = allocate(band.size() * element().size);
+    const Strided memory = Strided::dense(values.data, element(), band);
+    if (is_new) schedule_.write(window_on(*this, band, memory), band);
+    copy(part, out, memory.within(band, part));
+    if ((unread -= part.size()) <= 0) open_.erase(place);
+  }
+
+  Schedule& schedule_;
+  Dims extents_;
+  Bands& open_;
+};
+
+}  // namespace weft::inline WEFT_TARGET::detail::dist
