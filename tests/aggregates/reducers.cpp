@@ -146,6 +146,27 @@ BOOST_AUTO_TEST_CASE(several_destinations_get_the_values_from_before_the_assignm
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_total_and_the_arrays_beside_it_see_the_values_from_before) {
+  Tensor<float, 2> all = zeros<float>({2 * 5, 30'001});
+  // Single elements, a partial batch, short and long rows with gaps, and several tasks.
+  for (const auto& [rows, columns] :
+       {std::pair<Index, Index>{1, 3}, {1, 37}, {3, 5}, {5, 70}, {5, 30'000}, {5, 30'001}}) {
+    const Threads threads(rows == 5 ? 2 : 1);
+    const auto u = all(range(rows), range(columns)), v = all(range(5, 5 + rows), range(columns));
+    all = 9;
+    for (Index i = 0; i < u.size(); ++i) u(i / columns, i % columns) = static_cast<float>(i % 4);
+    float total = 0, expected = 0;
+    for (Index i = 0; i < u.size(); ++i) expected += static_cast<float>(i % 4 + 9);
+    together(u, total, v) = zip(v, sum(u + v), u + v);
+    BOOST_TEST(total == expected);
+    BOOST_TEST(matches(u, {rows, columns}, [](Index, Index) { return 9; }));
+    BOOST_TEST(matches(v, {rows, columns},
+                       [n = columns](Index i, Index j) { return (i * n + j) % 4 + 9; }));
+    BOOST_TEST((columns == 30'001 || all(5, columns) == 9));
+    BOOST_CHECK_THROW(together(u, u(0, 1), v) = zip(v, sum(u + v), u + v), Error);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(destinations_may_differ_in_shape_and_share_a_cache) {
   std::atomic<Index> reads = 0;
   const auto c = cache(map([&](float x) { return ++reads, x; }, ones<float>({300, 400})));

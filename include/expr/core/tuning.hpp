@@ -51,6 +51,8 @@ inline constexpr Index short_loop = 8;
 inline constexpr Index unpacked_rows = 64;
 /// A row of 8 cache lines repays a short first batch that aligns the others, or streams them.
 inline constexpr Index long_row_bytes = 512;
+/// Rows with gaps between them must be this long for `together` to run one loop on each.
+inline constexpr Index least_joint_row = 64;
 /// A block of a copy with fewer elements takes less time than its call.
 inline constexpr Index tiny_block = 32;
 /// Setting up a permutation takes as long as moving this many elements one by one.

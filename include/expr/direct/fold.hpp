@@ -114,31 +114,6 @@ template <int R, class... Ts, class Op, class Sources>
                 shape, operand_plans<R>({operands, operand_count}, scratch), scratch);
 }
 
-template <int Distance>
-constexpr int partner_lane(int lane) {
-  return lane ^ Distance;
-}
-
-/// A state whose lanes have changed places with those that are `Distance` away.
-template <int Distance, class State>
-WEFT_INLINE State partner_lanes(const State& state) {
-  return each_plane<State>([&]<class I>(I /*plane*/) {
-    const auto& own = plane<I::value>(state);
-    return simd::shuffle<PlaneOf<0, State>::size, partner_lane<Distance>>(own, own);
-  });
-}
-
-/// The merge of all the lanes of a state, in the first. Neighbours meet first, as in the kernels.
-template <int Distance = 1, class State>
-WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
-  constexpr int lanes = PlaneOf<0, State>::size;
-  if constexpr (Distance >= lanes) {
-    return state;
-  } else {
-    return merged_lanes<2 * Distance>(steps, steps.merge(state, partner_lanes<Distance>(state)));
-  }
-}
-
 /// Takes the elements of some lines one at a time, at any strides, into states of `Stored`.
 template <class Stored, class Op, class Sources, int Inputs>
 class ElementFold {

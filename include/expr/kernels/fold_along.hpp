@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/core/allocation.hpp>
+#include <expr/core/tuning.hpp>
 #include <expr/kernels/states.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -65,6 +66,11 @@ template <bool HasTail = true, class Folding>
   return state;
 }
 
+/// One call of a kernel merges runs one after another, and their number is limited so that the
+/// roundings stay small. Runs of floats are merged in doubles, and may be 256; others 16.
+template <class Folding>
+inline constexpr Index merged_runs = Folding::wide_lanes < Folding::lanes ? 256 : 16;
+
 /// Folds one row, at least a batch long, into one state per lane: a wide one, unless it has
 /// indices, which lose nothing by staying narrow until the end.
 template <class Folding>
@@ -85,6 +91,31 @@ template <class Folding>
       column = end;
     } while (column < columns);
     return total;
+  }
+}
+
+template <int Distance>
+constexpr int partner_lane(int lane) {
+  return lane ^ Distance;
+}
+
+/// A state whose lanes have changed places with those that are `Distance` away.
+template <int Distance, class State>
+WEFT_INLINE State partner_lanes(const State& state) {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
+    const auto& own = plane<I::value>(state);
+    return simd::shuffle<PlaneOf<0, State>::size, partner_lane<Distance>>(own, own);
+  });
+}
+
+/// The merge of all the lanes of a state, in the first. Neighbours meet first, as in the kernels.
+template <int Distance = 1, class State>
+WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
+  constexpr int lanes = PlaneOf<0, State>::size;
+  if constexpr (Distance >= lanes) {
+    return state;
+  } else {
+    return merged_lanes<2 * Distance>(steps, steps.merge(state, partner_lanes<Distance>(state)));
   }
 }
 

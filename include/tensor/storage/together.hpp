@@ -2,6 +2,7 @@
 
 #include <expr/functions/reductions.hpp>
 #include <tensor/storage/factories.hpp>
+#include <tensor/storage/joint_loop.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
@@ -19,14 +20,14 @@ constexpr void check_destination() {
 template <class Out>
 struct JointTarget {
   template <class Source>
-  JointTarget(const Out& out, const Source& /*source*/) : node(out.node()) {
+  WEFT_INLINE JointTarget(const Out& out, const Source& /*source*/) : node(out.node()) {
     static_assert(!is_distributed<NodeOf<Out>>,
                   "weft: together cannot write a distributed array; assign to each in turn");
     static_assert(Writable<Out>, "weft: this expression is read-only and cannot be assigned to");
   }
   void commit() {}
 
-  NodeOf<Out> node;
+  decltype(std::declval<const Out&>().node()) node;
 };
 
 template <class Out>
@@ -45,15 +46,17 @@ struct JointTarget<Out> {
 template <class T, int R>
 struct JointTarget<Tensor<T, R>> {
   template <class Source>
-  JointTarget(Tensor<T, R>& out, const Source& source) : tensor(out), node(out.node()) {
+  WEFT_INLINE JointTarget(Tensor<T, R>& out, const Source& source) : tensor(out), node(out.node()) {
     static_assert(Source::rank == R || Source::rank == 0,
                   "weft: the expression's rank differs from the tensor's");
     if constexpr (Source::rank == R) {
       if (source.shape() != out.shape()) node = new_memory<T>("together", source.shape());
     }
   }
-  void commit() {
-    if (node.data == tensor.data()) return;
+  WEFT_INLINE ~JointTarget() = default;
+  WEFT_INLINE void commit() {
+    if (node.data == tensor.data()) [[likely]]
+      return;
     Tensor<T, R> fresh(std::move(node));
     swap(tensor, fresh);
   }
@@ -65,17 +68,22 @@ struct JointTarget<Tensor<T, R>> {
 template <Element T>
 struct JointTarget<T> {
   template <class Source>
-  JointTarget(T& out, const Source& /*source*/) : node{{}, {}, &out, {}} {}
+  WEFT_INLINE JointTarget(T& out, const Source& /*source*/) : node{{}, {}, &out, {}} {}
+  WEFT_INLINE ~JointTarget() = default;
   void commit() {}
 
   Memory<T, 0> node;
 };
 
 template <class Target, class Source>
-WEFT_INLINE auto node_for(const Target& target, const Source& source) {
+WEFT_INLINE decltype(auto) node_for(const Target& target, const Source& source) {
   using T = ValueOf<decltype(target.node)>;
   static_assert(check_assignable<T, ValueOf<Source>>());
-  return operand_as<T>(source);
+  if constexpr (std::same_as<decltype(operand_as<T>(source)), OwnNode<Source>>) {
+    return source.node();
+  } else {
+    return operand_as<T>(source);
+  }
 }
 
 /// A reduction or the like goes into the frame anyway, and can do so before anything is written.
@@ -127,7 +135,8 @@ template <int... I, class... Outs, class... Sources>
 }
 
 template <class... Outs, class... Sources>
-void assign_nodes_together(const std::tuple<const Outs&...>& outs, const Sources&... sources) {
+[[gnu::noinline]] void assign_in_several_loops(const std::tuple<const Outs&...>& outs,
+                                               const Sources&... sources) {
   Scratch scratch;
   if constexpr ((... &&
                  (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
@@ -137,14 +146,16 @@ void assign_nodes_together(const std::tuple<const Outs&...>& outs, const Sources
   assign_jointly(std::apply(plan, outs), plans_of(scratch, sources...), scratch);
 }
 
-template <class... Targets, class... Sources>
-WEFT_INLINE void assign_together(std::tuple<Targets...> targets, const Sources&... sources) {
-  std::apply(
-      [&](Targets&... each) WEFT_INLINE_LAMBDA {
-        assign_nodes_together(std::tie(std::as_const(each.node)...), node_for(each, sources)...);
-        (each.commit(), ...);
-      },
-      targets);
+template <class... Outs, class... Sources>
+WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
+  if (assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(results...)) [[likely]]
+    return;
+  assign_in_several_loops(std::tie(results.out...), results.source...);
+}
+
+template <class Out, class Source>
+WEFT_INLINE JointResult<Out, Source> joint_result(const Out& out, const Source& source) {
+  return {out, source};
 }
 
 }  // namespace detail
@@ -156,20 +167,27 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
   explicit Together(Outs && ... outs) : outs_(std::forward<Outs>(outs)...) {}
 
   template <class... Sources>
-  void operator=(
+  WEFT_INLINE void operator=(
       const std::tuple<Sources...>& sources) {  // NOLINT(misc-unconventional-assign-operator)
     static_assert(sizeof...(Sources) == sizeof...(Outs),
                   "weft: together takes a zip with one expression for each destination");
-    assign(sources, std::index_sequence_for<Outs...>());
+    if constexpr ((... && Expression<Sources>)) {
+      assign(sources, std::index_sequence_for<Outs...>());
+    } else {
+      *this = std::apply([](const Sources&... each) { return zip(each...); }, sources);
+    }
   }
 
  private:
   template <std::size_t... I>
-  WEFT_INLINE void assign(const auto& given, std::index_sequence<I...> /*each*/) {
-    const auto sources = zip(std::get<I>(given)...);
-    detail::assign_together(std::tuple(detail::JointTarget<std::remove_cvref_t<Outs>>(
-                                std::get<I>(outs_), std::get<I>(sources))...),
-                            std::get<I>(sources)...);
+  WEFT_INLINE void assign(const auto& sources, std::index_sequence<I...> /*each*/) {
+    const auto write = [&](auto&&... targets) WEFT_INLINE_LAMBDA {
+      detail::assign_results(
+          detail::joint_result(targets.node, detail::node_for(targets, std::get<I>(sources)))...);
+      (targets.commit(), ...);
+    };
+    write(detail::JointTarget<std::remove_cvref_t<Outs>>(std::get<I>(outs_),
+                                                         std::get<I>(sources))...);
   }
 
   std::tuple<Outs...> outs_;
@@ -178,7 +196,7 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
 /// Several destinations for one assignment: `together(u, v) = zip(a + b, a - b)`. It makes one
 /// pass, and acts as if all the right sides were evaluated first. They must not overlap each other.
 template <class... Outs>
-Together<Outs...> together(Outs&&... outs) {
+WEFT_INLINE Together<Outs...> together(Outs&&... outs) {
   (detail::check_destination<Outs>(), ...);
   return Together<Outs...>(std::forward<Outs>(outs)...);
 }

@@ -32,11 +32,9 @@ struct Finishing {
   }
 };
 
-/// One call of a kernel merges runs one after another, and their number is limited so that the
-/// roundings stay small. Runs of floats are merged in doubles, and may be 256; others 16.
 template <bool Along, class Bound>
 FoldKernels fold_kernels(const Bound& folding, int planes) {
-  constexpr Index runs = Bound::wide_lanes < Bound::lanes ? 256 : 16;
+  constexpr Index runs = merged_runs<Bound>;
   FoldKernels kernels{{nullptr, &folding, Kernel::along, Bound::lanes, planes},
                       {fold_across<Bound>, &folding, Kernel::across, Bound::lanes, planes},
                       runs * Bound::run * Bound::lanes,
