@@ -1,5 +1,6 @@
 # weft_add_kernels(TARGET source...)
-# Adds the sources to TARGET, and on x86-64 adds them twice more, built for AVX2 and for AVX-512.
+# Adds the sources to TARGET, and on x86-64 adds them three times more: built for AVX2, for AVX-512,
+# and for AVX-512 with VBMI, which rearranges bytes several times as fast.
 # <tensor/dispatch.hpp> picks one build when the program runs.
 function(weft_add_kernels target)
   target_sources(${target} PRIVATE ${ARGN})
@@ -7,7 +8,10 @@ function(weft_add_kernels target)
     return()
   endif()
   find_program(WEFT_GNU_LINKER ld.bfd REQUIRED DOC "Joins objects; LLVM's linker lacks an option")
-  foreach(level 3 4)
+  set(flags_3 -march=x86-64-v3)
+  set(flags_4 -march=x86-64-v4)
+  set(flags_5 -march=x86-64-v4 -mavx512vbmi -mavx512ifma)  # xsimd wants both
+  foreach(level 3 4 5)
     set(objects ${target}_kernels_v${level})
     set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
     if(TARGET ${objects})
@@ -24,7 +28,10 @@ function(weft_add_kernels target)
     target_compile_definitions(${objects} PRIVATE WEFT_KERNEL_LEVEL=${level})
     # A short loop that happens to straddle two cache lines takes up to 30% longer.
     target_compile_options(${objects} PRIVATE
-      -march=x86-64-v${level} -falign-loops=64 -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+      ${flags_${level}} -falign-loops=64 -fno-lto $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+    # Code for a shared library would take half a nanosecond longer on each call.
+    target_compile_options(${objects} PRIVATE
+      $<$<STREQUAL:$<TARGET_PROPERTY:${target},TYPE>,EXECUTABLE>:-fPIE>)
     set_target_properties(${objects} PROPERTIES
       POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 

@@ -13,4 +13,5 @@ void bench::add_rows() {
   row<"swish", V, V>([](auto&... operands) { kernels.swish(operands...); });
   row<"distance", V, V, V>([](auto&... operands) { kernels.distance(operands...); });
   row<"centred", M, M>([](auto&... operands) { kernels.centred(operands...); });
+  row<"channel", Bytes, Bytes>([](auto&... operands) { kernels.channel(operands...); });
 }

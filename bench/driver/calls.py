@@ -10,7 +10,7 @@ from typing import Any, Callable
 import numpy as np
 
 import serve
-from operands import Array, Shape
+from operands import Array, Shape, uniform
 from workloads import Formula
 
 LENGTHS = (16, 64, 1000, 30_000, 1 << 22)
@@ -18,10 +18,17 @@ DISPATCHED: list[tuple[str, list[Shape]]] = [
     *((row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("swish", 1), ("distance", 2))
       for n in LENGTHS),
     *(("centred", [shape]) for shape in ((4, 16), (100, 75), (2000, 1500))),
+    ("channel", [(30_000, 3)]),
 ]
 BOUND: list[tuple[str, list[Shape]]] = [
     (row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("dot", 2), ("negate", 1))
     for n in LENGTHS]
+
+
+def operands(row: str, shapes: list[Shape]) -> list[Array]:
+    if row == "channel":
+        return [uniform(shapes[0], 0, "u1", 0, 255)]
+    return [uniform(shape, seed, "f4") for seed, shape in enumerate(shapes)]
 
 
 def formula(row: str, xp: Any) -> Formula:
@@ -30,6 +37,7 @@ def formula(row: str, xp: Any) -> Formula:
         "swish": lambda x: x / (1 + xp.exp(-x)),
         "distance": lambda a, b: abs(a - b).sum(),
         "centred": lambda x: x - x.mean(0),
+        "channel": lambda pixels: pixels[:, :1],
         "dot": xp.dot,
         "negate": lambda a: xp.negative(a, a),
     }

@@ -171,7 +171,6 @@ def run_routines(session: Session) -> Table:
 
 
 def run_calls(session: Session) -> Table:
-    session.options.type = "float"
     bindings = [session.binding(library) for library in ("weft", "array_t", "Eigen", "numpy")]
     builds = [session.program("weft", "calls_dispatched"),
               session.program("native", "calls_native")]
@@ -184,7 +183,7 @@ def run_calls(session: Session) -> Table:
             if session.wants(row):
                 case = f"{row} {'x'.join(map(str, shapes[0]))}"
                 progress(case)
-                set_uniform_inputs(session, shapes)
+                session.bench.set_inputs(calls.operands(row, shapes))
                 table[case] = session.bench.measure(row, bindings[-1], contenders)
                 everything[f"{title}: {case}"] = table[case]
         print_comparison(title, table, [contender.label for contender in contenders])

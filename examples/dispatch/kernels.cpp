@@ -1,4 +1,4 @@
-// Built three times: for any x86-64 processor, for AVX2 and for AVX-512.
+// Built for any x86-64 processor, for AVX2, and for two generations of AVX-512.
 #include "kernels.hpp"
 
 using namespace weft;

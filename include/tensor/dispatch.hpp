@@ -20,7 +20,8 @@
 
 namespace weft::any_target {
 
-/// Level 1 is built with the program's own flags, 3 for x86-64-v3 and 4 for x86-64-v4.
+/// Level 1 is built with the program's own flags, 3 for x86-64-v3, 4 for x86-64-v4, and 5 for
+/// that with VBMI.
 template <class Table, int Level>
 Table kernels_for();
 
@@ -38,6 +39,9 @@ Table dispatch() {
   const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                           __builtin_cpu_supports("avx512bw") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd");
+  const bool has_vbmi =
+      __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512ifma");
+  if (has_avx2 && has_avx512 && has_vbmi) return any_target::kernels_for<Table, 5>();
   if (has_avx2 && has_avx512) return any_target::kernels_for<Table, 4>();
   if (has_avx2) return any_target::kernels_for<Table, 3>();
 #endif
