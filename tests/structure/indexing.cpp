@@ -154,4 +154,25 @@ BOOST_AUTO_TEST_CASE(a_fused_gather_wraps_and_checks_the_index_in_every_lane) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_gather_of_points_takes_formulas_as_indices_and_any_strides) {
+  Tensor<float, 3> all = reshape(arange<float>(2 * 6 * 40), {2, 6, 40});
+  const auto table = flip(all(_, range(3), _), 2);
+  for (const Index count : {3, 37}) {
+    Tensor<Index, 1> i = arange(count) % 3 + 7;
+    const auto planes = reshape(arange(2), {2, 1});
+    // Idle lanes would hold -7, which is out of range.
+    const auto points = table(planes, i - 7, -1 - arange(count));
+    const auto expected = [](Index plane, Index k) { return 240 * plane + k % 3 * 40 + k; };
+    BOOST_TEST(matches(points, {2, count}, expected));
+    const auto flipped = table(0);
+    auto row = all(0, 0, range(count));
+    row = flipped(i - i, i - i - 2) + 1;
+    BOOST_TEST(matches(row, {count}, [](Index) { return 2; }));
+    row = arange<float>(count);
+    i(-1) = 10;
+    BOOST_TEST(thrown<IndexError>([&] { eval(points); }) ==
+               "subscript: index 3 is out of range for axis 1 of extent 3");
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

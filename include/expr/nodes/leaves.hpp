@@ -107,11 +107,11 @@ struct TableInput {
   static constexpr Shape<0> shape{};
 
   const T* data;
-  const Index &extent, &stride;
+  Index extent, stride;
 
   Plan& plan(Scratch& scratch) const {
-    return scratch.make<TablePlan>(
-        scratch.make<MemoryPlan>(std::span(&extent, 1), erased<T>, data, &stride));
+    return scratch.make<TablePlan>(scratch.make<MemoryPlan>(
+        std::span(&scratch.make<Index>(extent), 1), erased<T>, data, &stride));
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/nodes/points.hpp>
 #include <expr/nodes/statement/put.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -71,20 +72,37 @@ struct Take {
               indices().plan(scratch), source.plan(scratch), scratch);
   }
 
-  // A gather from a vector in memory joins the loop of its user.
-  static constexpr bool fusable = is_memory<Table> && Table::rank == 1;
-  static constexpr Needs needs =
-      fusable ? needs_as_input<std::remove_cvref_t<decltype(unconverted(std::declval<Indices>()))>>
-              : Needs{true, 0, true} + needs_as_input<Table> + needs_as_input<Indices>;
+  // A gather of single elements from memory joins the loop of its user.
+  using AsPoints = Points<Table, Indices>;
+  static constexpr bool fusable = AsPoints::exist || (is_memory<Table> && Table::rank == 1);
+  static constexpr Needs needs = [] {
+    if constexpr (AsPoints::exist) {
+      return AsPoints::needs();
+    } else if constexpr (fusable) {
+      return needs_as_input<std::remove_cvref_t<decltype(unconverted(std::declval<Indices>()))>>;
+    } else {
+      return Needs{true, 0, true} + needs_as_input<Table> + needs_as_input<Indices>;
+    }
+  }();
 
   WEFT_INLINE auto formula() const requires fusable {
-    return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{
-        table().data, table().strides[0], {how.operation, 0, how.extent, how.wraps, how.is_signed}};
+    if constexpr (AsPoints::exist) {
+      return AsPoints{table(), indices()}.formula();
+    } else {
+      return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{
+          table().data,
+          table().strides[0],
+          {how.operation, 0, how.extent, how.wraps, how.is_signed}};
+    }
   }
 
   WEFT_INLINE void for_each_input(auto& visit) const requires fusable {
-    visit(unconverted(indices()));
-    visit(TableInput<value_type>{table().data, table().shape[0], table().strides[0]});
+    if constexpr (AsPoints::exist) {
+      AsPoints{table(), indices()}.for_each_input(visit);
+    } else {
+      visit(unconverted(indices()));
+      visit(TableInput<value_type>{table().data, table().shape[0], table().strides[0]});
+    }
   }
 
   const Shape<R>& loop_shape() const requires fusable { return shape; }
@@ -151,22 +169,6 @@ inline void take_shape(const Indexing& how, std::span<const Index> table,
   if (how.extent == 0 && product(result) > 0) {
     fail<IndexError>(how.operation, ": axis ", how.axis, " of shape ", table, " has no elements");
   }
-}
-
-/// Turns an index into one that is in range and counted from the front, times `stride`.
-struct ResolveIndex {
-  IndexedAxis along;
-  Index stride;
-
-  Index operator()(Index index) const { return along.resolve(index) * stride; }
-};
-
-/// `indices` as `Index` values that are checked when they are evaluated.
-template <class N>
-auto resolved(N indices, const IndexedAxis& along, Index stride = 1) {
-  auto wide = convert_node<Index>(read_only(std::move(indices)));
-  return ElementMap<Index, N::rank, ResolveIndex, decltype(wide)>{
-      wide.shape, {along, stride}, {std::move(wide)}};
 }
 
 /// A gather on one axis. With `Along`, the indices have an axis for each axis of the table.
