@@ -181,10 +181,17 @@ BOOST_AUTO_TEST_CASE(a_crowded_element_of_a_scatter_or_a_bin_is_as_accurate_as_a
     scatter_add(doubles, places, Doubles{0x1p-54, 1});
     BOOST_TEST(equals(doubles(-1, _), {1 + (count - 1) * 0x1p-54, count}));
     BOOST_TEST(equals(doubles(0, _), {1, INFINITY}));
+    auto bad = places;
+    bad(-1) = static_cast<int>(extent);
+    BOOST_CHECK_THROW(scatter_add(doubles, bad, Doubles{1, 1}), IndexError);
+    BOOST_TEST(equals(doubles(0, _), {1, INFINITY}));
   }
   auto amounts = full({count}, 0x1p-54);
   amounts(0) = 1;
   BOOST_TEST(equals(bincount(zeros<int>({count}), amounts), {1 + (count - 1) * 0x1p-54}, 1e-15));
+  // Among many empty bins, nothing tells beforehand that one is crowded.
+  const double alone = bincount(zeros<int>({count}), amounts, count)(0);
+  BOOST_TEST(std::abs(alone - (1 + (count - 1) * 0x1p-54)) < 1e-14);
   BOOST_TEST(equals(bincount(zeros<int>({2}), Doubles{INFINITY, 1}), {INFINITY}));
 }
 

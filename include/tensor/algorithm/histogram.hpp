@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/functions/ranges.hpp>
-#include <tensor/algorithm/rounding.hpp>
+#include <tensor/algorithm/bin_sums.hpp>
 #include <tensor/algorithm/search.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -24,51 +24,33 @@ namespace detail {
 /// Gives the bins of `count` elements from number `first` on.
 using BinsOf = FunctionRef<const Index*(Index first, Index count, Scratch&)>;
 
-/// How many of `size` elements fall in each bin or, with `amounts`, the sum of theirs. With a
-/// `Width` of 2, each sum has its rounding errors beside it.
-template <class Count, Index Width = std::integral<Count> ? 1 : 2>
+/// How many of `size` elements fall in each bin or, with `amounts`, the sum of theirs.
+template <class Count>
 Tensor<Count, 1> tally(Index size, Index bins, BinsOf bins_of, const FlatReader<double>* amounts) {
   const Parts parts(size, bins);
-  // Parts keep off each other's cache lines.
-  const Index room = Width * (parts.count() > 1 ? bins + 8 : bins);
-  auto counts = zeros<Count>({parts.count() * room});
-  parts.for_each([&](Index part, Index first, Index count, Scratch& scratch) {
-    Count* const own = counts.data() + part * room;
-    const Index* bin = bins_of(first, count, scratch);
-    if constexpr (std::integral<Count>) {
+  if constexpr (std::integral<Count>) {
+    // Parts keep off each other's cache lines.
+    const Index room = parts.count() > 1 ? bins + 8 : bins;
+    auto counts = zeros<Count>({parts.count() * room});
+    parts.for_each([&](Index part, Index first, Index count, Scratch& scratch) {
+      Count* const own = counts.data() + part * room;
+      const Index* bin = bins_of(first, count, scratch);
       for (Index i = 0; i < count; ++i) ++own[bin[i]];
-    } else {
-      const double* amount = amounts->read(first, count, scratch);
-      for (Index i = 0; i < count; ++i) {
-        double* const at = own + Width * bin[i];
-        const double old = at[0], added = amount[i];
-        at[0] = old + added;
-        if constexpr (Width == 2) at[1] += rounded_away(old, added, at[0]);
-      }
+    });
+    for (Index part = 1; part < parts.count(); ++part) {
+      for (Index i = 0; i < bins; ++i) counts.unchecked(i) += counts.unchecked(part * room + i);
     }
-  });
-  for (Index part = 1; part < parts.count(); ++part) {
-    for (Index i = 0; i < Width * bins; ++i)
-      counts.unchecked(i) += counts.unchecked(part * room + i);
-  }
-  if constexpr (Width == 2) {
-    return map(Corrected(), counts(range(0, 2 * bins, 2)), counts(range(1, 2 * bins, 2)));
-  } else {
     return parts.count() == 1 ? std::move(counts) : first_of(counts, bins);
+  } else {
+    std::vector<BinSums> sums;
+    for (Index part = 0; part < parts.count(); ++part) sums.emplace_back(bins, size);
+    parts.for_each([&](Index part, Index first, Index count, Scratch& scratch) {
+      const Index* bin = bins_of(first, count, scratch);
+      sums[part].add(bin, amounts->read(first, count, scratch), count);
+    });
+    for (Index part = 1; part < parts.count(); ++part) sums[0].add(sums[part]);
+    return sums[0].totals();
   }
-}
-
-/// Whether so many labels may be equal that the rounding of their sum would show.
-inline bool is_crowded(const FlatReader<Index>& labels, Index bins) {
-  if (labels.size() <= safe_additions<double>) return false;
-  if (labels.size() / (safe_additions<double> / 4) > bins) return true;
-  Crowding crowding(bins, labels.size(), safe_additions<double>);
-  Scratch scratch;
-  for_each_chunk(
-      0, labels.size(), tuning::buffered_box, scratch, [&](Index first, Index count, Scratch& own) {
-        crowding.count(count, [some = labels.read(first, count, own)](Index i) { return some[i]; });
-      });
-  return crowding.found();
 }
 
 template <class Count>
@@ -79,8 +61,6 @@ Tensor<Count, 1> count_labels(const FlatReader<Index>& labels, Index least,
   const auto read = [&](Index first, Index count, Scratch& scratch) {
     return labels.read(first, count, scratch);
   };
-  if (amounts != nullptr && !is_crowded(labels, bins))
-    return tally<Count, 1>(labels.size(), bins, read, amounts);
   return tally<Count>(labels.size(), bins, read, amounts);
 }
 

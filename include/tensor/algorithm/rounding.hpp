@@ -32,6 +32,7 @@ class Crowding {
   Crowding(Index places, Index updates, int most)
       : bits_(std::bit_width(static_cast<std::uint64_t>(std::min(places, 4 * updates)))),
         counts_(std::size_t{1} << bits_),
+        shares_(places > std::ssize(counts_)),
         most_(most) {}
 
   /// Counts the place `given(i)` for each `i` below `count`.
@@ -43,10 +44,14 @@ class Crowding {
     // The bits of every count that a place had before an update. `most_` is a power of two, so they
     // reach it only if one of the counts did.
     int bits_seen = 0;
+    const auto count_at = [&](auto counter) {
 #pragma GCC unroll 4
-    for (Index i = 0; i < count; ++i) {
-      const Index at = place(i);
-      bits_seen |= counts[(at + (at >> bits)) & mask]++;
+      for (Index i = 0; i < count; ++i) bits_seen |= counts[counter(place(i))]++;
+    };
+    if (shares_) {
+      count_at([=](Index at) { return (at + (at >> bits)) & mask; });
+    } else {
+      count_at([](Index at) { return at; });
     }
     found_ |= bits_seen >= most_;
   }
@@ -56,6 +61,7 @@ class Crowding {
  private:
   Index bits_;
   std::vector<std::uint8_t> counts_;
+  bool shares_;
   int most_;
   bool found_ = false;
 };

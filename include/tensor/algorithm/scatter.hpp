@@ -1,6 +1,5 @@
 #pragma once
 
-#include <expr/engine/copy/indexed.hpp>
 #include <tensor/algorithm/elements.hpp>
 #include <tensor/algorithm/scatter_kernel.hpp>
 
@@ -45,14 +44,14 @@ struct Updates {
   Memory<const I, IndexRank> indices;
   Memory<const T, ValueRank> values;
 
-  /// Checks the shapes and the indices.
+  /// Checks the shapes, but not the indices.
   template <class Out, int R>
   Scatter onto(const Memory<Out, R>& out) const {
     Shape<R> shape = out.shape;
     shape[axis] = indices.shape[IndexRank == 1 ? 0 : axis];
     Scatter job{Box(shape),
                 axis,
-                out.shape[axis],
+                {operation, axis, out.shape[axis], std::is_signed_v<I>},
                 plan_of(out).memory,
                 plan_of(indices).memory,
                 stretched(operation, values, shape)};
@@ -61,14 +60,11 @@ struct Updates {
     } else {
       job.indices = stretched(operation, indices, shape);
     }
-    if (job.box.size() > 0) {
-      check_indices<I>({operation, axis, job.extent, std::is_signed_v<I>}, job.box, job.indices);
-    }
     return job;
   }
 
-  /// Applies them to a copy of `out`, which is written back. Sums of floats are taken in doubles,
-  /// and those of doubles keep their rounding errors.
+  /// Applies them to a copy of `out`, which is written back unless an index is bad. Sums of floats
+  /// are taken in doubles, and those of doubles keep their rounding errors.
   template <class F, class Out>
   void apply_to_copy(const Out& out) const {
     constexpr bool rounds = std::same_as<F, op::Add> && Inexact<T>;
@@ -105,7 +101,9 @@ struct Updates {
       if constexpr (std::same_as<F, op::Add> && Inexact<T>) {
         add_accurately(out);
       } else {
-        onto(out).run(&scatter_rows<F, T, I, T>, !out.region().may_repeat());
+        const Scatter job = onto(out);
+        job.check<I>();
+        job.run(&scatter_rows<F, T, I, T>, !out.region().may_repeat());
       }
     } else {
       apply_to_copy<F>(out);
@@ -121,8 +119,8 @@ struct Updates {
       return apply_to_copy<op::Add>(out);
     const Scatter job = onto(out);
     // Sorting the indices costs about as much for each as copying 16 elements.
-    const bool few = 16 * product(indices.shape) < product(out.shape) && count < job.extent;
-    if (!job.is_crowded<I>(most)) {
+    const bool few = 16 * product(indices.shape) < product(out.shape) && count < out.shape[axis];
+    if (!job.check_crowding<I>(most)) {
       job.run(&scatter_rows<op::Add, T, I, T>, !out.region().may_repeat());
     } else if (few) {
       add_to_named(out);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/engine/copy/indexed.hpp>
 #include <expr/engine/loops/nest.hpp>
 #include <expr/engine/threads.hpp>
 #include <expr/kernels/states.hpp>
@@ -12,15 +13,16 @@ namespace weft::inline WEFT_TARGET::detail {
 /// is `step`.
 struct ScatterRows {
   Stream out, indices, values;
-  Index rows, columns, extent, step;
+  Index rows, columns, step;
+  IndexedAxis along;
   /// The bytes from an element of `out` to the sum of its rounding errors, for `AddExactly`.
   Index errors;
 
-  /// An index of the first row, counted from the front. The indices have been checked.
+  /// An index of the first row, counted from the front.
   template <class I>
   [[gnu::always_inline]] Index index(Index column) const {
-    const auto given = static_cast<Index>(load_element<I>(indices.data + column * indices.column));
-    return given < 0 ? given + extent : given;
+    return along.resolve(
+        static_cast<Index>(load_element<I>(indices.data + column * indices.column)));
   }
 
   /// Where that update goes.
@@ -75,7 +77,7 @@ template <class F, class Out, class I, class T>
   }
   // Each row has one index and is contiguous. Its end goes in ever smaller batches, 7 as 4 + 2 + 1,
   // since a masked store would hold up the load of a neighbouring row.
-  rows.for_each_row([&](const ScatterRows& row) {
+  const auto update_row = [&](const ScatterRows& row, Index columns) {
     std::byte* to = row.target<I>(0);
     const std::byte* from = row.values.data;
     const auto update_next = [&]<int N>(Ints<N> /*count*/) {
@@ -88,19 +90,28 @@ template <class F, class Out, class I, class T>
       }
       to += N * sizeof(Out), from += N * sizeof(T);
     };
-    for (Index left = row.columns; left >= lanes; left -= lanes) update_next(Ints<lanes>());
+    for (Index left = columns; left >= lanes; left -= lanes) update_next(Ints<lanes>());
     unrolled<std::countr_zero(unsigned{lanes})>([&]<class K>(K /*halvings*/) {
       constexpr int count = lanes / 2 >> K::value;
-      if ((row.columns & count) != 0) update_next(Ints<count>());
+      if ((columns & count) != 0) update_next(Ints<count>());
     });
-  });
+  };
+  // Most of a narrow row's time is the wait for its target, and a loop without those tests has
+  // twice as many rows under way.
+  const auto update_rows = [&](auto columns) {
+    rows.for_each_row([&](const ScatterRows& row) { update_row(row, columns); });
+  };
+  if (rows.columns == 2) return update_rows(std::integral_constant<Index, 2>());
+  if (rows.columns == 3) return update_rows(std::integral_constant<Index, 3>());
+  if (rows.columns == 4) return update_rows(std::integral_constant<Index, 4>());
+  update_rows(rows.columns);
 }
 
 /// A scatter with its types erased: `out`, the indices and the values over the values' box.
 struct Scatter {
   Box box;
   int axis;
-  Index extent;
+  IndexedAxis along;
   Strided out, indices, values;
   Index errors = 0;
 
@@ -130,21 +141,27 @@ struct Scatter {
         return Stream{walked[k].data, 0, walked[k].stride[row], walked[k].stride[last]};
       };
       nest.walk(row, [&] {
-        kernel({stream(2), stream(1), stream(0), nest.extent[row], nest.extent[last], extent,
-                out.stride[axis], errors});
+        kernel({stream(2), stream(1), stream(0), nest.extent[row], nest.extent[last],
+                out.stride[axis], along, errors});
       });
     });
   }
 
-  /// Whether some element may get more than `most` updates.
+  /// Throws for an index that is out of range.
   template <class I>
-  bool is_crowded(int most) const {
-    if (box.extent[axis] <= most || box.size() == 0) return false;
+  void check() const {
+    if (box.size() > 0) check_indices<I>(along, box, indices);
+  }
+
+  /// The same, and tells whether some element may get more than `most` updates.
+  template <class I>
+  bool check_crowding(int most) const {
+    if (box.extent[axis] <= most || box.size() == 0) return check<I>(), false;
     // Lines that share their indices are alike, so one stands for all.
     Scatter numbered = *this;
     numbered.out = {position_address(0), &erased_position};
     numbered.out.stride[axis] = 1;
-    Index places = extent;
+    Index places = along.extent;
     for (int other = 0; other < box.rank; ++other) {
       if (other == axis) continue;
       if (indices.stride[other] == 0) numbered.box.extent[other] = 1;
