@@ -40,13 +40,25 @@ struct Diff {
     map_directly<value_type, false, false>(difference(), operands);
   }
 
+  /// The same elements, if the order is 1.
+  auto of_slices() const requires is_memory<Child> {
+    Child later = child(*this), earlier = later;
+    later.shape = earlier.shape = shape;
+    later.data = moved_by(later.data, later.strides[axis]);
+    return subtracted(std::move(later), std::move(earlier));
+  }
+
  private:
-  static auto difference() {
+  template <class N>
+  static auto subtracted(N later, N earlier) {
     using Operator =
         std::conditional_t<std::same_as<value_type, bool>, std::bit_xor<>, op::Subtract>;
-    const auto operand = convert_node<Computed<value_type>>(Memory<const value_type, 0>());
-    return make_map<value_type>("diff", Operator(), operand, operand).formula();
+    return make_map<value_type>("diff", Operator(),
+                                convert_node<Computed<value_type>>(std::move(later)),
+                                convert_node<Computed<value_type>>(std::move(earlier)));
   }
+
+  static auto difference() { return subtracted<Memory<const value_type, 0>>({}, {}).formula(); }
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail
