@@ -239,6 +239,13 @@ BOOST_AUTO_TEST_CASE(a_product_is_zero_or_infinite_if_it_should_be) {
   BOOST_TEST(equals(cumprod(Doubles{0, 1, 1e200, 1e200}), {0, 0, 0, 0}));
   BOOST_TEST(prod(arange<double>(302)).item() == 0);
   BOOST_TEST(prod(arange<float>(3'000'000)).item() == 0);
+  // Forty of either factor leave the range of a double too.
+  auto floats = full({320, 40}, 0x1p127F);
+  floats(range(160, _)) = 0x1p-127F;
+  floats(-1) = 0x3p-127F;
+  BOOST_TEST(equals(prod(floats, 0), full({40}, 3.0F)));
+  BOOST_TEST(prod(floats(_, range(2))).item() == 9);
+  BOOST_TEST(prod(floats).item() == static_cast<float>(std::pow(3.0, 40)));
   BOOST_TEST(prod(full({301}, -1e200)).item() == -INFINITY);
   BOOST_TEST(prod(full({301}, 1e-200)).item() == 0);
   BOOST_TEST(prod(Doubles{0x1p-1000, 0x1p-70}).item() == 0x1p-1070);

@@ -50,12 +50,20 @@ template <class Folding>
                 plane_count<StateOf<Folding>> <= 4) {
     for (; rows == sweep_rows && column <= right - lanes; column += lanes) {
       const auto elements = folding.read(in, Down<sweep_rows, Folding::inputs>{column, down});
-      auto own = first(elements);
+      if constexpr (StartsFour<Folding>) {
+        static_assert(sweep_rows == 8);
+        const auto own =
+            folding.merge(folding.start_four(elements, 0), folding.start_four(elements, 4));
+        *state = opens ? own : folding.merge(*state, own);
+        ++state;
+      } else {
+        auto own = first(elements);
 #pragma GCC unroll 8
-      for (int i = 1; i < sweep_rows; ++i) {
-        own = folding.step(own, elements, i, folding.index(first_row + i));
+        for (int i = 1; i < sweep_rows; ++i) {
+          own = folding.step(own, elements, i, folding.index(first_row + i));
+        }
+        *state++ = own;
       }
-      *state++ = own;
     }
     for (; column <= right - lanes; column += lanes) row_by_row(Along<1>{column});
   }

@@ -14,12 +14,13 @@ template <bool HasTail = true, class Folding>
   using State = StateOf<Folding>;
   constexpr int lanes = Folding::lanes;
   constexpr int ways = Folding::cost > tuning::unrolled_cost ? 1 : plane_count<State> <= 2 ? 4 : 2;
+  constexpr bool by_fours = ways == 4 && StartsFour<Folding>;
   const auto reducing = folding.reducing();
   auto index = folding.index(0, 1);
   State state;
   const Index last = end - ways * lanes;
   if (ways == 1 || column <= last) {
-    State states[ways]{};
+    State states[by_fours ? 1 : ways]{};
     Index first = column;
 #pragma GCC unroll 1
     do {
@@ -32,7 +33,11 @@ template <bool HasTail = true, class Folding>
         for (int i = 0; i < ways; ++i) prefetch_far(in.at[0] + (column + i * lanes) * in.column[0]);
       }
       asm("" : "+r"(first) : "r"(column));
-      if (column == first) {
+      if constexpr (by_fours) {
+        State four = folding.start_four(elements, 0);
+        if (column != first) four = reducing.merge(states[0], four);
+        states[0] = four;
+      } else if (column == first) {
 #pragma GCC unroll 4
         for (int i = 0; i < ways; ++i, index = folding.advanced(index)) {
           states[i] = folding.start(elements, i, index);
@@ -46,8 +51,9 @@ template <bool HasTail = true, class Folding>
       column += ways * lanes;
     } while (column <= last);
     state = states[0];
-    if constexpr (ways >= 2) state = reducing.merge(state, states[1]);
-    if constexpr (ways == 4) state = reducing.merge(state, reducing.merge(states[2], states[3]));
+    if constexpr (ways >= 2 && !by_fours) state = reducing.merge(state, states[1]);
+    if constexpr (ways == 4 && !by_fours)
+      state = reducing.merge(state, reducing.merge(states[2], states[3]));
   } else {
     state = folding.start(folding.read(in, Along<1>{column}), 0, index);
     index = folding.advanced(index);

@@ -116,6 +116,18 @@ struct Folding : Base {
     return Base::own_start(at, member<I>(elements).items[i]...);
   }
 
+  /// The state of four batches from `i` on, if the reducer has a quicker way to it than by steps.
+  template <class Bundles>
+  [[gnu::always_inline]] auto start_four(const IndexedTuple<Ints<0>, Bundles>& elements,
+                                         int i) const requires
+      requires(const Base& base, Bundles own) {
+    (*base.op).start_four(own.items[0], own.items[0], own.items[0], own.items[0]);
+  }
+  {
+    const auto* const batch = member<0>(elements).items + i;
+    return (*this->op).start_four(batch[0], batch[1], batch[2], batch[3]);
+  }
+
   template <int... I, class... Bundles>
   [[gnu::always_inline]] auto step(const auto& state,
                                    const IndexedTuple<Ints<I...>, Bundles...>& elements, int i,

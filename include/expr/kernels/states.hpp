@@ -17,6 +17,11 @@ using StateOf = decltype(std::declval<const Folding&>().start(
     std::declval<const Folding&>().read(std::declval<Cursor<Folding::inputs>>(), Part{0}), 0,
     Folding::index(0)));
 
+template <class Folding>
+concept StartsFour = requires(const Folding& folding, Cursor<Folding::inputs> cursor) {
+  folding.start_four(folding.read(cursor, Part{0}), 0);
+};
+
 /// Calls `f(i)` for each `i` below `Count`; `i` is a constant.
 template <int Count, class F>
 [[gnu::always_inline]] inline void unrolled(const F& f) {

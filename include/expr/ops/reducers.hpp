@@ -71,6 +71,14 @@ struct Prod : PlainProd {
     }
   }
 
+  /// A double holds the product of any four floats, so they share one check of the range.
+  template <class X, class T = typename X::value_type>
+  requires(detail::Inexact<T> && sizeof(detail::RealOf<T>) <= 4) WEFT_DEVICE
+      auto start_four(X a, X b, X c, X d) const {
+    const auto wide = [&](X x) { return PlainProd::start(x); };
+    return start((wide(a) * wide(b)) * (wide(c) * wide(d)));
+  }
+
   using PlainProd::merge;
 
   template <class B, class Count>
