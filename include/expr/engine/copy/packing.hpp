@@ -161,8 +161,12 @@ class Packer {
     // source too large for the cache gets them too, unless the destination's rows are a multiple of
     // 2 KiB apart, when a column of stores would share one cache set.
     const bool far = b.columns * magnitude(b.from_column) >= tuning::uncached_bytes;
-    const bool by_rows =
+    bool by_rows =
         2 * magnitude(b.to_row) >= magnitude(b.from_column) && (!far || b.to_row % 2048 == 0);
+    // A side of two squares goes inside, or 9 rows would cost two passes over all the columns.
+    if (const Index outer = by_rows ? b.rows : b.columns; outer > N && outer <= 2 * N) {
+      by_rows = !by_rows;
+    }
     const Index pitch = by_rows ? b.to_row : b.from_column;
     const bool prefetches =
         (by_rows ? b.rows : b.columns) * magnitude(pitch) >= tuning::uncached_bytes;
