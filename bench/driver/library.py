@@ -36,6 +36,16 @@ def iterate(step: Callable[..., Any], count: int, state: Any, *constants: Any) -
     return state
 
 
+@compiled
+def transposed_copy(array: Any, axes: tuple[int, ...]) -> Any:
+    return array.transpose(axes).copy()
+
+
+# A row-major copy with its axes in another order.
+permuted: Any = transposed_copy if NAME != "torch" else (
+    lambda array, axes: array.permute(axes).contiguous())
+
+
 # Numba's `max` and `roll` take no axis, so it has these in the forms that its users write.
 @compiled
 def row_max_by_loop(matrix: Any) -> Any:

@@ -1,7 +1,7 @@
 """Ten classic programs of large formulas. programs/classic_weft.cpp has the same ten."""
 import numpy as np
 
-from library import compiled, copy, iterate, xp
+from library import compiled, copy, iterate, permuted, xp
 from operands import Array, Inputs, Shape, uniform
 
 STEPS = 10
@@ -47,14 +47,17 @@ def diffusion(u: Array, coefficient: Array) -> Array:
 
 @compiled
 def tridiagonal(lower: Array, diagonal: Array, upper: Array, right: Array) -> Array:
-    c, x = upper / diagonal, right / diagonal
-    for k in range(1, x.shape[2]):
-        scale = 1 / (diagonal[..., k] - lower[..., k] * c[..., k - 1])
-        c[..., k] = upper[..., k] * scale
-        x[..., k] = (right[..., k] - lower[..., k] * x[..., k - 1]) * scale
-    for k in range(x.shape[2] - 2, -1, -1):
-        x[..., k] -= c[..., k] * x[..., k + 1]
-    return x
+    a, b = permuted(lower, (2, 0, 1)), permuted(diagonal, (2, 0, 1))
+    c, x = permuted(upper, (2, 0, 1)), permuted(right, (2, 0, 1))
+    c[0] /= b[0]
+    x[0] /= b[0]
+    for k in range(1, len(x)):
+        scale = 1 / (b[k] - a[k] * c[k - 1])
+        c[k] *= scale
+        x[k] = (x[k] - a[k] * x[k - 1]) * scale
+    for k in range(len(x) - 2, -1, -1):
+        x[k] -= c[k] * x[k + 1]
+    return permuted(x, (1, 2, 0))
 
 
 @compiled

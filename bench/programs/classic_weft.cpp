@@ -58,15 +58,18 @@ constexpr auto diffusion = [](auto& out, auto& u, auto& coefficient) {
         coefficient * (fx(tail, _, _) - fx(head, _, _) + fy(_, tail, _) - fy(_, head, _));
 };
 
-constexpr auto tridiagonal = [](auto& x, auto& lower, auto& diagonal, auto& upper, auto& right) {
-  auto c = eval(upper / diagonal);
-  x = right / diagonal;
-  for (Index k = 1; k < x.shape()[2]; ++k) {
-    const auto scale = eval(1 / (diagonal(_, _, k) - lower(_, _, k) * c(_, _, k - 1)));
-    c(_, _, k) = upper(_, _, k) * scale;
-    x(_, _, k) = (right(_, _, k) - lower(_, _, k) * x(_, _, k - 1)) * scale;
+constexpr auto tridiagonal = [](auto& out, auto& lower, auto& diagonal, auto& upper, auto& right) {
+  const auto layers = [](const Field& field) { return eval(moveaxis(field, 2, 0)); };
+  auto a = layers(lower), b = layers(diagonal), c = layers(upper), x = layers(right);
+  c(0) /= b(0);
+  x(0) /= b(0);
+  for (Index k = 1; k < x.shape()[0]; ++k) {
+    const auto scale = eval(1 / (b(k) - a(k) * c(k - 1)));
+    c(k) *= scale;
+    x(k) = (x(k) - a(k) * x(k - 1)) * scale;
   }
-  for (Index k = x.shape()[2] - 2; k >= 0; --k) x(_, _, k) -= c(_, _, k) * x(_, _, k + 1);
+  for (Index k = x.shape()[0] - 2; k >= 0; --k) x(k) -= c(k) * x(k + 1);
+  out = moveaxis(x, 0, 2);
 };
 
 constexpr auto great_circle = [](auto& angle, auto& lat1, auto& lon1, auto& lat2, auto& lon2) {

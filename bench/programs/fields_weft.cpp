@@ -50,14 +50,14 @@ constexpr auto gas_dynamics = [](auto& cells, auto& start) {
 };
 
 auto box_sum(const auto& a) {
-  const auto rows = eval(a(before) + a(inner) + a(after));
+  const auto rows = cache(a(before) + a(inner) + a(after));
   return rows(_, before) + rows(_, inner) + rows(_, after);
 }
 
 constexpr auto harris_corners = [](auto& response, auto& image) {
-  const auto dx = eval(image(inner, after) - image(inner, before));
-  const auto dy = eval(image(after, inner) - image(before, inner));
-  const auto xx = box_sum(dx * dx), xy = box_sum(dx * dy), yy = box_sum(dy * dy);
+  const auto dx = image(inner, after) - image(inner, before);
+  const auto dy = image(after, inner) - image(before, inner);
+  const auto xx = box_sum(square(dx)), xy = box_sum(dx * dy), yy = box_sum(square(dy));
   response = xx * yy - square(xy) - 0.04 * square(xx + yy);
 };
 
