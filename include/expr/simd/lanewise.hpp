@@ -13,17 +13,8 @@ template <class F, class T, int N, class... Rest>
   return load<T, N>(results);
 }
 
-#ifdef __CUDA_ARCH__
-/// Never defined, so that a kernel that needs it fails to build with these words.
-extern "C" __host__ __device__ void
-weft_has_no_roots_powers_or_logarithms_of_complex_numbers_on_a_gpu();
-#endif
-
 template <class F, class T, class... Rest>
 WEFT_DEVICE Batch<T, 1> each_lane(F f, Batch<T, 1> x, Rest... rest) {
-#ifdef __CUDA_ARCH__
-  if constexpr (Complex<T>) weft_has_no_roots_powers_or_logarithms_of_complex_numbers_on_a_gpu();
-#endif
   return Batch<T, 1>(static_cast<T>(f(x[0], rest[0]...)));
 }
 
