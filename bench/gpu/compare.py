@@ -1,5 +1,5 @@
 """Checks the twenty workloads on the GPU against NumPy, and times them beside a device copy and
-whichever of PyTorch and JAX this Python has. scripts/gpu runs it.
+whichever of PyTorch, JAX and CuPy this Python has. scripts/gpu runs it.
 
 Usage: compare.py PROGRAM_FOLDER [ROUNDS [SIZE...]]
 """
@@ -16,14 +16,15 @@ from operands import uniform
 
 
 def peers() -> list[Contender]:
-    found = []
-    if importlib.util.find_spec("torch"):
-        server = str(Path(__file__).with_name("serve_torch.py"))
-        found += [Contender(name, [sys.executable, "-B", server, name], 4)
-                  for name in ("torch", "torch.compile")]
+    server = str(Path(__file__).with_name("serve_peers.py"))
+    found = [Contender(name, [sys.executable, "-B", server, name], 4)
+             for name in ("torch", "torch.compile", "cupy")
+             if importlib.util.find_spec(name.removesuffix(".compile"))]
     if importlib.util.find_spec("jax"):
         # It would take most of the memory of a GPU that the others need too.
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        # Without its CUDA plugin it would run on the CPU, and flatter Weft.
+        os.environ["JAX_PLATFORMS"] = "cuda"
         found.append(python_contender("jax", "workloads", 4))
     return found
 
@@ -55,6 +56,7 @@ def main(folder: str, rounds: str = "7", *sizes: str) -> None:
     summarise("Share of a copy's bandwidth, large memory-bound rows", streamed, ["copy"])
     summarise("PyTorch's time over Weft's", rows, ["torch"])
     summarise("The faster of torch.compile and JAX over Weft", rows, ["torch.compile", "jax"])
+    summarise("CuPy's time over Weft's", rows, ["cupy"])
     for contender in (numpy, copy, *contenders):
         contender.stop()
     if any(figures.get("weft", "wrong") in ("wrong", "crashed") for figures in rows):

@@ -1,4 +1,4 @@
-"""PyTorch on the GPU, as a contender. Usage: serve_torch.py torch|torch.compile"""
+"""PyTorch or CuPy on the GPU, as a contender. Usage: serve_peers.py torch|torch.compile|cupy"""
 import importlib
 import sys
 from typing import Any, Callable
@@ -14,19 +14,22 @@ class OnGpu:
         self.tensor = tensor
 
     def __array__(self, *_: Any, **__: Any) -> Array:
-        return self.tensor.cpu().numpy()
+        return self.tensor.get() if hasattr(self.tensor, "get") else self.tensor.cpu().numpy()
 
 
 def bind(library: str, suite: Any, row: str, inputs: list[Array]) -> Callable[[], OnGpu]:
-    torch = importlib.import_module("torch")
-    formula = suite.formula(row, torch)
+    xp = importlib.import_module(library.removesuffix(".compile"))
+    formula = suite.formula(row, xp)
     if library == "torch.compile":
-        formula = torch.compile(formula, dynamic=False)
-    tensors = [torch.from_numpy(array).cuda() for array in inputs]
+        formula = xp.compile(formula, dynamic=False)
+    if library == "cupy":
+        tensors, wait = [xp.asarray(array) for array in inputs], xp.cuda.Device().synchronize
+    else:
+        tensors, wait = [xp.from_numpy(array).cuda() for array in inputs], xp.cuda.synchronize
 
     def job() -> OnGpu:
         result = formula(*tensors)
-        torch.cuda.synchronize()
+        wait()
         return OnGpu(result)
 
     return job
