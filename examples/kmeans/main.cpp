@@ -49,16 +49,71 @@ Distributed<Index, 1> nearest_of(const Distributed<float, 2>& x,
   return nearest;
 }
 
-/// The same, by a search of its own for each of this peer's blocks of rows.
-Distributed<Index, 1> nearest_of(Cal& cal, const Distributed<float, 2>& x,
-                                 const Tensor<float, 2>& centroids,
-                                 const std::vector<Search>& searches) {
-  Distributed<Index, 1> nearest = cast<Index>(x(_, 0));  // so that it is cut as the rows are
-  collectively(cal, [&] {
-    auto search = searches.begin();
-    for (const auto& block : nearest.blocks()) block.values = (*search++)(centroids);
+/// What Lloyd's iterations give.
+struct Clusters {
+  Tensor<float, 2> centroids;
+  Tensor<Index, 1> sizes;
+  Distributed<Index, 1> labels;
+
+  /// Moves each centroid to the mean of its rows. One without rows stays.
+  void move(const Tensor<double, 2>& sums) {
+    const auto members = sizes(_, newaxis);
+    centroids = where(members > 0, sums / members, centroids);
+  }
+};
+
+/// Calls `step(iteration)` for each one.
+void iterate(Cal& cal, int iterations, const std::function<void(int)>& step) {
+  for (int iteration = 1; iteration <= iterations; ++iteration) {
+    step(iteration);
+    if (cal.rank() == 0) std::fprintf(stderr, "iteration %d of %d\n", iteration, iterations);
+  }
+}
+
+void run_on_cpu(Cal& cal, const Distributed<float, 2>& x, int iterations, Clusters& clusters) {
+  const Index k = clusters.centroids.shape()[0];
+  Tensor<double, 2> sums = zeros(clusters.centroids.shape());
+  Distributed<Index, 1> nearest, &labels = clusters.labels;
+  iterate(cal, iterations, [&](int iteration) {
+    nearest = nearest_of(x, clusters.centroids);
+    const auto in = [&](const auto& of) { return cast<double>(of == arange(k)(_, newaxis)); };
+    if (iteration == 1) {
+      sums = matmul(in(nearest), x);
+    } else {
+      // Only the rows that change their cluster change its sum.
+      const auto moved = flatnonzero(nearest != labels);
+      sums += matmul(in(eval(nearest(moved))) - in(eval(labels(moved))), take(x, moved, 0));
+    }
+    std::swap(labels, nearest);
+    clusters.sizes = bincount(labels, k);
+    clusters.move(sums);
   });
-  return nearest;
+}
+
+/// The rows and their labels stay on each peer's GPU, and only the clusters' totals travel.
+void run_on_gpu(Cal& cal, const Distributed<float, 2>& x, int iterations, Clusters& clusters) {
+  std::vector<GpuRows> blocks;
+  collectively(cal, [&] {
+    for (const auto& block : x.blocks()) blocks.push_back(upload(block.values));
+  });
+  // The magnitudes in a standardised column add up to at most the number of rows.
+  const double unit = std::ldexp(1.0, std::ilogb(x.shape()[0]) - 61);
+  const auto [k, columns] = clusters.centroids.shape();
+  auto totals = empty<std::int64_t>({k, columns + 1});
+  iterate(cal, iterations, [&](int /*iteration*/) {
+    totals = 0;
+    collectively(cal, [&] {
+      for (const GpuRows& block : blocks) totals += block.step(clusters.centroids, unit);
+    });
+    all_reduce(cal, totals, op::sum) = totals;
+    clusters.sizes = totals(_, -1);
+    clusters.move(totals(_, range(0, -1)) * unit);
+  });
+  clusters.labels = cast<Index>(x(_, 0));  // so that they are cut as the rows are
+  collectively(cal, [&] {
+    auto block = blocks.begin();
+    for (const auto& own : clusters.labels.blocks()) own.values = block++->labels();
+  });
 }
 
 void cluster(Cal& cal, const Arguments& arguments) {
@@ -77,40 +132,16 @@ void cluster(Cal& cal, const Arguments& arguments) {
   const auto x = fits_float ? load_standardised<float>(cal, paths, k, scale)
                             : load_standardised<double>(cal, paths, k, scale);
 
-  const bool uses_gpu = arguments["gpu"].as<bool>();
-  std::vector<Search> searches;
-  collectively(cal, [&] {
-    if (!uses_gpu) return;
-    for (const auto& block : x.blocks()) searches.push_back(search_on_gpu(block.values));
-  });
+  Clusters clusters{x(range(0, k), _), {}, {}};
+  (arguments["gpu"].as<bool>() ? run_on_gpu : run_on_cpu)(cal, x, iterations, clusters);
+  const Tensor<float, 2>& centroids = clusters.centroids;
 
-  Tensor<float, 2> centroids = x(range(0, k), _);
-  Tensor<double, 2> sums = zeros(centroids.shape());
-  Tensor<Index, 1> sizes;
-  Distributed<Index, 1> labels, nearest;
-  for (int iteration = 1; iteration <= iterations; ++iteration) {
-    nearest = uses_gpu ? nearest_of(cal, x, centroids, searches) : nearest_of(x, centroids);
-    const auto in = [&](const auto& of) { return cast<double>(of == arange(k)(_, newaxis)); };
-    if (iteration == 1) {
-      sums = matmul(in(nearest), x);
-    } else {
-      // Only the rows that change their cluster change its sum.
-      const auto moved = flatnonzero(nearest != labels);
-      sums += matmul(in(eval(nearest(moved))) - in(eval(labels(moved))), take(x, moved, 0));
-    }
-    std::swap(labels, nearest);
-    sizes = bincount(labels, k);
-    const auto members = sizes(_, newaxis);
-    centroids = where(members > 0, sums / members, centroids);
-    if (reports) std::fprintf(stderr, "iteration %d of %d\n", iteration, iterations);
-  }
-
-  const double inertia = sum<double>(square(x - take(centroids, labels, 0)));
-  save_npy(output_folder(arguments) / "labels.npy", labels);
+  const double inertia = sum<double>(square(x - take(centroids, clusters.labels, 0)));
+  save_npy(output_folder(arguments) / "labels.npy", clusters.labels);
   collectively(cal, [&] {
     if (!reports) return;
     std::printf("inertia %.10g\nsizes", inertia);
-    for (const Index size : sizes) std::printf(" %s", std::to_string(size).c_str());
+    for (const Index size : clusters.sizes) std::printf(" %s", std::to_string(size).c_str());
     std::printf("\n");
     save_centroids(arguments, centroids, centroids * scale.deviation + scale.mean);
   });
@@ -127,7 +158,7 @@ int main(int argc, char** argv) {
   auto add = options.add_options();
   add("k,clusters", "How many clusters", cxxopts::value<int>()->default_value("10"));
   add("i,iterations", "How many of Lloyd's iterations", cxxopts::value<int>()->default_value("20"));
-  add("gpu", "Search for the nearest centroids on a GPU");
+  add("gpu", "Run the iterations on a GPU");
   add("o,output", "The folder for the results", cxxopts::value<std::string>()->default_value("."));
   add("files", "The matrices, joined in this order", cxxopts::value<std::vector<std::string>>());
   options.parse_positional("files");
