@@ -26,9 +26,11 @@ check_calls() {
 check_calls &
 calls=$!
 
-refusal=$("${nvcc[@]}" -ptx .ci/gpu/host_reducer.cu -o $out/refused.ptx 2>&1 || true)
-[[ $refusal == *'calling a __host__ function("OnlyOnHost::merge'* ]] ||
-  { echo "A reducer for the host alone was not refused: $refusal" >&2 && exit 1; }
+refusal=$("${nvcc[@]}" -ptx .ci/gpu/host_calls.cu -o $out/refused.ptx 2>&1 || true)
+for name in OnlyOnHost::merge unmarked_helper; do
+  grep -q "error.*calling a __host__ function(.*$name" <<< "$refusal" ||
+    { echo "A call of $name, which only the host has, was not refused: $refusal" >&2 && exit 1; }
+done
 
 # Processor time, which other work on the machine changes little. MatX takes 16 seconds.
 cmake -S .ci/gpu -B $out/consumer -G Ninja -DCMAKE_BUILD_TYPE=Release > /dev/null

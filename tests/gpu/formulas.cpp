@@ -2,6 +2,7 @@
 #include <gpu/support.hpp>
 #include <tensor/nn.hpp>
 #include <tensor/products.hpp>
+#include <tensor/stats.hpp>
 
 BOOST_FIXTURE_TEST_SUITE(formulas, weft::test::Blocks)
 
@@ -129,6 +130,46 @@ BOOST_AUTO_TEST_CASE(products_take_any_strides) {
 BOOST_AUTO_TEST_CASE(a_convolution_is_a_product) {
   const gpu::Tensor<float, 4> image = {{{{1, 2, 3}, {4, 5, 6}}}}, filter = {{{{1, 0}, {0, 10}}}};
   BOOST_TEST(equals(downloaded(conv2d(image, filter)), {{{{51, 62}}}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_chain_takes_its_cheapest_order) {
+  const gpu::Tensor<std::int32_t, 2> a = {{1, 2}, {3, 4}, {5, 1 << 30}}, b = {{0, 1, 2}, {4, 0, 0}};
+  const gpu::Tensor<std::int32_t, 2> c = {{1}, {10}, {100}};
+  // Integers wrap.
+  BOOST_TEST(equals(downloaded(einsum<"ij,jk,kl->li">(a, b, c)), {{218, 646, 1050}}));
+}
+
+BOOST_AUTO_TEST_CASE(a_factor_of_zero_keeps_a_nan) {
+  const gpu::Tensor<float, 3> p = {{{1, 2}, {NAN, 0}}}, q = {{{1, 2}}};
+  BOOST_TEST(equals(downloaded(0 * matmul(p, matrix_transpose(q))), {{{0}, {NAN}}}));
+}
+
+BOOST_AUTO_TEST_CASE(overlapping_patches_add_up_in_one_launch) {
+  // Windows of 2 by 3, at 3 by 2 places.
+  const auto columns = sample<float>({6, 6});
+  auto padded = zeros<float>({7, 6});
+  for (Index i = 0; i < 36; ++i)
+    padded(i % 6 / 2 * 2 + i / 18 * 2, i % 2 * 2 + i / 6 % 3) += columns(i / 6, i % 6);
+  const Matrix x = columns;
+  gpu::Tensor<float, 3> y;
+  const Sliding how{.stride = 2, .padding = {1, 0}, .dilation = {2, 1}};
+  BOOST_TEST(launches(1, [&] { y = col2im(x, {5, 6}, {2, 3}, how); }));
+  BOOST_TEST(
+      matches(downloaded(y), {1, 5, 6}, [&](Index, Index i, Index j) { return padded(i + 1, j); }));
+}
+
+BOOST_AUTO_TEST_CASE(cross_products_broadcast) {
+  const Matrix a = {{1, 0, 0}, {1, 2, 3}};
+  BOOST_TEST(equals(downloaded(cross(a, a(1))), {{0, -3, 2}, {0, 0, 0}}));
+}
+
+BOOST_AUTO_TEST_CASE(weights_count_and_a_bad_one_throws_at_the_next_wait) {
+  gpu::Tensor<float, 1> x = {1, NAN, 5}, w = {3, 0, 1};
+  const auto spread = var(combine(x, weights(w)));
+  BOOST_TEST(spread.item() == 3);
+  w(1) = -2;
+  BOOST_TEST(thrown<Error>([&] { spread.item(); }) ==
+             "var: a weight is -2, but weights cannot be negative or NaN");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

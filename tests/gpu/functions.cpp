@@ -120,6 +120,34 @@ BOOST_AUTO_TEST_CASE(the_c_library_serves_arc_tangents_and_far_angles) {
                     1e-14));
 }
 
+struct ComplexFunctions {
+  __host__ __device__ auto operator()(auto z) const {
+    return sqrt(z) + pow(z, z) + expm1(z) + log1p(z) + sin(z) + cos(z) + tan(z) + asin(z) +
+           acosh(z) + atan(z);
+  }
+};
+
+BOOST_AUTO_TEST_CASE(complex_functions_work) {
+  const Blocks blocks(1, 1);
+  const std::complex<float> z(0.5, -2), one(1);
+  const auto wanted = sqrt(z) + pow(z, z) + (exp(z) - one) + log(one + z) + sin(z) + cos(z) +
+                      tan(z) + asin(z) + acosh(z) + atan(z);
+  const gpu::Tensor<std::complex<float>, 1> x = {z};
+  BOOST_TEST(equals(downloaded(map(ComplexFunctions(), x)), {wanted}, 1e-6));
+}
+
+struct Twice {
+  __host__ __device__ auto operator()(auto x) const { return x + x; }
+};
+
+// Under nvcc, whose pass for the GPU must not see it take the CPU's vectors.
+BOOST_AUTO_TEST_CASE(one_generic_functor_serves_both_sides) {
+  const Blocks blocks(1, 1);
+  const Tensor<float, 1> host = {1, 2};
+  const gpu::Tensor<float, 1> x = map(Twice(), host);
+  BOOST_TEST(equals(downloaded(map(Twice(), x)), {4, 8}));
+}
+
 BOOST_AUTO_TEST_CASE(random_numbers_are_the_cpus) {
   const Blocks blocks;
   Random random(7);

@@ -45,6 +45,31 @@ BOOST_AUTO_TEST_CASE(only_a_hazard_costs_a_copy) {
   BOOST_TEST(equals(downloaded(a), {{3, 5}, {3, 5}}));
 }
 
+BOOST_AUTO_TEST_CASE(together_reads_all_before_it_writes) {
+  Matrix a = {{1, 2}}, b = {{3, 4}, {5, 6}}, c = {{7, 8}};
+  float total = 0;
+  together(a, c, b, total) = zip(c, a, a, sum(std::as_const(b)));
+  BOOST_TEST(equals(downloaded(a), {{7, 8}}));
+  BOOST_TEST(equals(downloaded(b), {{1, 2}}));
+  BOOST_TEST(equals(downloaded(c), {{1, 2}}));
+  BOOST_TEST(total == 18);
+  BOOST_TEST(launches(2, [&] { together(b, c) = zip(a, a); }));
+  BOOST_TEST(thrown<Error>([&] { together(b, b) = zip(a, a); }) ==
+             "together: the destinations overlap");
+  static_assert(std::same_as<decltype(eval(a, b)), std::tuple<Matrix, Matrix>>);
+}
+
+BOOST_AUTO_TEST_CASE(a_misaligned_row_is_read_in_whole_groups_that_stay_within_it) {
+  const Matrix a = sample<float>({2, 16});
+  const auto rows = a(_, range(1, -1)).node();
+  const auto reader = detail::device::MemoryReader<float, 2>::of(rows);
+#ifdef WEFT_CUDA_STAND_IN
+  // Of its 14 elements, 3 to 10 make two aligned groups.
+  for (Index i = 0; i < 14; ++i) BOOST_TEST(reader.lies_between<4>({{1, i}}) == (i > 3 && i < 7));
+#endif
+  BOOST_TEST(reader.gains_by_skew(rows.shape, 4));
+}
+
 BOOST_AUTO_TEST_CASE(a_concat_or_a_roll_can_be_written) {
   gpu::Tensor<float, 1> a = {1, 2, 3, 4, 5}, b = {6, 7};
   concat<0>(a, b) = concat<0>(b, a);

@@ -20,6 +20,14 @@ concept Element = (std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float>
 
 namespace detail {
 
+template <class T>
+constexpr bool check_element() {
+  static_assert(Element<T>,
+                "weft: a tensor holds bool, an integer, half, bfloat16, float, double or "
+                "std::complex");
+  return true;
+}
+
 /// Assignment may move up this list, and never down it, without a `cast`.
 enum class Kind { boolean, integer, real, complex };
 

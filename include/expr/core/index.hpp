@@ -36,6 +36,7 @@
 /// array that they may read. nvcc refuses vector types in a `__host__ __device__` function even if
 /// only the CPU gives it any, but compiles a `constexpr` one for the GPU just where that calls it.
 /// Whatever such a function calls must be marked too: nvcc does not check, so .ci/gpu.sh does.
+/// It is therefore for Weft's own code alone; a user writes `__host__ __device__`.
 #ifdef __CUDACC__
 #define WEFT_DEVICE constexpr
 #else

@@ -24,7 +24,7 @@ concept StartsFour = requires(const Folding& folding, Cursor<Folding::inputs> cu
 
 /// Calls `f(i)` for each `i` below `Count`; `i` is a constant.
 template <int Count, class F>
-[[gnu::always_inline]] inline void unrolled(const F& f) {
+[[gnu::always_inline]] WEFT_DEVICE inline void unrolled(const F& f) {
   [&]<int... I>(std::integer_sequence<int, I...>) WEFT_INLINE_LAMBDA {
     (f(std::integral_constant<int, I>()), ...);
   }

@@ -3,6 +3,7 @@
 #include <tensor/gpu/product.hpp>
 #include <tensor/gpu/put.hpp>
 #include <tensor/gpu/scan.hpp>
+#include <tensor/gpu/stencils.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 namespace device {

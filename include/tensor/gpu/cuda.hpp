@@ -11,9 +11,17 @@
 // CUB and cuBLAS would bring a global `half`, which clashes with Weft's. It is still `__half`.
 #ifndef CUDA_NO_HALF
 #define CUDA_NO_HALF
+// That hides this name too, which Eigen needs.
+using half2 = struct __half2;
 #endif
 
 #include <cuda_runtime.h>
+
+// For a call of a host function from a `__host__ __device__` one, nvcc only warns, and then
+// compiles the kernel without the call.
+#ifdef __CUDACC__
+#pragma nv_diag_error 20011
+#endif
 
 /// For the code of kernels. Its groups and indices stay in registers only if all of it is inlined.
 #define WEFT_KERNEL __device__ __forceinline__

@@ -79,8 +79,9 @@ auto operands(const IndexedChildren<Ints<I...>, Nodes...>& nodes, const Site<Lea
 template <class T, int R, int Lead>
 auto reader_of(const GpuMemory<T, R>& node, const Site<Lead>& site) {
   node.use(false);
-  site.launch.note_read(node.region(), site.in_step);
-  return MemoryReader<std::remove_const_t<T>, R>::of(node);
+  auto made = MemoryReader<std::remove_const_t<T>, R>::of(node);
+  if (site.launch.note_read(node.region(), site.in_step)) made.run = 0;
+  return made;
 }
 
 template <class T, int Lead>

@@ -73,23 +73,15 @@ using Allocated = std::unique_ptr<Allocation>;
 
 }  // namespace device
 
-/// Strided memory on the GPU. It is no `Memory`, so that the CPU's loops cannot be given it.
+/// Strided memory on the GPU. Its base is private, so that the CPU's loops cannot be given it.
 template <class T, int R>
-struct GpuMemory {
-  using value_type = std::remove_const_t<T>;
-  static constexpr int rank = R;
-  static constexpr bool writable = !std::is_const_v<T>;
+struct GpuMemory : private Memory<T, R> {
+  using Addresses = Memory<T, R>;
+  using Addresses::Addresses;
+  using Addresses::data, Addresses::owner, Addresses::shape, Addresses::strides;
+  using Addresses::is_dense, Addresses::rank, Addresses::region, Addresses::writable;
+  using typename Addresses::value_type;
   using Mutable = GpuMemory<value_type, R>;
-
-  Shape<R> shape;
-  /// In elements.
-  Shape<R> strides;
-  T* data;
-  Owner owner;
-
-  GpuMemory() : shape{}, strides{}, data(nullptr) {}
-  GpuMemory(const Shape<R>& extents, const Shape<R>& steps, T* first, Owner share = {})
-      : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
 
   /// The leaf for addresses that were worked out as if they were the host's.
   template <class U, int Rank>
@@ -98,9 +90,6 @@ struct GpuMemory {
   }
 
   GpuMemory<const T, R> read_only() const { return {shape, strides, data, owner}; }
-
-  Region region() const { return {data, sizeof(T), sizeof(T), shape, strides.data()}; }
-  bool is_dense() const { return Memory<T, R>(shape, strides, data).is_dense(); }
 
   /// Orders the current stream's next work with that of other streams. Borrowed memory is its
   /// owner's to order.

@@ -1,16 +1,22 @@
 #pragma once
 
+#include <expr/functions/scans.hpp>
 #include <tensor/gpu/stages.hpp>
 
 #include <cublas_v2.h>
 
+#include <numeric>
+
 // A product is one call of cuBLAS on stacks of matrices. Each of its axes is one of four kinds, and
 // those of a kind count as one. An operand whose strides do not allow that is copied first.
+// Integers, which cuBLAS lacks, are a reduction of the terms.
 
 namespace weft::inline WEFT_TARGET::detail {
 
 template <class P>
 struct Ungrouped;
+template <class Labels, class First, class... Rest>
+struct Chain;
 
 }  // namespace weft::inline WEFT_TARGET::detail
 
@@ -101,63 +107,111 @@ struct Matrices {
   }
 };
 
-/// The strides of some memory whose own axes are `axes` of an index space.
-template <int S, class T, int R, std::size_t Count>
-std::array<Index, S> strides_in_space(const GpuMemory<T, R>& memory,
-                                      const std::array<int, Count>& axes, AxisSet& varying) {
-  std::array<Index, S> strides{};
-  for (int own = 0; own != R; ++own) {
-    if (memory.shape[own] == 1) continue;
-    strides[axes[own]] += memory.strides[own];
-    varying |= 1U << axes[own];
+/// `memory` over an index space of rank `S`, in which its first axes are `axes`.
+template <int S, class T, int R>
+GpuMemory<T, S> in_space(const GpuMemory<T, R>& memory, std::span<const int> axes) {
+  GpuMemory<T, S> spread({}, {}, memory.data, memory.owner);
+  spread.shape.fill(1);
+  for (const int own : Below(axes.size())) {
+    if (memory.shape.data()[own] == 1) continue;
+    spread.shape[axes[own]] = memory.shape.data()[own];
+    spread.strides[axes[own]] += memory.strides.data()[own];
   }
-  return strides;
+  return spread;
 }
 
-template <class T, int R, class N>
-requires N::is_product void compute(const GpuMemory<T, R>& out, const N& node,
-                                    Statement& statement) {
-  static_assert(Inexact<T>, "weft: cuBLAS multiplies no integers; cast<double>(...) them first");
-  constexpr int rank = R + std::tuple_size_v<typename decltype(node.depth)::array>;
-  if (product(node.depth) == 0) return fill(out, T{});
-  std::array<Index, rank> space{}, out_strides{};
-  std::copy(node.depth.begin(), node.depth.end(),
-            std::copy_n(node.shape.begin(), R, space.begin()));
-  std::copy_n(out.strides.begin(), R, out_strides.begin());
+/// The same where its axes come first.
+template <int S, class T, int R>
+GpuMemory<T, S> in_space(const GpuMemory<T, R>& memory) {
+  std::array<int, R> axes{};
+  std::iota(axes.begin(), axes.end(), 0);
+  return in_space<S>(memory, axes);
+}
 
-  const auto left = in_memory(node.left(), statement);
-  const auto right = in_memory(node.right(), statement);
-  AxisSet in_left = 0, in_right = 0;
-  const auto left_strides = strides_in_space<rank>(left, node.left_axes, in_left);
-  const auto right_strides = strides_in_space<rank>(right, node.right_axes, in_right);
+/// Fills row-major `out` with `factor * left * right`, summed over the axes on which its extent
+/// is 1.
+template <Integer T, int S>
+void multiply(const GpuMemory<T, S>& out, const GpuMemory<T, S>& left, const GpuMemory<T, S>& right,
+              T factor, Statement& statement) {
+  AxisSet summed = 0;
+  for (int axis = 0; axis < S; ++axis) summed |= out.shape[axis] == 1 ? 1U << axis : 0;
+  const auto terms = (Exp(left) * Exp(right) * factor).node();
+  compute(out, make_reduce<0>(Giving<T, op::Sum>(), summed, terms), statement);
+}
+
+template <Inexact T, int S>
+void multiply(const GpuMemory<T, S>& out, const GpuMemory<T, S>& left, const GpuMemory<T, S>& right,
+              T factor, Statement& statement) {
+  if (factor == T{}) {
+    // Given that factor, cuBLAS would not read the operands, and so miss a NaN.
+    multiply(out, left, right, T{1}, statement);
+    const GpuMemory<T, 1> all({{product(out.shape)}}, {{1}}, out.data);
+    return write_elements(all, (Exp(all) * factor).node(), statement);
+  }
+  Shape<S> space{};
   AxisKind stack, rows, columns, depth;
-  for (int axis = 0; axis < rank; ++axis) {
+  for (int axis = 0; axis < S; ++axis) {
+    space[axis] = std::max(left.shape[axis], right.shape[axis]);
     if (space[axis] == 1) continue;
-    AxisKind& kind = axis >= R                   ? depth
-                     : !contains(in_right, axis) ? rows
-                     : contains(in_left, axis)   ? stack
-                                                 : columns;
+    AxisKind& kind = out.shape[axis] == 1     ? depth
+                     : right.shape[axis] == 1 ? rows
+                     : left.shape[axis] == 1  ? columns
+                                              : stack;
     kind = {kind.axes | 1U << axis, kind.extent * space[axis]};
   }
-  using Stack = Matrices<T, rank>;
-  const auto a = Stack{space, left_strides, left.data, {stack, rows, depth}}.for_blas(statement);
+  using Stack = Matrices<T, S>;
+  const auto a = Stack{space, left.strides, left.data, {stack, rows, depth}}.for_blas(statement);
   const auto b =
-      Stack{space, right_strides, right.data, {stack, depth, columns}}.for_blas(statement);
-  const Stack wanted{space, out_strides, out.data, {stack, rows, columns}};
+      Stack{space, right.strides, right.data, {stack, depth, columns}}.for_blas(statement);
+  const Stack wanted{space, out.strides, out.data, {stack, rows, columns}};
   const Stack c = wanted.is_row_major() ? wanted : wanted.like(statement);
 
   constexpr bool single = sizeof(RealOf<T>) == 4;
   constexpr auto type =
       Complex<T> ? (single ? CUDA_C_32F : CUDA_C_64F) : (single ? CUDA_R_32F : CUDA_R_64F);
   // cuBLAS reads a complex scalar as one aligned pair.
-  alignas(16) const T factor = node.factor, zero{};
+  alignas(16) const T alpha = factor, zero{};
   // To cuBLAS, which is column-major, these are the transposes, so they change places.
   check_blas(cublasGemmStridedBatchedEx_64(
       blas_handle(), b.operation(), a.operation(), columns.extent, rows.extent, depth.extent,
-      &factor, b.data, type, b.leading(), b.stride(0), a.data, type, a.leading(), a.stride(0),
-      &zero, c.data, type, c.leading(), c.stride(0), stack.extent,
+      &alpha, b.data, type, b.leading(), b.stride(0), a.data, type, a.leading(), a.stride(0), &zero,
+      c.data, type, c.leading(), c.stride(0), stack.extent,
       single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
   if (c.data != out.data) c.copy_to(wanted);
+}
+
+template <class T, int R, class N>
+requires N::is_product void compute(const GpuMemory<T, R>& out, const N& node,
+                                    Statement& statement) {
+  constexpr int rank = R + std::tuple_size_v<typename decltype(node.depth)::array>;
+  if (product(node.depth) == 0) return fill(out, T{});
+  const auto left = in_space<rank>(in_memory(node.left(), statement), node.left_axes);
+  const auto right = in_space<rank>(in_memory(node.right(), statement), node.right_axes);
+  multiply(in_space<rank>(out), left, right, node.factor, statement);
+}
+
+/// The order of a chain is chosen at run time, so all its products have one rank, with axes to
+/// spare.
+template <class T, int R, class Labels, class... Nodes>
+void compute(const GpuMemory<T, R>& out, const Chain<Labels, Nodes...>& node,
+             Statement& statement) {
+  if (node.has_no_terms()) return fill(out, T{});
+  constexpr int rank = Labels::most_axes;
+  using Factor = GpuMemory<T, rank>;
+  std::vector<Factor> factors;
+  for_each_child(node, [&](const auto& each) {
+    factors.push_back(in_space<rank>(in_memory(each, statement)));
+  });
+  const auto pair = [&](const auto& step, const Factor& left, const Factor& right) {
+    Shape<rank> shape{};
+    std::fill(std::copy(step.shape.begin(), step.shape.end(), shape.begin()), shape.end(), 1);
+    const Factor result = step.is_last ? in_space<rank>(out) : new_memory<T>("einsum", shape);
+    multiply(result, in_space<rank>(left, step.left), in_space<rank>(right, step.right), T{1},
+             statement);
+    return result;
+  };
+  Scratch scratch;
+  node.planner(scratch).run(std::span(factors), pair);
 }
 
 /// The result of a grouped convolution is its product under another shape.

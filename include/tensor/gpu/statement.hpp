@@ -55,12 +55,14 @@ class Launch {
   /// It is to write `destination`.
   explicit Launch(const Region& destination) : written_(&destination) { note_order(destination); }
 
-  /// `in_step` says that each thread reads only the indices that it, or its team, writes.
-  void note_read(const Region& operand, bool in_step) {
-    if (written_ == nullptr) return;
+  /// `in_step` says that each thread reads only the indices that it, or its team, writes. Returns
+  /// whether the operand is written in place, so that a thread must read no other's elements.
+  bool note_read(const Region& operand, bool in_step) {
+    if (written_ == nullptr) return false;
     if (in_step) note_order(operand);
-    if (in_step && operand.same_as(*written_) && !written_->may_repeat()) return;
+    if (in_step && operand.same_as(*written_) && !written_->may_repeat()) return true;
     is_hazard |= may_overlap(operand, *written_);
+    return false;
   }
 
   /// The slot of a term whose rows, of `shape`, are folded or kept in groups of `lanes`.

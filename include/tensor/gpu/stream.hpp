@@ -9,11 +9,22 @@
 namespace weft::inline WEFT_TARGET {
 namespace detail::device {
 
-/// Where a kernel leaves an index that is out of range, since it cannot throw.
+/// Where a kernel leaves a bad index or weight, since it cannot throw. The first one stays.
 struct Fault {
+  /// For a weight: the host's function that throws, and the name that it is given.
+  struct Refusal {
+    void (*raise)(const char*, double);
+    const char* operation;
+  };
+
   int claimed;
   IndexedAxis along;
   Index index;
+  Refusal refusal;
+  double weight;
+
+  /// Whether this thread is the one to fill it in.
+  WEFT_KERNEL bool claim() { return atomicCAS(&claimed, 0, 1) == 0; }
 };
 
 /// A CUDA stream, and the fault that its kernels may have met. Threads may share one.
@@ -29,7 +40,7 @@ class Queue {
 
   cudaStream_t handle() const { return handle_; }
 
-  /// For a kernel that checks indices. From then on every wait looks at it.
+  /// For a kernel that checks indices or weights. From then on every wait looks at it.
   Fault* fault() {
     const std::lock_guard lock(mutex_);
     if (fault_ == nullptr) {
@@ -47,7 +58,7 @@ class Queue {
 
   void finish() const { check(cudaStreamSynchronize(handle_), "finish its work"); }
 
-  /// Finishes, and throws for a bad index.
+  /// Finishes, and throws for a bad index or weight.
   void wait() {
     finish();
     report();
@@ -61,6 +72,7 @@ class Queue {
     finish();
     if (seen.claimed == 0) return;
     check(cudaMemsetAsync(fault_, 0, sizeof(Fault), handle_), "clear memory");
+    if (seen.refusal.raise != nullptr) seen.refusal.raise(seen.refusal.operation, seen.weight);
     seen.along.resolve(seen.index);
   }
 
@@ -114,7 +126,7 @@ class Stream {
 
   cudaStream_t handle() const { return queue_->handle(); }
 
-  /// Returns when all its work is done. Throws `IndexError` if any of that met a bad index.
+  /// Returns when all its work is done. Throws if any of that met a bad index or weight.
   void wait() const { queue_->wait(); }
 
  private:

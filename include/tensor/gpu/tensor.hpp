@@ -18,8 +18,7 @@ using View = Exp<detail::GpuMemory<T, R>>;
 /// copy, and views and expressions share its storage.
 template <class T, int R>
 class Tensor : public GpuTag {
-  static_assert(Element<T>,
-                "weft: a tensor holds bool, an integer, half, float, double or std::complex");
+  static_assert(detail::check_element<T>());
   using Storage = detail::GpuMemory<T, R>;
 
  public:

@@ -52,7 +52,7 @@ bool write_rows(const GpuMemory<T, R>& out, const Source& source, Statement& sta
 template <class N>
 bool may_read(const N& node, const Region& region) {
   bool found = false;
-  if constexpr (GpuLeaf<N>) found = may_overlap(node.region(), region);
+  if constexpr (GpuLeaf<N> || is_memory<N>) found = may_overlap(node.region(), region);
   for_each_child(node, [&](const auto& each) { found = found || may_read(each, region); });
   return found;
 }

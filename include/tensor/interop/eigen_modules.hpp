@@ -7,6 +7,12 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
+// Eigen marks functions for the GPU that call the host's, which <tensor/gpu.hpp> makes an error.
+#ifdef __CUDACC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 20011, 20012, 20014
+#endif
+
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
@@ -14,4 +20,7 @@
 #include <Eigen/QR>
 #include <Eigen/SVD>
 
+#ifdef __CUDACC__
+#pragma nv_diagnostic pop
+#endif
 #pragma GCC diagnostic pop

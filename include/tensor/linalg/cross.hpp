@@ -8,7 +8,7 @@ namespace weft::inline WEFT_TARGET {
 namespace detail {
 
 /// Component `k` of a cross product, where `a(i)` and `b(i)` give batches of component `i`.
-WEFT_INLINE auto cross_component(const auto& a, const auto& b, Index k) {
+WEFT_INLINE WEFT_DEVICE auto cross_component(const auto& a, const auto& b, Index k) {
   const Index i = (k + 1) % 3, j = (k + 2) % 3;
   return a(i) * b(j) - a(j) * b(i);
 }

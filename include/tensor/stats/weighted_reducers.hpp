@@ -21,10 +21,16 @@ struct Weighing {
                       detail::Promote<typename X::value_type, typename Rest::value_type...>>>,
                   X::size>;
 
+  /// A GPU's kernel cannot throw, so it looks at this before `finish`, and the host calls `refuse`.
+  WEFT_DEVICE static auto least_weight(const auto& state) {
+    return simd::smaller(std::get<1>(state), std::get<0>(state));
+  }
+  static constexpr auto refuse = detail::fail_weight;
+
  protected:
   /// `x` as a `B`, or `absent` where its weight is not positive.
   template <class B>
-  static B present(auto x, B weight, B absent = B{}) {
+  WEFT_DEVICE static B present(auto x, B weight, B absent = B{}) {
     static_assert(!Complex<typename B::value_type>, "weft: weighted statistics take real numbers");
     // `opaque` keeps the compiler from merging the load and the choice into a masked load, which
     // some processors do not prefetch for.
@@ -33,31 +39,33 @@ struct Weighing {
   }
 
   template <class B, class... Rest>
-  static B checked_weight(const char* name, const std::tuple<B, Rest...>& state) {
-    const B total = std::get<0>(state);
-    const B least = simd::smaller(std::get<1>(state), total);
+  WEFT_DEVICE static B checked_weight([[maybe_unused]] const char* name,
+                                      const std::tuple<B, Rest...>& state) {
+#ifndef __CUDA_ARCH__
+    const B least = least_weight(state);
     if (!simd::all_lanes(least >= B{})) {
       for (int lane = 0; lane < B::size; ++lane) {
-        if (!(least[lane] >= 0)) detail::fail_weight(name, least[lane]);
+        if (!(least[lane] >= 0)) refuse(name, least[lane]);
       }
     }
-    return total;
+#endif
+    return std::get<0>(state);
   }
 
   template <class B>
-  static B less_ddof(B weight, double ddof) {
+  WEFT_DEVICE static B less_ddof(B weight, double ddof) {
     return simd::larger(weight - B(static_cast<typename B::value_type>(ddof)), B{});
   }
 
   /// 0, or NaN if `x` is not finite: an infinite value leaves no deviation defined.
   template <class B>
-  static B nan_unless_finite(B x) {
+  WEFT_DEVICE static B nan_unless_finite(B x) {
     return x - x;  // NOLINT(misc-redundant-expression)
   }
 
   /// Quicker than `simd::smaller`. It may drop a NaN, which the total weight keeps.
   template <class B>
-  static B lesser(B a, B b) {
+  WEFT_DEVICE static B lesser(B a, B b) {
     return simd::select(a < b, a, b);
   }
 
@@ -69,14 +77,18 @@ struct Weighing {
     /// `between * gap * gap` to the sum of squared deviations.
     B weight, lighter_share, between;
 
-    Joining(B a, B b) : b_is_heavier(a < b), weight(a + b) {
+    WEFT_DEVICE Joining(B a, B b) : b_is_heavier(a < b), weight(a + b) {
       lighter_share = lesser(a, b) / simd::select(weight > B{}, weight, B(1));
       between = simd::select(b_is_heavier, b, a) * lighter_share;
     }
 
     /// The shares of the first set and of the second.
-    B share_a() const { return simd::select(b_is_heavier, lighter_share, B(1) - lighter_share); }
-    B share_b() const { return simd::select(b_is_heavier, B(1) - lighter_share, lighter_share); }
+    WEFT_DEVICE B share_a() const {
+      return simd::select(b_is_heavier, lighter_share, B(1) - lighter_share);
+    }
+    WEFT_DEVICE B share_b() const {
+      return simd::select(b_is_heavier, B(1) - lighter_share, lighter_share);
+    }
 
     struct Mean {
       B centre, offset, gap;
@@ -84,7 +96,7 @@ struct Weighing {
 
     /// A mean is a centre plus an offset. The centre is a value of the heavier set, so no digits
     /// are lost to a large mean, or to a light outlier. Gives the new two, and the old means' gap.
-    Mean mean(B centre_a, B offset_a, B centre_b, B offset_b) const {
+    WEFT_DEVICE Mean mean(B centre_a, B offset_a, B centre_b, B offset_b) const {
       const B gap = (centre_b - centre_a) - (offset_a - offset_b);
       const B step = lighter_share * gap;
       return {simd::select(b_is_heavier, centre_b, centre_a),
@@ -99,15 +111,15 @@ struct WeightedSum : Weighing {
   static constexpr double empty = 0;
 
   template <class X, class W, class B = RunBatch<X, W>>
-  auto start(X x, auto /*other*/, W w) const {
+  WEFT_DEVICE auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w);
     return std::tuple{weight, weight, weight * present(x, weight)};
   }
-  auto merge(const auto& a, const auto& b) const {
+  WEFT_DEVICE auto merge(const auto& a, const auto& b) const {
     return std::tuple{std::get<0>(a) + std::get<0>(b), lesser(std::get<1>(a), std::get<1>(b)),
                       std::get<2>(a) + std::get<2>(b)};
   }
-  auto finish(auto state) const {
+  WEFT_DEVICE auto finish(auto state) const {
     checked_weight(name, state);
     return std::get<2>(state);
   }
@@ -116,14 +128,16 @@ struct WeightedSum : Weighing {
 struct TotalWeight : WeightedSum {
   static constexpr const char* name = "total_weight";
 
-  auto finish(auto state) const { return checked_weight(name, state); }
+  WEFT_DEVICE auto finish(auto state) const { return checked_weight(name, state); }
 };
 
 struct WeightedMean : WeightedSum {
   static constexpr const char* name = "mean";
   static constexpr double empty = Weighing::empty;
 
-  auto finish(auto state) const { return std::get<2>(state) / checked_weight(name, state); }
+  WEFT_DEVICE auto finish(auto state) const {
+    return std::get<2>(state) / checked_weight(name, state);
+  }
 };
 
 /// The extreme value among the records that have weight, or NaN if none has.
@@ -132,17 +146,17 @@ struct WeightedExtreme : Weighing {
   static constexpr const char* name = Largest ? "max" : "min";
 
   template <class X, class W, class B = RunBatch<X, W>>
-  auto start(X x, auto /*other*/, W w) const {
+  WEFT_DEVICE auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w);
     return std::tuple{weight, weight, present(x, weight, B(Largest ? -INFINITY : INFINITY))};
   }
-  auto merge(const auto& a, const auto& b) const {
+  WEFT_DEVICE auto merge(const auto& a, const auto& b) const {
     const auto x = std::get<2>(a), y = std::get<2>(b);
     return std::tuple{std::get<0>(a) + std::get<0>(b), lesser(std::get<1>(a), std::get<1>(b)),
                       Largest ? simd::larger(x, y) : simd::smaller(x, y)};
   }
   template <class B>
-  B finish(std::tuple<B, B, B> state) const {
+  WEFT_DEVICE B finish(std::tuple<B, B, B> state) const {
     return present(std::get<2>(state), checked_weight(name, state), B(NAN));
   }
 };
@@ -159,7 +173,7 @@ struct WeightedMoment : Weighing {
   int order = Most;
 
   template <class X, class W, class B = RunBatch<X, W>>
-  auto start(X x, auto /*other*/, W w) const {
+  WEFT_DEVICE auto start(X x, auto /*other*/, W w) const {
     const B weight = simd::convert_to<B>(w), value = present(x, weight);
     return [&]<int... Power>(std::integer_sequence<int, Power...>) {
       return std::tuple{weight, weight, value, B{}, (void(Power), nan_unless_finite(value))...};
@@ -167,21 +181,21 @@ struct WeightedMoment : Weighing {
     (std::make_integer_sequence<int, Most - 1>());
   }
   template <class X>
-  auto start(X x) const {
+  WEFT_DEVICE auto start(X x) const {
     return start(x, x, RunBatch<X>(1));
   }
 
   template <class State>
-  State step(const State& state, auto... inputs) const {
+  WEFT_DEVICE State step(const State& state, auto... inputs) const {
     return joined<true>(state, detail::state_as<State>(start(inputs...)));
   }
   template <class State>
-  State merge(const State& a, const State& b) const {
+  WEFT_DEVICE State merge(const State& a, const State& b) const {
     return joined<false>(a, b);
   }
 
   template <class B, class... Rest>
-  B finish(std::tuple<B, Rest...> state) const {
+  WEFT_DEVICE B finish(std::tuple<B, Rest...> state) const {
     const B weight = checked_weight(name, state);
     B total = order == 0 ? weight : nan_unless_finite(std::get<2>(state));
     detail::unrolled<Most - 1>([&]<class I>(I /*plane*/) {
@@ -195,7 +209,7 @@ struct WeightedMoment : Weighing {
 
   /// The sum of `P`th powers about a mean that lies `shift` below the state's own.
   template <int P, bool IsOneRecord, class B>
-  static B shifted(const auto& state, B shift) {
+  WEFT_DEVICE static B shifted(const auto& state, B shift) {
     B total = std::get<0>(state) * shift;
     detail::unrolled<P - 1>([&]<class I>(I /*power*/) {
       constexpr int power = I::value + 2;
@@ -211,7 +225,7 @@ struct WeightedMoment : Weighing {
   }
 
   template <bool IsOneRecord, class State>
-  static State joined(const State& a, const State& b) {
+  WEFT_DEVICE static State joined(const State& a, const State& b) {
     const Joining join(std::get<0>(a), std::get<0>(b));
     const auto joint_mean =
         join.mean(std::get<2>(a), std::get<3>(a), std::get<2>(b), std::get<3>(b));
@@ -241,7 +255,7 @@ struct WeightedVar : WeightedMoment<2> {
   /// The divisor is the total weight less this.
   double ddof = 0;
 
-  auto finish(auto state) const {
+  WEFT_DEVICE auto finish(auto state) const {
     return (std::get<4>(state) + nan_unless_finite(std::get<3>(state))) /
            less_ddof(checked_weight(name, state), ddof);
   }
@@ -250,7 +264,9 @@ struct WeightedVar : WeightedMoment<2> {
 struct WeightedStddev : WeightedVar {
   static constexpr const char* name = "stddev";
 
-  auto finish(auto state) const { return simd::square_root(WeightedVar::finish(state)); }
+  WEFT_DEVICE auto finish(auto state) const {
+    return simd::square_root(WeightedVar::finish(state));
+  }
 };
 
 /// After the two weights come the two means, and the sum of the products of the deviations.
@@ -262,7 +278,7 @@ struct WeightedCov : Weighing {
   double ddof = 1;
 
   template <class X, class Y, class W, class B = RunBatch<X, Y, W>>
-  auto start(X value, Y other, W w) const {
+  WEFT_DEVICE auto start(X value, Y other, W w) const {
     const B weight = simd::convert_to<B>(w);
     const B x = present(value, weight), y = present(other, weight);
     const B none = nan_unless_finite(x) + nan_unless_finite(y);
@@ -270,21 +286,21 @@ struct WeightedCov : Weighing {
   }
 
   template <class State>
-  State step(const State& state, auto... inputs) const {
+  WEFT_DEVICE State step(const State& state, auto... inputs) const {
     return joined(state, detail::state_as<State>(start(inputs...)), std::get<6>(state));
   }
-  auto merge(const auto& a, const auto& b) const {
+  WEFT_DEVICE auto merge(const auto& a, const auto& b) const {
     return joined(a, b, std::get<6>(a) + std::get<6>(b));
   }
 
-  auto finish(auto state) const {
+  WEFT_DEVICE auto finish(auto state) const {
     const auto none = nan_unless_finite(std::get<3>(state) + std::get<5>(state));
     return (std::get<6>(state) + none) / less_ddof(checked_weight(name, state), ddof);
   }
 
  private:
   template <class State, class B>
-  static State joined(const State& a, const State& b, B products) {
+  WEFT_DEVICE static State joined(const State& a, const State& b, B products) {
     using std::get;
     const Joining join(get<0>(a), get<0>(b));
     const auto x = join.mean(get<2>(a), get<3>(a), get<2>(b), get<3>(b));

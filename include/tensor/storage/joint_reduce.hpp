@@ -45,11 +45,16 @@ auto reduce(E&& e, std::tuple<Ops...> ops, const Options&... options) {
   static_assert(std::is_void_v<T>, "weft: several reducers take no result type; cast their input");
   return detail::with_nodes(std::forward<E>(e), [&](const auto&... nodes) {
     const auto run = [&](const auto& first, const auto&... rest) {
-      return detail::reduce_jointly<detail::rank_of<decltype(first)>, Ops...>(
-          std::tuple(nodes...), first.node(), rest.node()...);
+      if constexpr (detail::on_gpu<detail::OwnNode<decltype(first)>>) {
+        return std::tuple{eval(first), eval(rest)...};
+      } else {
+        return detail::reduce_jointly<detail::rank_of<decltype(first)>, Ops...>(
+            std::tuple(nodes...), first.node(), rest.node()...);
+      }
     };
-    return std::apply(
-        [&](const Ops&... op) { return run(detail::reduction(op, options...)(nodes...)...); }, ops);
+    // nvcc loses the pack `Ops` in a nested lambda.
+    const auto with = [&](const auto& op) { return detail::reduction(op, options...)(nodes...); };
+    return std::apply([&](const auto&... op) { return run(with(op)...); }, ops);
   });
 }
 

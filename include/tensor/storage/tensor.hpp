@@ -8,9 +8,7 @@ namespace weft {  // for all targets
 /// Views and expressions share its storage, so they can outlive it.
 template <class T, int R>
 class Tensor {
-  static_assert(Element<T>,
-                "weft: a tensor holds bool, an integer, half, bfloat16, float, double or "
-                "std::complex");
+  static_assert(detail::check_element<T>());
   using Storage = detail::Memory<T, R>;
 
  public:

@@ -9,11 +9,7 @@ namespace detail {
 
 template <class Out>
 constexpr void check_destination() {
-  if constexpr (Expression<Out>) {
-    static_assert(!on_gpu<OwnNode<Out>>,
-                  "weft: together does not run on a GPU; assign to each in turn");
-    check_writable<Out>();
-  }
+  if constexpr (Expression<Out>) check_writable<Out>();
 }
 
 /// Where one result of `together` is written.
@@ -42,14 +38,26 @@ struct JointTarget<Out> {
   decltype(std::declval<Passed>().destination()) node;
 };
 
+/// Whether a tensor of rank `R` takes the shape of its result. One of rank 0 fills it.
+template <int R, class Source>
+constexpr bool is_shaped_by() {
+  static_assert(Source::rank == R || Source::rank == 0,
+                "weft: the expression's rank differs from the tensor's");
+  return Source::rank == R;
+}
+
+/// The tensor that holds the values of `E`.
+template <class E>
+struct Evaluated {
+  using type = Tensor<ValueOf<E>, E::rank>;
+};
+
 /// A tensor that must change its shape gets its new storage last.
 template <class T, int R>
 struct JointTarget<Tensor<T, R>> {
   template <class Source>
   WEFT_INLINE JointTarget(Tensor<T, R>& out, const Source& source) : tensor(out), node(out.node()) {
-    static_assert(Source::rank == R || Source::rank == 0,
-                  "weft: the expression's rank differs from the tensor's");
-    if constexpr (Source::rank == R) {
+    if constexpr (is_shaped_by<R, Source>()) {
       if (source.shape() != out.shape()) node = new_memory<T>("together", source.shape());
     }
   }
@@ -148,9 +156,14 @@ template <class... Outs, class... Sources>
 
 template <class... Outs, class... Sources>
 WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
-  if (assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(results...)) [[likely]]
-    return;
-  assign_in_several_loops(std::tie(results.out...), results.source...);
+  if constexpr ((... || (on_gpu<Outs> || on_gpu<Sources>))) {
+    assign_together_on_gpu(IntsBelow<sizeof...(Outs)>(), std::tie(results.out...),
+                           results.source...);
+  } else {
+    if (assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(results...)) [[likely]]
+      return;
+    assign_in_several_loops(std::tie(results.out...), results.source...);
+  }
 }
 
 template <class Out, class Source>
@@ -204,7 +217,7 @@ WEFT_INLINE Together<Outs...> together(Outs&&... outs) {
 /// The values of several expressions, from one pass, as a tuple of tensors.
 template <Expression... Es>
 requires(sizeof...(Es) > 1) auto eval(const Es&... es) {
-  std::tuple<Tensor<typename Es::value_type, Es::rank>...> results;
+  std::tuple<typename detail::Evaluated<Es>::type...> results;
   std::apply([&](auto&... each) { together(each...) = zip(es...); }, results);
   return results;
 }

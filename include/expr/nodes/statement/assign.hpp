@@ -150,6 +150,10 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     }
   } else if constexpr (on_gpu<Destination> || on_gpu<Source>) {
     assign_on_gpu(destination, source);
+#ifdef __CUDA_ARCH__
+  } else if constexpr (true) {
+    // nvcc's pass for the GPU never runs this, and would refuse vectors in a user's functor.
+#endif
   } else if constexpr (is_distributed<Destination> || is_distributed<Source>) {
     assign_distributed(destination, source);
   } else if constexpr (InLine && OfKnownLength<Destination, Source>) {

@@ -68,6 +68,25 @@ WEFT_KERNEL void store_group(T* first, Index step, int count, const Group<T, W>&
   }
 }
 
+/// The `W` elements from `first` on, cut from the two aligned groups that they lie in. `first` is
+/// element `skew` of the earlier one.
+template <int W, class T>
+WEFT_KERNEL Group<T, W> load_between(const T* first, int skew) {
+  const auto* const pair = reinterpret_cast<const Group<T, W>*>(first - skew);
+  Group<T, W> low = pair[0], high = pair[1];
+  // A subscript that is known only at run time would move the groups out of the registers.
+  WEFT_UNROLL
+  for (int by = W / 2; by > 0; by /= 2) {
+    if ((skew & by) == 0) continue;
+    WEFT_UNROLL
+    for (int lane = 0; lane < W; ++lane)
+      low.items[lane] = (lane + by < W ? low : high).items[(lane + by) % W];
+    WEFT_UNROLL
+    for (int lane = 0; lane + by < W; ++lane) high.items[lane] = high.items[lane + by];
+  }
+  return low;
+}
+
 /// Strides that are 0 on each axis of extent 1.
 template <int R>
 struct Steps {
@@ -96,14 +115,56 @@ struct MemoryReader : Steps<R> {
   static constexpr int rank = R, width = Width;
 
   T* data;
+  /// The last `run_axes` axes make runs of `run` elements without a gap. A load may take in more
+  /// than it was asked for, but never leaves its run.
+  int run_axes = 0;
+  Index run = 0;
 
   static MemoryReader of(const auto& memory) {
-    return {Steps<R>::of(memory.shape, memory.strides), const_cast<T*>(memory.data)};
+    MemoryReader made{Steps<R>::of(memory.shape, memory.strides), const_cast<T*>(memory.data)};
+    if (R > 0 && made.strides.data()[R - 1] == 1) {
+      made.run_axes = made.flat_axes(memory.shape);
+      made.run = product(std::span<const Index>(memory.shape).last(made.run_axes));
+    }
+    return made;
+  }
+
+  /// Whether some rows of a loop over `shape` start within a group of `lanes`, and are long enough
+  /// to be worth one more.
+  bool gains_by_skew(const Shape<R>& shape, int lanes) const {
+    bool skewed = reinterpret_cast<std::uintptr_t>(data) % (lanes * sizeof(T)) != 0;
+    for (int axis = 0; axis < R - 1; ++axis)
+      skewed |= shape[axis] > 1 && this->strides[axis] % lanes != 0;
+    return skewed && run > 0 && shape.back() >= 3 * lanes;
+  }
+
+  /// Which element of an aligned group of `W` lies at `at`; 0 if its row cannot have such groups.
+  template <int W>
+  WEFT_KERNEL int skew(const Point<R>& at) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(data + offset_of(at, this->strides));
+    const bool has_groups = sizeof(Group<T, W>) <= 16 && run > 0 && address % sizeof(T) == 0;
+    return has_groups ? static_cast<int>(address / sizeof(T) % W) : 0;
+  }
+
+  /// Whether the elements from `at` on lie in two aligned groups, which are both within its run.
+  template <int W>
+  WEFT_KERNEL bool lies_between(const Point<R>& at) const {
+    if (skew<W>(at) == 0) return false;
+    Index start = -skew<W>(at);
+    WEFT_UNROLL
+    for (int axis = 0; axis != R; ++axis)
+      start += axis < R - run_axes ? 0 : at[axis] * this->strides[axis];
+    return start >= 0 && start + 2 * W <= run;
   }
 
   template <int W>
   WEFT_KERNEL Group<T, W> read(const Point<R>& at, int count, Slots /*slots*/) const {
-    return load_group<W>(data + offset_of(at, this->strides), this->last(), count);
+    const T* const first = data + offset_of(at, this->strides);
+    // Of two elements, each load would fetch only one that is wanted.
+    if constexpr (W > 2) {
+      if (lies_between<W>(at)) return load_between<W>(first, skew<W>(at));
+    }
+    return load_group<W>(first, this->last(), count);
   }
 
   template <int W>

@@ -214,7 +214,7 @@ struct IndexChecker {
   WEFT_KERNEL Index operator()(Index index) const {
     const Index own = along.wraps && index < 0 ? index + along.extent : index;
     if (along.holds(own)) return own * stride;
-    if (atomicCAS(&fault->claimed, 0, 1) == 0) {
+    if (fault->claim()) {
       fault->along = along;
       fault->index = index;
     }

@@ -17,11 +17,14 @@ struct Row {
   Slots slots;
   bool idle;
 
-  /// Calls `visit(point, count)` for this member's groups in a row of `length`.
+  /// Calls `visit(point, count)` for this member's groups in a row of `length`. The row's first
+  /// group is `skew` elements short.
   template <int W>
-  WEFT_KERNEL void for_each_group(Index length, const auto& visit) const {
-    for (Index at = team.member * W; at < (idle ? 0 : length); at += team.size * W) {
-      visit(moved(start, Lead, at), length - at < W ? static_cast<int>(length - at) : W);
+  WEFT_KERNEL void for_each_group(Index length, int skew, const auto& visit) const {
+    if (idle) return;
+    for (Index at = team.member * W - skew; at < length; at += team.size * W) {
+      const Index first = at < 0 ? 0 : at, end = at + W < length ? at + W : length;
+      visit(moved(start, Lead, first), static_cast<int>(end - first));
     }
   }
 };
@@ -94,7 +97,7 @@ struct CachedTerm {
   TermSlot slot;
 
   WEFT_KERNEL void compute(const Row<rank - 1>& row) const {
-    row.template for_each_group<lanes>(length, [&](const Point<rank>& at, int count) {
+    row.template for_each_group<lanes>(length, 0, [&](const Point<rank>& at, int count) {
       store_group(slot.in<value_type>(row.slots) + at[rank - 1], 1, count,
                   inputs.template read<lanes>(at, count, row.slots));
     });
@@ -138,6 +141,8 @@ struct RowJob {
   Space<Lead + 1> rows;
   Index length;
   int team_size, slot_bytes, exchange_bytes;
+  /// As in `MapJob`.
+  bool skews = false;
 
   WEFT_KERNEL void run() const {
     const int shift = __ffs(team_size) - 1;
@@ -148,7 +153,8 @@ struct RowJob {
         Thread::shared() + exchange_bytes + (Thread::number() >> shift) * slot_bytes, idle};
     compute_terms(in, row);
     if constexpr (Out::rank > Lead) {
-      row.template for_each_group<lanes>(length, [&](const Point<Lead + 1>& at, int count) {
+      const int skew = skews ? out.template skew<lanes>(row.start) : 0;
+      row.template for_each_group<lanes>(length, skew, [&](const Point<Lead + 1>& at, int count) {
         out.write(at, count, in.template read<lanes>(at, count, row.slots));
       });
     } else if (row.team.member == 0 && !idle) {
@@ -167,10 +173,15 @@ void launch_rows(const Out& out, const In& in, const Shape<Out::rank>& shape, co
   std::copy_n(shape.begin(), Lead, starts.begin());
   starts[Lead] = 1;
   const auto rows = Space<Lead + 1>::of(starts);
-  launch(RowJob<Lead, Out, In>{out, in, rows, Out::rank > Lead ? shape.data()[Lead] : 1, team,
-                               static_cast<int>(needs.slot_bytes),
-                               static_cast<int>(needs.exchange_bytes)},
-         rows.size * team, needs.shared_bytes(team));
+  RowJob<Lead, Out, In> job{out,
+                            in,
+                            rows,
+                            Out::rank > Lead ? shape.data()[Lead] : 1,
+                            team,
+                            static_cast<int>(needs.slot_bytes),
+                            static_cast<int>(needs.exchange_bytes)};
+  if constexpr (Out::rank > Lead) job.skews = out.gains_by_skew(shape, job.lanes);
+  launch(job, rows.size * team, needs.shared_bytes(team));
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::device

@@ -52,6 +52,29 @@ struct Share {
   }
 };
 
+/// What a kernel needs to report a bad weight: nothing, for most reducers.
+template <class Op>
+struct WeightCheck {
+  WEFT_KERNEL static bool passes(const auto& /*state*/) { return true; }
+};
+
+template <class Op>
+requires requires { Op::refuse; }
+struct WeightCheck<Op> {
+  Fault* fault = current_queue()->fault();
+  Fault::Refusal refusal{Op::refuse, Op::name};
+
+  WEFT_KERNEL bool passes(const auto& state) const {
+    const double least = Op::least_weight(state)[0];
+    if (least >= 0) return true;
+    if (fault->claim()) {
+      fault->refusal = refusal;
+      fault->weight = least;
+    }
+    return false;
+  }
+};
+
 /// A reducer for inputs of `Ts`, on one lane.
 template <class Op, class... Ts>
 struct Reducer {
@@ -65,6 +88,7 @@ struct Reducer {
 
   Op op;
   int chain = std::min(limits.chain, run_of<Op>);
+  WeightCheck<Op> weights{};
 
   WEFT_KERNEL Adapter adapter() const { return Adapter(Callable<Op>(op)); }
   WEFT_KERNEL State merge(const State& a, const State& b) const { return adapter().merge(a, b); }
@@ -75,6 +99,7 @@ struct Reducer {
   }
 
   WEFT_KERNEL Result finish(const State& state, Index count) const {
+    if (!weights.passes(state)) return {};
     return Adapter::first_lane(adapter().finish(state, count));
   }
 

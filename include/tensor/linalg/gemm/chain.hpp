@@ -8,26 +8,32 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Finds the order of pairwise products that takes the fewest operations, and plans it. A group of
-/// operands is a set of bits.
+/// Finds the order of pairwise products that takes the fewest operations. A group of operands is a
+/// set of bits.
 class ChainPlanner {
  public:
   /// The search takes 3^n steps.
   static constexpr std::size_t most_operands = 10;
 
-  ChainPlanner(std::span<Plan* const> plans, std::span<const AxisLabels> labels,
-               const AxisLabels& result, const ProductKernels& kernels, Scratch& scratch)
-      : plans_(plans),
+  /// One product: its axes, and for each side the places of that side's axes among them.
+  struct Step {
+    std::span<const Index> shape, depth;
+    std::span<const int> left, right;
+    bool is_last;
+  };
+
+  ChainPlanner(std::span<const std::span<const Index>> shapes, std::span<const AxisLabels> labels,
+               const AxisLabels& result, Scratch& scratch)
+      : shapes_(shapes),
         labels_(labels),
         result_(result),
-        kernels_(kernels),
         scratch_(scratch),
-        all_((1U << plans.size()) - 1),
+        all_((1U << shapes.size()) - 1),
         groups_(scratch.array<Group>(all_ + 1)) {
     extents_.fill(1);
-    for (const int i : Below(plans.size())) {
+    for (const int i : Below(shapes.size())) {
       for (const int axis : Below(labels[i].count)) {
-        if (plans[i]->shape()[axis] != 1) extents_[labels[i].at[axis]] = plans[i]->shape()[axis];
+        if (shapes[i][axis] != 1) extents_[labels[i].at[axis]] = shapes[i][axis];
       }
     }
     for (unsigned group = 1; group <= all_; ++group) choose_cut(group);
@@ -35,7 +41,20 @@ class ChainPlanner {
       fail<ShapeError>("einsum: every order of products needs too many axes or elements");
   }
 
-  Plan& plan(const Identity& identity) const { return *planned(all_, identity).plan; }
+  /// The product of all `operands`, where `multiply(step, left, right)` gives that of two.
+  template <class Value>
+  Value run(std::span<Value> operands, const auto& multiply) const {
+    return term_of(all_, operands, multiply).value;
+  }
+
+  Plan& plan(std::span<Plan*> operands, const ProductKernels& kernels,
+             const Identity& identity) const {
+    return *run(operands, [&](const Step& step, Plan* left, Plan* right) -> Plan* {
+      return &product_plan(step.shape, step.depth, {left, step.left.data()},
+                           {right, step.right.data()}, nullptr, kernels, nullptr,
+                           step.is_last ? identity : Identity(), scratch_);
+    });
+  }
 
  private:
   struct Group {
@@ -45,8 +64,10 @@ class ChainPlanner {
     /// The operands of its last product's left side.
     unsigned left;
   };
+  template <class Value>
   struct Term {
-    Plan* plan;
+    Value value;
+    std::span<const Index> shape;
     AxisLabels labels;
   };
 
@@ -75,35 +96,34 @@ class ChainPlanner {
     }
   }
 
-  Term planned(unsigned group, const Identity& identity) const {
-    if (std::has_single_bit(group))
-      return {plans_[std::countr_zero(group)], labels_[std::countr_zero(group)]};
+  template <class Value>
+  Term<Value> term_of(unsigned group, std::span<Value> operands, const auto& multiply) const {
+    if (const int i = std::countr_zero(group); std::has_single_bit(group))
+      return {operands[i], shapes_[i], labels_[i]};
     const LabelSet kept = groups_[group].kept;
-    const Term terms[] = {planned(groups_[group].left, {}),
-                          planned(group & ~groups_[group].left, {})};
+    const Term<Value> terms[] = {term_of(groups_[group].left, operands, multiply),
+                                 term_of(group & ~groups_[group].left, operands, multiply)};
     const AxisLabels own =
         group == all_ ? result_ : terms[0].labels.paired_with(terms[1].labels, kept);
     const AxisLabels space = own.followed_by(terms[0].labels, ~kept);
     const auto extents = scratch_.array<Index>(space.count);
     std::fill(extents.begin(), extents.end(), 1);
-    const auto operand = [&](const Term& term) {
+    const auto axes_of = [&](const Term<Value>& term) {
       const auto axes = scratch_.array<int>(term.labels.count);
       for (const int axis : Below(term.labels.count)) {
         axes[axis] = space.find(term.labels.at[axis]);
-        extents[axes[axis]] = std::max(extents[axes[axis]], term.plan->shape()[axis]);
+        extents[axes[axis]] = std::max(extents[axes[axis]], term.shape[axis]);
       }
-      return ProductOperand{term.plan, axes.data()};
+      return axes;
     };
-    const ProductOperand left = operand(terms[0]), right = operand(terms[1]);
-    return {&product_plan(extents.first(own.count), extents.subspan(own.count), left, right,
-                          nullptr, kernels_, nullptr, identity, scratch_),
-            own};
+    const Step step{extents.first(own.count), extents.subspan(own.count), axes_of(terms[0]),
+                    axes_of(terms[1]), group == all_};
+    return {multiply(step, terms[0].value, terms[1].value), step.shape, own};
   }
 
-  std::span<Plan* const> plans_;
+  std::span<const std::span<const Index>> shapes_;
   std::span<const AxisLabels> labels_;
   const AxisLabels& result_;
-  const ProductKernels& kernels_;
   Scratch& scratch_;
   unsigned all_;
   std::span<Group> groups_;
@@ -115,6 +135,8 @@ template <AxisLabels Result, AxisLabels... Operands>
 struct ChainLabels {
   static constexpr AxisLabels result = Result;
   static constexpr AxisLabels operands[] = {Operands...};
+  /// In any one product.
+  static constexpr int most_axes = std::min(std::popcount((... | Operands.set())), max_rank + 1);
 };
 
 template <class Labels, class First, class... Rest>
@@ -131,15 +153,22 @@ struct Chain {
     return {shape, {std::move(others)...}, identity};
   }
 
+  bool has_no_terms() const {
+    return children.apply([](const auto&... each) { return (... || (product(each.shape) == 0)); });
+  }
+
+  ChainPlanner planner(Scratch& scratch) const {
+    const auto shapes = scratch.array<std::span<const Index>>(1 + sizeof...(Rest));
+    std::size_t count = 0;
+    children.for_each([&](const auto& each) { shapes[count++] = each.shape; });
+    return {shapes, Labels::operands, Labels::result, scratch};
+  }
+
   Plan& plan(Scratch& scratch) const {
     static constexpr value_type zero{};
-    const auto plans = child_plans(*this, scratch);
-    for (const Plan* operand : plans) {
-      if (operand->size() == 0) return constant_plan(shape, zero, scratch);
-    }
-    return ChainPlanner(plans, Labels::operands, Labels::result, product_kernels<value_type>,
-                        scratch)
-        .plan(identity);
+    if (has_no_terms()) return constant_plan(shape, zero, scratch);
+    return planner(scratch).plan(child_plans(*this, scratch), product_kernels<value_type>,
+                                 identity);
   }
 };
 
