@@ -80,6 +80,14 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
           for (int i = 0; i < Batches; ++i) {
             __builtin_prefetch(far.data + column * far.column + i * simd::register_bytes, 0, 2);
           }
+          if constexpr (Batches == 1) {
+            for (int i = 1; i < most_prefetched && loops.prefetched != nullptr; opaque_add(i, 1)) {
+              const Stream& other = loops.prefetched[i];
+              if (other.column == 0) break;
+              __builtin_prefetch(other.data + row * other.row + column * other.column +
+                                 loops.ahead);
+            }
+          }
           if (streamed) [[likely]] {
             store(column, values, simd::Streamed{});
             continue;

@@ -11,6 +11,7 @@ class MapPlan final : public Plan {
           int cost, std::span<Plan* const> inputs)
       : Plan(shape, element, cost), kernel_(kernel), inputs_(shape, inputs) {
     for (Plan* input : inputs) adopt(*input, input->rank() == rank() ? rank() : 0);
+    if (!kernel.cheap && size() >= tuning::task_box) mark_far_inputs();
   }
 
   [[gnu::noinline]] void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
@@ -39,6 +40,26 @@ class MapPlan final : public Plan {
   const char* name() const override { return "loop"; }
 
  private:
+  /// Operands that would each fit the cache may not fit it together, and are then prefetched.
+  [[gnu::noinline]] void mark_far_inputs() const {
+    const auto range_of = [](const Plan* plan) {
+      const bool is_large = plan->role() == Role::memory && plan->size() >= tuning::task_box &&
+                            plan->element().size > 0;
+      return is_large ? static_cast<const MemoryPlan*>(plan)->region().range() : AddressRange{};
+    };
+    double bytes = static_cast<double>(size()) * static_cast<double>(element().size);
+    for (auto input = inputs_.begin(); input != inputs_.end(); ++input) {
+      const AddressRange own = range_of(*input);
+      const auto meets = [&](const Plan* earlier) { return own.meets(range_of(earlier)); };
+      if (std::none_of(inputs_.begin(), input, meets))
+        bytes += static_cast<double>(own.end - own.begin);
+    }
+    if (bytes < 2 * tuning::streamed_bytes) return;
+    for (Plan* input : inputs_) {
+      if (range_of(input).end != 0) static_cast<MemoryPlan*>(input)->memory.streamed = true;
+    }
+  }
+
   Kernel kernel_;
   Inputs inputs_;
 };

@@ -33,6 +33,22 @@ inline void choose_prefetch(std::span<const Strided> inputs, const Stream* strea
                      : std::min(loops.rows * pitch, furthest);
 }
 
+/// The processor runs too few turns of a long formula ahead to fetch several operands in time. This
+/// lists those from main memory, of shifted views only the foremost, and returns their number.
+inline int list_far_inputs(std::span<const Strided> inputs, const Stream* streams, Stream* far) {
+  int count = 0;
+  for (const int i : Below(inputs.size())) {
+    if (!inputs[i].streamed || streams[i].column == 0) continue;
+    int same = 0;
+    while (same < count && bytes_between(streams[i], far[same]) > 2 * tuning::furthest_prefetch)
+      ++same;
+    if (same == most_prefetched) continue;
+    if (same == count || streams[i].data > far[same].data) far[same] = streams[i];
+    count = std::max(count, same + 1);
+  }
+  return count;
+}
+
 /// Whether some input lies a few rows from the prefetched one, as in a stencil.
 inline bool rereads_rows(std::span<const Stream> inputs, const Stream& prefetched) {
   bool found = false;
@@ -51,6 +67,15 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
     choose_prefetch(operands.subspan(kernel.outputs), inputs.data(), loops);
   }
   const Stream* const far = loops.prefetched;
+  Stream fetched[most_prefetched]{};
+  if (far != nullptr) {
+    fetched[0] = *far;
+    loops.prefetched = fetched;
+  } else if (kernel.kind == Kernel::elementwise && !kernel.cheap &&
+             list_far_inputs(operands.subspan(kernel.outputs), inputs.data(), fetched) > 1) {
+    loops.prefetched = fetched;
+    loops.ahead = tuning::self_prefetched_bytes;
+  }
   if (!loops.streamed || far == nullptr || loops.rows < 8 || !rereads_rows(inputs, *far)) {
     return kernel.run(kernel.context, streams.data(), loops);
   }
@@ -63,6 +88,7 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
     loops.columns = left - width <= width / 2 ? left : width;
     kernel.run(kernel.context, streams.data(), loops);
     for (Stream& stream : streams) stream.data += loops.columns * stream.column;
+    fetched[0] = *far;
   }
 }
 
