@@ -198,6 +198,9 @@ inline constexpr Index riding_states_bytes = 16 << 10;
 inline constexpr Index riding_values_bytes = 8 << 10, least_riding_share = 256;
 /// The chunks of states that a peer holds in a round of a long reduction, which bounds its memory.
 inline constexpr Index chunks_per_round = 8;
+/// What a team computes for a sink must cross to the peer's own core to be sent. One thread does
+/// less work than this for an element in about the same time.
+inline constexpr double banded_work = work_per_call;
 /// For each thread of a peer, the bytes of operands that may be computed ahead of their chunks.
 inline constexpr Index band_bytes = 8 << 20;
 /// Peers agree again after this many rounds of a long collective. That stops it soon after a
@@ -217,6 +220,8 @@ inline constexpr Index replicated_elements = 1 << 16;
 inline constexpr Index block_grain = 64;
 /// No block is much larger than this, since a peer may have to fetch part of one.
 inline constexpr Index most_block_elements = 1 << 18;
+/// The most totals of blocks that every peer gets, for a running sum along a cut axis.
+inline constexpr Index exchanged_totals = 1 << 18;
 /// A peer may fetch this many bytes in one exchange, and this many times its share of the operands.
 inline constexpr Index fetched_bytes = 8 << 20, fetched_shares = 3;
 

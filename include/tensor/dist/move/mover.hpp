@@ -105,7 +105,11 @@ class Mover final : public TensorCollective {
   };
 
   Index element_bytes() const { return operand_.type.element->size; }
-  Index chunk_elements() const { return std::max<Index>(1, cal_.chunk_bytes() / element_bytes()); }
+  /// A lone peer sends nothing, and writes straight to a tensor, so it needs no chunks.
+  Index chunk_elements() const {
+    const bool at_once = cal_.size() == 1 && writer_->is_resizable();
+    return std::max<Index>(1, at_once ? longest_ : cal_.chunk_bytes() / element_bytes());
+  }
   Index padded_bytes(Index elements) const {
     return round_up(elements * element_bytes(), sizeof(Index));
   }

@@ -54,7 +54,7 @@ class LongReduction : public TensorCollective {
   Routine reduce_in_rounds(ReductionJob& job) {
     const int rank = cal_.rank();
     const int peers = cal_.size();
-    const Index rounds = divide(job);
+    const Index rounds = assign_if_alone(job) ? 0 : divide(job);
     inbox_.resize(peers);
     for (round_ = 0; round_ < rounds; ++round_) {
       if (round_ > 0 && round_ % tuning::rounds_between_checks == 0) co_await check();
@@ -77,6 +77,17 @@ class LongReduction : public TensorCollective {
   const Forest& forest_ = call_.unordered ? placement_.by_peer : placement_.by_part;
 
  private:
+  /// The only part of all is its own result, and needs no chunks; false in any other case.
+  bool assign_if_alone(const ReductionJob& job) {
+    const Combiner::Traits& traits = job.combiner->traits;
+    if (cal_.size() > 1 || placement_.parts() > 1 || call_.axis || !traits.starts_as_is ||
+        !traits.finishes_as_is)
+      return false;
+    std::byte* const results = job.writer.place_of({0, job.size});
+    if (results != nullptr) attempt([&] { put_states(job, {0, 1}, {0, job.size}, results); });
+    return results != nullptr;
+  }
+
   /// Sets the shares and the length of a stretch, and returns the number of rounds.
   Index divide(const ReductionJob& job) {
     strip_ = {};

@@ -27,8 +27,8 @@ class BandPlan final : public Plan {
     auto& schedule = workspace.make<Schedule>(operand, workspace);
     schedule.begin();
     const Dims band = band_extents(schedule, places);
-    const bool is_useless =
-        !schedule.has_blocks() && Tiling(operand.whole(), band)[0].size() <= tuning::block_elements;
+    const bool is_useless = !schedule.has_blocks() && places > 1 &&
+                            Tiling(operand.whole(), band)[0].size() <= tuning::block_elements;
     return is_useless ? operand : workspace.make<BandPlan>(schedule, band, workspace.hold(Bands()));
   }
 
@@ -59,6 +59,7 @@ class BandPlan final : public Plan {
         open_(open) {}
 
   void fill(const Box& box, const Strided& out, Scratch& /*scratch*/) const override {
+    if (box.size() == size()) return compute(box, out);
     Box covered = box;
     for (const int axis : Below(rank())) {
       covered.offset[axis] -= box.offset[axis] % extents_[axis];
@@ -76,11 +77,14 @@ class BandPlan final : public Plan {
  private:
   static constexpr char own_name[] = "bands";
 
-  /// Enough blocks to occupy the team, if the bands that are open at once then fit their budget.
+  /// Enough blocks to occupy the team, if it is of use and the bands that are open at once then fit
+  /// their budget.
   static Dims band_extents(const Schedule& schedule, Index places) {
     const Plan& root = schedule.root();
     const Box block = schedule.first_block();
-    const Index team = threads_for(schedule.work());
+    const bool is_costly =
+        schedule.work() >= tuning::banded_work * static_cast<double>(root.size());
+    const Index team = is_costly ? threads_for(schedule.work()) : 1;
     Box blocks = block;
     for (const int axis : Below(block.rank))
       blocks.extent[axis] = ceil_div(root.shape()[axis], block.extent[axis]);
@@ -95,13 +99,23 @@ class BandPlan final : public Plan {
     return extents;
   }
 
+  void compute(const Box& box, const Strided& out) const {
+    // Threads could tear an element that they both write.
+    const bool repeats = MemoryPlan(box.shape(), out).region().may_repeat();
+    schedule_.write(window_on(*this, box, out), box, !repeats);
+  }
+
   void read_band(const Box& band, const Box& part, const Strided& out) const {
-    if (part.size() == band.size()) return schedule_.write(window_on(*this, band, out), band);
+    if (part.size() == band.size()) return compute(band, out);
     const auto [place, is_new] = open_.try_emplace(band.offset, Band{{}, band.size()});
     auto& [values, unread] = place->second;
     if (is_new) values = allocate(band.size() * element().size);
-    const Strided memory = Strided::dense(values.data, element(), band);
-    if (is_new) schedule_.write(window_on(*this, band, memory), band);
+    Strided memory = Strided::dense(values.data, element(), band);
+    // A worker's stores would else wait for lines that this thread has read, which doubles the
+    // time.
+    memory.streamed = threads_for(schedule_.work() * static_cast<double>(band.size()) /
+                                  static_cast<double>(size())) > 1;
+    if (is_new) compute(band, memory);
     copy(part, out, memory.within(band, part));
     if ((unread -= part.size()) <= 0) open_.erase(place);
   }
