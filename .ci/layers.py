@@ -32,6 +32,7 @@ LAYERS = [
     ["tensor/dist/reduce"],
     ["tensor/dist/edges"],
     ["tensor/dist/global"],
+    ["tensor/dist/functions"],
     ["tensor"],
 ]
 HEIGHTS = {folder: height for height, folders in enumerate(LAYERS) for folder in folders}

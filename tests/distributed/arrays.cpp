@@ -114,6 +114,30 @@ BOOST_AUTO_TEST_CASE(sums_and_products_have_the_same_bits_on_any_peers) {
   in_every_job([&](Cal& cal) { EXPECT(same_bits(covariance(spread_out(cal, values)), alone)); });
 }
 
+BOOST_AUTO_TEST_CASE(a_running_sum_never_falls_at_a_seam_and_leaves_the_range_only_if_it_must) {
+  // Every other term is 0, in the first column on the even rows and in the second on the odd ones.
+  Matrix terms = part(0, 40'000, 2), huge = zeros({40'000, 2}), alone;
+  for (Index i = 0; i < 40'000; ++i)
+    terms(i, i % 2) = 0, terms(i, 1 - i % 2) *= terms(i, 1 - i % 2);
+  huge(0, 0) = -1e308;
+  huge(-2, 0) = huge(-1, 0) = 1e308;
+  const auto running = [](Cal& cal, const Matrix& values) -> Matrix {
+    return cumsum(spread_out(cal, values), 0);
+  };
+  cal::run_threads(1, [&](Cal& cal) { alone = running(cal, terms); });
+  long double exact = terms(0, 0);
+  for (Index i = 1; i < 40'000; ++i) {
+    exact += terms(i, 0);
+    EXPECT(alone(i, i % 2) == alone(i - 1, i % 2) && alone(i, 0) >= alone(i - 1, 0));
+    EXPECT(std::abs(alone(i, 0) - exact) <= 1e-14 * exact);
+  }
+  in_every_job([&](Cal& cal) {
+    EXPECT(same_bits(running(cal, terms), alone));
+    EXPECT(running(cal, huge)(-1, 0) == 1e308);
+    EXPECT(Spread(cumsum(spread_out(cal, ones({1, 70'000})), 1))(0, -1) == 70'000);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(bins_hold_the_counts_of_all_peers) {
   const Matrix values = numbers(20'000, 2);
   auto labels = empty<Index>({20'000});
@@ -178,6 +202,44 @@ BOOST_AUTO_TEST_CASE(a_sort_spans_the_peers) {
              values(places(1), 0) == wanted[1]);
       EXPECT(places(0) == std::ranges::max_element(values) - values.begin());
     }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(lines_are_ordered_along_any_axis) {
+  Matrix values = numbers(23, 6);
+  values(7, 2) = std::nan("");
+  const Tensor<double, 1> levels = {0.3, 1};
+  in_every_job([&](Cal& cal) {
+    for (const cut& axes : {cut{0}, cut{0, 1}, cut{}}) {
+      const Spread x = spread_out(cal, values, axes);
+      for (const Index axis : {0, 1}) {
+        const Spread sorted = sort(x, axis);
+        EXPECT(sorted.cut() == axes && holds(sorted, sort(values, axis)));
+        EXPECT(holds(quantile(x, levels, axis), quantile(values, levels, axis)));
+        const auto [largest, places] = top_k(x, 4, axis);
+        const auto wanted = top_k(values, 4, axis);
+        EXPECT(holds(largest, wanted.values) && std::ranges::equal(Tensor(places), wanted.indices));
+      }
+      EXPECT(throws("ShapeError: top_k", [&] { top_k(x, 7); }));
+      if (cal.size() > 8) break;
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(several_results_are_as_if_all_were_evaluated_first) {
+  in_every_job([](Cal& cal) {
+    const Matrix a = numbers(9, 5), b = a + 1;
+    Spread u = spread_out(cal, a), v = spread_out(cal, b, {1}), fresh;
+    double total = 0;
+    const auto rotate = [&](Spread& first, Spread& second) {
+      together(first, second, fresh, total) = zip(v, u, u, sum(u * v));
+    };
+    rotate(u, v);
+    EXPECT(holds(u, b) && holds(v, a) && holds(fresh, a) && v.cut() == cut{1});
+    EXPECT(total == std::inner_product(a.begin(), a.end(), b.begin(), 0.0));
+    EXPECT(throws("Error: together: the destinations overlap", [&] { rotate(u, u); }));
+    EXPECT(holds(u, b));
+    static_assert(std::same_as<decltype(eval(u, a)), std::tuple<Spread, Matrix>>);
   });
 }
 
@@ -320,6 +382,17 @@ BOOST_AUTO_TEST_CASE(a_gather_fetches_each_row_that_it_names_once) {
     // One row of 32 bytes and its index, the note of who asks whom, and five ballots.
     EXPECT(cal.traffic().bytes_received - before == 32 + 8 + 24 + 5 * 24);
     EXPECT(holds(y, take(values, Tensor(rows), 0)));
+  });
+  report();
+}
+
+BOOST_AUTO_TEST_CASE(a_few_long_lines_are_sorted_by_all_the_peers) {
+  const Matrix values = numbers(70'000, 2), wanted = sort(values, 0);
+  cal::run_threads(8, [&](Cal& cal) {
+    const Spread sorted = sort(spread_out(cal, values), 0);
+    // A peer's share is a quarter of a line, and moves at most three times.
+    EXPECT(cal.traffic().bytes_received < 8 * 70'000 * 3 / 4);
+    EXPECT(holds(sorted, wanted));
   });
   report();
 }

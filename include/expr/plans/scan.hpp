@@ -25,12 +25,16 @@ struct ScanKernel {
   Index lanes, grain;
 };
 
+/// Whether a scan is a plain sum, whose results are integers, or floats or doubles.
+enum class ScanSums { no, integers, reals };
+
 /// A reducer's scans, with the types erased.
 struct ScanKernels {
   /// `along` takes contiguous positions, and `across` contiguous lines.
   /// A state that owns memory has only `along`, whose grain is the whole axis.
   ScanKernel along, across;
   const void* reducer;
+  ScanSums sums = ScanSums::no;
 };
 
 struct ScanOrder {
@@ -48,6 +52,7 @@ class ScanPlan final : public Plan {
            int cost, std::span<Plan* const> inputs, const ScanOrder& order)
       : Plan(shape, element, cost),
         reducer_(kernels.reducer),
+        sums_(kernels.sums),
         inputs_(inputs),
         order_(order),
         axis_(order.axis),
@@ -93,9 +98,11 @@ class ScanPlan final : public Plan {
   /// The positions in a line, and the multiples at which one may be broken off.
   Index length() const { return length_; }
   Index grain() const { return kernel_.grain; }
+  ScanSums sums() const { return sums_; }
 
   /// Scans positions `first` to `end` of all lines into `out`, the memory of their results.
   /// `carry_for(bytes)` gives each group of lines what the earlier positions have left for it.
+  /// If it gives null, a sum starts afresh.
   void resume(Index first, Index end, const Strided& out, FunctionRef<std::byte*(Index)> carry_for,
               Scratch& scratch) const {
     Box lines = whole();
@@ -176,6 +183,7 @@ class ScanPlan final : public Plan {
     const Index carries = !along_                              ? ceil_div(lines, kernel_.lanes)
                           : length_ > step || carry != nullptr ? lines
                                                                : 1;
+    const Index skipped = carry == nullptr ? group.offset[axis_] : 0;
     if (carry == nullptr) carry = scratch.take(carries * kernel_.carry_bytes(length_));
     const Index origin = order_.reverse ? inputs_[0]->shape()[axis_] - 1 : 0;
     for (Index first = group.offset[axis_]; first < group.end(axis_); first += step) {
@@ -192,8 +200,8 @@ class ScanPlan final : public Plan {
       const bool direct = as_stream(target, tile, streams[0]);
       const Strided packed = direct ? target : buffer(element(), tile, streams[0], scratch);
       kernel_.scan(reducer_, streams.data(),
-                   {lines, first, tile.extent[axis_], origin, order_.reverse ? -1 : 1, carry,
-                    carries, packed.streamed});
+                   {lines, first - skipped, tile.extent[axis_], origin, order_.reverse ? -1 : 1,
+                    carry, carries, packed.streamed});
       if (!direct) copy(tile, target, packed);
     }
     if (out.streamed) simd::finish_streaming();
@@ -228,6 +236,7 @@ class ScanPlan final : public Plan {
   }
 
   const void* reducer_;
+  ScanSums sums_;
   std::span<Plan* const> inputs_;
   ScanOrder order_;
   int axis_;

@@ -227,8 +227,13 @@ ScanKernels scan_kernels(const Op& op) {
     constexpr bool narrow = std::derived_from<Op, op::Sum> &&
                             std::same_as<typename Traits::Run, float> &&
                             std::same_as<typename Traits::Result, float>;
+    using Result = typename Traits::Result;
+    constexpr ScanSums sums = !std::same_as<Op, op::Sum>    ? ScanSums::no
+                              : std::floating_point<Result> ? ScanSums::reals
+                              : std::integral<Result>       ? ScanSums::integers
+                                                            : ScanSums::no;
     return {TileScan<std::conditional_t<narrow, float, Stored>, Op, Ts...>::kernel_along(),
-            TileScan<Stored, Op, Ts...>::kernel_across(), &op};
+            TileScan<Stored, Op, Ts...>::kernel_across(), &op, sums};
   } else {
     return {{scan_serially<Op, Ts...>, [](Index) { return Index{0}; }, 1, whole_axis}, {}, &op};
   }

@@ -61,12 +61,19 @@ class QuantileFinder {
     for (const Pick& each : picks_) *each.value = value_at(each.place(0, count));
   }
 
-  double quantile(std::size_t i) const {
-    const double lower = found_[2 * i], upper = found_[2 * i + 1];
-    if (lower == upper) return lower;
-    return std::isfinite(lower) && std::isfinite(upper) ? std::lerp(lower, upper, fractions_[i])
-                                                        : lower + upper;
-  }
+  /// The two picks of a quantile, and how far it lies from the first to the second.
+  struct Between {
+    double lower, upper, fraction;
+
+    double value() const {
+      if (lower == upper) return lower;
+      return std::isfinite(lower) && std::isfinite(upper) ? std::lerp(lower, upper, fraction)
+                                                          : lower + upper;
+    }
+  };
+
+  Between between(std::size_t i) const { return {found_[2 * i], found_[2 * i + 1], fractions_[i]}; }
+  double quantile(std::size_t i) const { return between(i).value(); }
 
   static long double weight_of(std::span<const WeightedValue> values) {
     if (values.size() > 256)

@@ -17,8 +17,6 @@ template <class Out>
 struct JointTarget {
   template <class Source>
   WEFT_INLINE JointTarget(const Out& out, const Source& /*source*/) : node(out.node()) {
-    static_assert(!is_distributed<NodeOf<Out>>,
-                  "weft: together cannot write a distributed array; assign to each in turn");
     static_assert(Writable<Out>, "weft: this expression is read-only and cannot be assigned to");
   }
   void commit() {}
@@ -150,6 +148,8 @@ template <class... Outs, class... Sources>
                  (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
     if (assign_in_turn(IntsBelow<sizeof...(Outs)>(), outs, scratch, sources...)) return;
   }
+  if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>)))
+    return assign_distributed_together(outs, sources...);
   const auto plan = [&](const Outs&... each) { return plans_of(scratch, each...); };
   assign_jointly(std::apply(plan, outs), plans_of(scratch, sources...), scratch);
 }
@@ -214,12 +214,17 @@ WEFT_INLINE Together<Outs...> together(Outs&&... outs) {
   return Together<Outs...>(std::forward<Outs>(outs)...);
 }
 
-/// The values of several expressions, from one pass, as a tuple of tensors.
+/// The values of several expressions, from one pass, as a tuple of tensors. Distributed ones are
+/// evaluated in turn, and stay distributed.
 template <Expression... Es>
 requires(sizeof...(Es) > 1) auto eval(const Es&... es) {
-  std::tuple<typename detail::Evaluated<Es>::type...> results;
-  std::apply([&](auto&... each) { together(each...) = zip(es...); }, results);
-  return results;
+  if constexpr ((... || detail::is_distributed<detail::OwnNode<const Es&>>)) {
+    return std::tuple{eval(es)...};
+  } else {
+    std::tuple<typename detail::Evaluated<Es>::type...> results;
+    std::apply([&](auto&... each) { together(each...) = zip(es...); }, results);
+    return results;
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET

@@ -34,6 +34,14 @@ struct Partition {
     return made;
   }
 
+  /// Whether each index of the cut axes is on the same peer in both.
+  bool is_cut_like(const Partition& other) const {
+    bool same = cut == other.cut;
+    for (const int axis : Below(whole.rank))
+      same = same && (!contains(cut, axis) || seams[axis] == other.seams[axis]);
+    return same && hosts == other.hosts;
+  }
+
   Index parts(int axis) const { return contains(cut, axis) ? std::ssize(seams[axis]) - 1 : 1; }
 
   Index part_at(int axis, Index index) const {
@@ -85,6 +93,7 @@ struct Array : Partition {
   /// Where it would lie if all arrays lay whole in one imaginary memory. It is the same on every
   /// peer, so it names the array, and shows which views overlap.
   Index address;
+  Strided image = Strided::dense(position_address(address), *element, whole);
   /// The cells on this peer that are not empty.
   std::vector<Slab> slabs{};
 
@@ -126,6 +135,31 @@ struct Array : Partition {
   }
 };
 
-using SharedArray = std::shared_ptr<const Array>;
+/// Keeps an array alive. Each view in a statement holds one, so it counts as a `Tensor` does,
+/// without atomics.
+class SharedArray {
+ public:
+  SharedArray() = default;
+  explicit SharedArray(std::unique_ptr<const Array> array)
+      : array_(array.get()), owner_(Owner::of(std::move(array))) {}
+  WEFT_INLINE SharedArray(const SharedArray&) = default;
+  WEFT_INLINE SharedArray(SharedArray&& other) noexcept
+      : array_(std::exchange(other.array_, nullptr)), owner_(std::move(other.owner_)) {}
+  SharedArray& operator=(SharedArray other) noexcept {
+    array_ = other.array_;
+    owner_ = std::move(other.owner_);
+    return *this;
+  }
+  WEFT_INLINE ~SharedArray() = default;
+
+  explicit operator bool() const { return array_ != nullptr; }
+  const Array& operator*() const { return *array_; }
+  const Array* operator->() const { return array_; }
+  bool is_shared() const { return owner_.is_shared(); }
+
+ private:
+  const Array* array_ = nullptr;
+  Owner owner_;
+};
 
 }  // namespace weft::inline WEFT_TARGET::detail::global

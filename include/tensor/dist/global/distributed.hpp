@@ -85,7 +85,7 @@ class Distributed {
   Distributed(const Distributed& other) {
     if (other.array_)
       adopt(made(
-          other.cal(), [&] { return Partition(*other.array_); }, other.array_.get()));
+          other.cal(), [&] { return Partition(*other.array_); }, &*other.array_));
   }
   Distributed(Distributed&& other) noexcept
       : shape_(std::exchange(other.shape_, {})), array_(std::move(other.array_)) {}
@@ -147,11 +147,11 @@ class Distributed {
   /// A view, as in NumPy. An integer for every axis gives one of rank 0, which converts to a
   /// number.
   template <class... Subscripts>
-  auto operator()(const Subscripts&... subscripts) {
+  WEFT_INLINE auto operator()(const Subscripts&... subscripts) {
     return Exp{node()}(subscripts...);
   }
   template <class... Subscripts>
-  auto operator()(const Subscripts&... subscripts) const {
+  WEFT_INLINE auto operator()(const Subscripts&... subscripts) const {
     return Exp{node()}(subscripts...);
   }
 
@@ -160,8 +160,10 @@ class Distributed {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   operator T() const requires(R == 0) { return item(); }
 
-  auto node() & { return detail::global::ArrayView<T, R, R>::of(shape_, array_); }
-  auto node() const& { return detail::global::ArrayView<const T, R, R>::of(shape_, array_); }
+  WEFT_INLINE auto node() & { return detail::global::ArrayView<T, R, R>::of(shape_, array_); }
+  WEFT_INLINE auto node() const& {
+    return detail::global::ArrayView<const T, R, R>::of(shape_, array_);
+  }
 
   /// Exchanges the storage, unless views of either array would then follow the other.
   friend void swap(Distributed& a, Distributed& b) {
@@ -193,7 +195,7 @@ class Distributed {
     array_ = std::move(array);
   }
 
-  bool is_viewed() const { return array_.use_count() > 1; }
+  bool is_viewed() const { return array_.is_shared(); }
 
   template <class U>
   std::vector<LocalBlock<U, R>> blocks_as() const {

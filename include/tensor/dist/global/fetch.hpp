@@ -9,7 +9,9 @@ namespace weft::inline WEFT_TARGET::detail::global {
 
 /// Refuses to bring `bytes` to this peer if they are out of proportion to its part.
 inline void check_room(const Peers& peers, Index bytes) {
-  if (bytes <= tuning::fetched_bytes + tuning::fetched_shares * peers.share) return;
+  if (peers.cal.size() == 1 ||
+      bytes <= tuning::fetched_bytes + tuning::fetched_shares * peers.share)
+    return;
   fail<Error>("this statement would bring ", bytes, " bytes to peer ", peers.cal.rank(),
               ", whose share of the operands is ", peers.share,
               "; cut them another way, or assign one to a Tensor first");
@@ -80,8 +82,9 @@ class Fetch {
 
   void add_view(PartPlan& part, const Box& box, int worker) {
     const Array& array = part.array;
+    if (worker == rank_ && part.slab_around(box) != nullptr) return;
     const Box all = part.hull(box);
-    if (worker == rank_ ? array.slab_around(all) != nullptr : !array.has_part_of(all)) return;
+    if (worker != rank_ && !array.has_part_of(all)) return;
     if (const Loan seam = part.seam_in(box, all); seam.has_cut()) {
       add_view(part, seam.before(box), worker);
       return add_view(part, seam.after(box), worker);
@@ -130,7 +133,7 @@ class Fetch {
     for (const Parcel& parcel : link.parcels) {
       const PartPlan* view = parcel.view;
       const Slab& slab =
-          *parcel.array->slab_around(view != nullptr ? view->hull(parcel.box) : parcel.box);
+          view != nullptr ? *view->slab_around(parcel.box) : *parcel.array->slab_around(parcel.box);
       copy(parcel.box, memory_of(parcel, letter),
            view != nullptr ? view->view(slab.memory, slab.box, parcel.box)
                            : slab.memory.within(slab.box, parcel.box));

@@ -24,12 +24,16 @@ class Jobs : public Peers {
   const Array& evenly(Plan& plan, AxisSet cut) {
     Partition even = Partition::even(plan.whole(), cut, cal);
     const PartPlan* part = as_part(plan);
-    if (part != nullptr && part->is_plain() && part->array.seams == even.seams &&
-        part->array.hosts == even.hosts)
-      return part->array;
+    if (part != nullptr && part->is_plain() && part->array.is_cut_like(even)) return part->array;
     const Array& array = temporary(std::move(even), plan.element());
     write(array_plan(array, scratch), plan, false);
     return array;
+  }
+
+  /// The axes on which the values of `plan` would be cut, whoever the peers are.
+  AxisSet cut_of(const Plan& plan) {
+    const Lead lead = lead_of(plan);
+    return lead ? cut_of(plan, lead) : 0;
   }
 
   /// The lead of a job.

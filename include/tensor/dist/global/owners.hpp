@@ -31,7 +31,13 @@ class OwnersAssignment {
     // A lone peer has nothing to find out.
     if (peers_.cal.size() == 1 && !blocks_ && peers_.log == nullptr && destination_.size() > 0)
       return tasks_.push_back(destination_.whole());
-    divide(destination_.whole());
+    const PartPlan* part = PartPlan::of(destination_);
+    if (!blocks_ && part != nullptr && part->is_plain() &&
+        lies_with(schedule_.root(), part->array)) {
+      for (const Slab& slab : part->array.slabs) tasks_.push_back(slab.box);
+    } else {
+      divide(destination_.whole());
+    }
     fetch_.run();
   }
 

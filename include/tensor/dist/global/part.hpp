@@ -33,8 +33,13 @@ struct ArrayView {
   Shape<A> first;
   std::array<Index, std::size_t{A} * R> steps;
 
-  static ArrayView of(const Shape<R>& shape, SharedArray array) requires(R == A) {
-    ArrayView all{shape, std::move(array), {}, {}};
+  WEFT_INLINE ArrayView(const Shape<R>& extents, SharedArray of, const Shape<A>& origin = {},
+                        const std::array<Index, std::size_t{A}* R>& by = {})
+      : shape(extents), array(std::move(of)), first(origin), steps(by) {}
+  WEFT_INLINE_VALUE(ArrayView);
+
+  WEFT_INLINE static ArrayView of(const Shape<R>& shape, SharedArray array) requires(R == A) {
+    ArrayView all(shape, std::move(array));
     for (int axis = 0; axis < R; ++axis) all.steps[axis * (R + 1)] = 1;
     return all;
   }
@@ -48,11 +53,11 @@ struct ArrayView {
     return *array;
   }
 
-  ArrayView<const T, R, A> read_only() const { return {shape, array, first, steps}; }
+  WEFT_INLINE ArrayView<const T, R, A> read_only() const { return {shape, array, first, steps}; }
 
   template <int Other>
-  ArrayView<T, Other, A> restrided(const Restriding<Other, R>& how) && {
-    ArrayView<T, Other, A> made{how.shape, std::move(array), first, {}};
+  WEFT_INLINE ArrayView<T, Other, A> restrided(const Restriding<Other, R>& how) && {
+    ArrayView<T, Other, A> made(how.shape, std::move(array), first);
     for (int own = 0; own < A; ++own) {
       const Index* row = steps.data() + own * R;
       for (int axis = 0; axis < R; ++axis) made.first[own] += how.first[axis] * row[axis];

@@ -32,9 +32,8 @@ class PartPlan final : public Plan {
         array(of),
         first_(first),
         steps_(steps),
-        image(shape, view(Strided::dense(position_address(of.address), *of.element, of.whole),
-                          of.whole, whole())) {
-    image.memory.streamed = true;
+        image(shape, Strided{nullptr, of.element, {}, true}) {
+    place(image.memory, of.image, of.whole, nullptr);
     adopt(image, rank());
     mark_as_cut();
   }
@@ -45,31 +44,31 @@ class PartPlan final : public Plan {
 
   /// The smallest box of the array around `box`.
   Box hull(const Box& box) const {
-    Box all = array.whole;
-    for (const int own : Below(all.rank)) {
-      Index low = first_[own], extent = 1;
-      for (const int axis : Below(rank())) {
-        const Index by = step(own, axis);
-        low += by * (by > 0 ? box.offset[axis] : box.end(axis) - 1);
-        extent += magnitude(by) * (box.extent[axis] - 1);
-      }
-      all.offset[own] = low;
-      all.extent[own] = extent;
-    }
+    Box all;
+    all.rank = array.whole.rank;
+    for (const int own : Below(all.rank))
+      std::tie(all.offset[own], all.extent[own]) = hull_on(own, box);
     return all;
+  }
+
+  /// The slab of this peer that has all of `box`, or null.
+  const Slab* slab_around(const Box& box) const {
+    for (const Slab& slab : array.slabs) {
+      bool inside = true;
+      for (AxisSet rest = array.cut; inside && rest != 0; rest &= rest - 1) {
+        const int own = std::countr_zero(rest);
+        const auto [low, extent] = hull_on(own, box);
+        inside = low >= slab.box.offset[own] && low + extent <= slab.box.end(own);
+      }
+      if (inside) return &slab;
+    }
+    return nullptr;
   }
 
   /// The memory of `box`, given that of `held`, a box of the array.
   Strided view(const Strided& memory, const Box& held, const Box& box) const {
-    Strided seen{memory.data, memory.element};
-    for (const int own : Below(held.rank)) {
-      Index index = first_[own] - held.offset[own];
-      for (const int axis : Below(rank())) {
-        index += step(own, axis) * box.offset[axis];
-        seen.stride[axis] += step(own, axis) * memory.stride[own];
-      }
-      seen.data = moved_by(seen.data, index * memory.stride[own]);
-    }
+    Strided seen{nullptr, memory.element, {}, memory.streamed && image.memory.streamed};
+    place(seen, memory, held, &box);
     return seen;
   }
 
@@ -109,6 +108,8 @@ class PartPlan final : public Plan {
   }
 
   Strided read(const Box& box, Scratch& scratch) const override {
+    if (const Slab* slab = mode == Mode::quick ? slab_around(box) : nullptr)
+      return view(slab->memory, slab->box, box);
     Strided found;
     const bool lent = find(box, &found).granted;
     if (mode != Mode::steady) return lent ? found : Plan::read(box, scratch);
@@ -142,6 +143,31 @@ class PartPlan final : public Plan {
 
   Index step(int own, int axis) const { return steps_[own * rank() + axis]; }
 
+  /// The offset and the extent of the hull on one axis of the array.
+  std::pair<Index, Index> hull_on(int own, const Box& box) const {
+    Index low = first_[own], extent = 1;
+    for (const int axis : Below(rank())) {
+      const Index by = step(own, axis);
+      low += by * (by > 0 ? box.offset[axis] : box.end(axis) - 1);
+      extent += magnitude(by) * (box.extent[axis] - 1);
+    }
+    return {low, extent};
+  }
+
+  /// `view`, in place. Without a box it is that of the whole view.
+  void place(Strided& seen, const Strided& memory, const Box& held, const Box* box) const {
+    Index bytes = 0;
+    for (const int own : Below(held.rank))
+      bytes += (first_[own] - held.offset[own]) * memory.stride[own];
+    for (const int axis : Below(rank())) {
+      Index stride = 0;
+      for (const int own : Below(held.rank)) stride += step(own, axis) * memory.stride[own];
+      seen.stride[axis] = stride;
+      if (box != nullptr) bytes += box->offset[axis] * stride;
+    }
+    seen.data = moved_by(memory.data, bytes);
+  }
+
   /// The axis on which `box` goes furthest along an axis of the array, or -1.
   int mover_of(int own, const Box& box) const {
     int best = -1;
@@ -161,14 +187,10 @@ class PartPlan final : public Plan {
           "this function does not take a distributed array; assign that to a Tensor first, "
           "if it fits on every peer");
     }
-    const Box all = hull(box);
-    if (const Slab* slab = array.slab_around(all)) {
-      if (found == nullptr) return Loan::whole();
-      *found = view(slab->memory, slab->box, box);
-      found->streamed = slab->memory.streamed && image.memory.streamed;
+    if (const Slab* slab = slab_around(box)) {
+      if (found != nullptr) *found = view(slab->memory, slab->box, box);
       return Loan::whole();
     }
-    if (const Loan seam = seam_in(box, all); seam.has_cut()) return seam;
     const Piece* nearest = nullptr;
     for (const Piece* piece = fetched; piece != nullptr; piece = piece->next) {
       if (meet(piece->box, box)) nearest = piece;
@@ -176,6 +198,7 @@ class PartPlan final : public Plan {
       if (found != nullptr) *found = piece->memory.within(piece->box, box);
       return Loan::whole();
     }
+    if (const Loan seam = seam_in(box, hull(box)); seam.has_cut()) return seam;
     for (int axis = 0; nearest != nullptr && axis < rank(); ++axis) {
       for (const Index at : {nearest->box.offset[axis], nearest->box.end(axis)}) {
         if (at > box.offset[axis] && at < box.end(axis)) return Loan::after_cut(axis, at);

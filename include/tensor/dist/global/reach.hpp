@@ -41,6 +41,18 @@ inline void reach(const Plan& plan, const Box& box, Plan::Request visit) {
   plan.ask(box, [&](const Plan& child, const Box& part) { reach(child, part, visit); });
 }
 
+/// Whether each index of `plan` reads only what lies with the same index of `like`.
+inline bool lies_with(const Plan& plan, const Partition& like) {
+  if (!plan.is_cut()) return true;
+  if (const PartPlan* part = PartPlan::of(plan))
+    return part->is_plain() && (&part->array == &like || part->array.is_cut_like(like));
+  bool all = plan.role() == Plan::Role::other;
+  plan.for_each_child([&](const Plan& child, int shared) {
+    all = all && (!child.is_cut() || (like.cut >> shared == 0 && lies_with(child, like)));
+  });
+  return all;
+}
+
 /// `reach` for some job: `needs(box, visit)`.
 using Needs = FunctionRef<void(const Box&, Plan::Request)>;
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <tensor/dist/global/cut_scan.hpp>
 #include <tensor/dist/global/jobs.hpp>
-#include <tensor/dist/global/relay_scan.hpp>
 #include <tensor/dist/global/rows.hpp>
 #include <tensor/dist/global/sums.hpp>
 
@@ -28,14 +28,34 @@ class Statement : public Jobs {
     if (destination.size() == 0) return void(round());
     if (destination.is_cut()) check_all_cut(destination);
     settle(from);
-    if (destination.is_cut()) return write(destination, from, true);
-    // Each peer computes its part of a long formula before all of it travels.
-    const Lead lead = lead_of(from);
-    const bool is_long =
-        lead && as_part(from) == nullptr && from.size() > tuning::replicated_elements;
-    Plan& values = is_long ? array_plan(computed(from, cut_of(from, lead), lead), scratch) : from;
-    share += destination.size() * destination.element().size;
-    write_whole(destination, values, root, true);
+    deliver(destination, from, root, true);
+  }
+
+  /// Writes each source in turn, as if all had been evaluated first. It edits the list of sources.
+  void assign_together(std::span<Plan* const> destinations, std::span<Plan*> sources) {
+    std::vector<std::size_t> live;
+    for (const int i : Below(sources.size())) {
+      sources[i] = &broadcast_plan(*sources[i], destinations[i]->shape(), scratch);
+      admit(*destinations[i]);
+      admit(*sources[i]);
+      if (destinations[i]->is_cut()) check_all_cut(*destinations[i]);
+      if (destinations[i]->size() > 0) live.push_back(i);
+    }
+    if (live.empty()) return void(round());
+    for (const std::size_t i : live) {
+      Plan*& source = sources[i];
+      Destinations earlier(destinations.first(i), scratch);
+      if (is_read(earlier, *destinations[i])) fail<Error>("together: the destinations overlap");
+      settle(*source);
+      compute_pending(*source);
+      if (!is_read(earlier, *source)) continue;
+      const AxisSet otherwise = source->size() > tuning::replicated_elements ? 1 : 0;
+      Plan& copy =
+          array_plan(temporary(partition_of(*source, otherwise), source->element()), scratch);
+      write(copy, *std::exchange(source, &copy), false);
+    }
+    for (const std::size_t i : live)
+      deliver(*destinations[i], *sources[i], everyone, i == live.back());
   }
 
   /// Makes `array`, with the values of `source`, cut as its operands are. If none is cut, it is cut
@@ -43,20 +63,18 @@ class Statement : public Jobs {
   void evaluate(Plan& source, AxisSet otherwise, SharedArray& array) {
     admit(source);
     if (source.size() > 0) settle(source);
-    const Lead lead = lead_of(source);
-    array = make(lead ? partition_for(source, cut_of(source, lead), lead)
-                      : Partition::even(source.whole(), otherwise, cal),
-                 source.element(), Contents::unset);
+    array = make(partition_of(source, otherwise), source.element(), Contents::unset);
     source.size() == 0 ? void(round()) : write(array_plan(*array, scratch), source, true);
   }
 
-  /// An array that outlives the statement, once `keep` has been called.
+  /// An array that outlives the statement, once `keep` has been called for each in the same order.
   SharedArray make(Partition partition, const ErasedElement& element, Contents contents) {
     agree_on(partition.whole);
     agree_on(partition.cut);
-    const auto array = std::make_shared<Array>(cal, std::move(partition), element,
-                                               cal.state().array_bytes, contents);
-    share += (*counted_.insert(counted_.end(), array.get()))->share();
+    SharedArray array(std::make_unique<Array>(cal, std::move(partition), element,
+                                              cal.state().array_bytes + made_bytes_, contents));
+    made_bytes_ += array->bytes() + 1;
+    count(*array);
     return array;
   }
 
@@ -71,16 +89,18 @@ class Statement : public Jobs {
     for_each_part(plan, [&](const PartPlan& part) {
       if (part.array.cal != &cal)
         fail<Error>("the arrays of one statement belong to different Cals");
-      if (std::ranges::count(counted_, &part.array) == 0)
-        share += (*counted_.insert(counted_.end(), &part.array))->share();
       if (cal.size() == 1) return;
+      count(part.array);
       agree_on(position_value(part.image.memory.data));
       for (const int axis : Below(part.rank()))
         agree_on(part.image.memory.stride[axis] ^ part.shape()[axis] << 32);
     });
-    agree_on(plan.whole());
+    if (cal.size() == 1) return;
+    Box first = plan.whole();
+    agree_on(first);
     // Shifts and axes show in what one element reads.
-    if (cal.size() > 1 && plan.size() > 0) agree_on_reads(plan, each_of(plan.whole())[0]);
+    std::fill_n(first.extent.begin(), first.rank, 1);
+    if (plan.size() > 0) agree_on_reads(plan, first);
   }
 
   /// The values of `plan` in an array that is cut, which is its own if it has one.
@@ -103,6 +123,42 @@ class Statement : public Jobs {
   }
 
  private:
+  /// Adds an array to `share`, once.
+  void count(const Array& array) {
+    for (const Counted* each = counted_; each != nullptr; each = each->next) {
+      if (each->array == &array) return;
+    }
+    counted_ = &scratch.make<Counted>(Counted{&array, counted_});
+    share += array.share();
+  }
+
+  Partition partition_of(const Plan& source, AxisSet otherwise) {
+    const Lead lead = lead_of(source);
+    return lead ? partition_for(source, cut_of(source, lead), lead)
+                : Partition::even(source.whole(), otherwise, cal);
+  }
+
+  /// Writes a source that is settled, and has the shape of its destination.
+  void deliver(Plan& destination, Plan& from, int root, bool is_last) {
+    if (destination.is_cut()) return write(destination, from, is_last);
+    // Each peer computes its part of a long formula before all of it travels.
+    const Lead lead = from.size() > tuning::replicated_elements && as_part(from) == nullptr
+                          ? lead_of(from)
+                          : Lead();
+    Plan& values = lead ? array_plan(computed(from, cut_of(from, lead), lead), scratch) : from;
+    share += destination.size() * destination.element().size;
+    write_whole(destination, values, root, is_last);
+  }
+
+  /// Whether `plan`, or a stage that it has yet to compute, reads what is `written`.
+  static bool is_read(Destinations& written, Plan& plan) {
+    bool found = written.endanger_any_of(plan, false);
+    for_each_leaf(plan, 0, [&](Plan& leaf, int /*shared*/) {
+      if (const Stage* stage = as_stage(leaf)) found = found || is_read(written, stage->body);
+    });
+    return found;
+  }
+
   void agree_on_reads(const Plan& plan, const Box& box) {
     reach(plan, box, [&](const Plan& source, const Box& part) {
       agree_on(part);
@@ -182,16 +238,21 @@ class Statement : public Jobs {
   /// to cut between them; or null.
   const Array* scanned(Stage& stage, const Lead& lead) {
     const auto& plan = static_cast<const ScanPlan&>(stage.body);
-    const RelayScan scan(plan, cal);
     const int axis = plan.order().axis;
     if (plan.grain() == whole_axis || plan.length() == 0 ||
         stage.shape()[axis] < stage.shape()[longest_of(~0U, stage.whole())])
       return nullptr;
+    const CutScan scan(plan, cal, lead.array->grain);
     const auto needs = [&](const Box& box, Plan::Request visit) { scan.needs(box, visit); };
-    if (lead.followers(needs, stage.whole(), lead.cut) != 1U << axis) return nullptr;
+    AxisSet cut = lead.followers(needs, stage.whole(), lead.cut);
+    // One long row of a matrix that is cut into rows must be divided all the same.
+    if (cut == 0 && stage.size() > tuning::replicated_elements)
+      cut = lead.followers(needs, stage.whole(), ~0U);
+    if (cut != 1U << axis) return nullptr;
     compute_pending(stage.body);
-    describe(stage, " along a cut axis, a peer at a time");
-    const Array& result = temporary(scan.partition(lead.array->grain), stage.element());
+    describe(stage,
+             scan.takes_turns() ? " along a cut axis, a peer at a time" : " along a cut axis");
+    const Array& result = temporary(scan.partition(), stage.element());
     open_parts(stage.body, PartPlan::Mode::steady);
     if (log == nullptr) prepared(stage.body, scratch);
     scan.run(*this, result);
@@ -235,7 +296,12 @@ class Statement : public Jobs {
   }
 
   /// The arrays that are in `share`.
-  std::vector<const Array*> counted_;
+  struct Counted {
+    const Array* array;
+    const Counted* next;
+  };
+  const Counted* counted_ = nullptr;
+  Index made_bytes_ = 0;
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail::global

@@ -82,9 +82,13 @@ class Summation {
     return box;
   }
 
- private:
-  Index results_in(const Box& box) const { return kept(box).size(); }
+  Index results_in(const Box& box) const {
+    Index count = 1;
+    for (const int axis : Below(box.rank)) count *= contains(summed, axis) ? 1 : box.extent[axis];
+    return count;
+  }
 
+ private:
   /// Blocks are numbered in row-major order with the summed axes last. Their counts are powers of
   /// two, so a subtree is a box, and one of at most `chain_` blocks has one set of results.
   Box box_of(Subtree tree) const {

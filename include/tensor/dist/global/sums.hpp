@@ -38,12 +38,15 @@ class ReduceSummation final : public Summation {
 
   /// The planes lie one after another, with a stride of 0 on the summed axes.
   std::span<Strided> planes(const Box& box, std::byte* states, Scratch& scratch) const {
-    const Box own = kept(box);
     const auto all = scratch.array<Strided>(reducer_.planes.size());
     for (const int i : Below(all.size())) {
-      all[i] = Strided::dense(states, *reducer_.planes[i], own);
-      for (const int axis : Below(own.rank)) all[i].stride[axis] *= own.extent[axis] > 1 ? 1 : 0;
-      states += round_up(own.size() * reducer_.planes[i]->size, 16);
+      Strided& plane = *new (&all[i]) Strided{states, reducer_.planes[i]};
+      Index stride = plane.element->size;
+      for (int axis = box.rank - 1; axis >= 0; --axis) {
+        if (contains(summed, axis) || box.extent[axis] == 1) continue;
+        plane.stride[axis] = std::exchange(stride, stride * box.extent[axis]);
+      }
+      states += round_up(stride, 16);
     }
     return all;
   }
@@ -52,20 +55,21 @@ class ReduceSummation final : public Summation {
     plan_.fold(box, planes(box, states, scratch), scratch);
   }
 
-  /// A fold of two rows of states, which are laid side by side so that their distance is always the
-  /// same.
+  /// A fold of two rows of states. They are copied, since a kernel does not work in place.
   void merge(const Box& box, std::byte* left, std::byte* right, Scratch& scratch) const override {
-    Box pair = kept(box);
-    const Index size = bytes(pair.size());
+    const Index count = results_in(box), size = bytes(count);
     std::byte* const both = scratch.take(2 * size);
     std::memcpy(both, left, size);
     std::memcpy(both + size, right, size);
-    const auto rows = planes(box, both, scratch);
-    const int axis = std::countr_zero(summed);
-    pair.extent[axis] = 2;
-    for (Strided& plane : rows) plane.stride[axis] = size;
-    Fold(reducer_, scratch)
-        .run(reducer_.merge, pair, joined(planes(box, left, scratch), rows, scratch));
+    const std::size_t planes = reducer_.planes.size();
+    const auto streams = scratch.array<Stream>(2 * planes);
+    for (Index i = 0, at = 0; const ErasedElement* plane : reducer_.planes) {
+      streams[i] = {left + at, 0, 0, plane->size};
+      streams[planes + i++] = {both + at, 0, size, plane->size};
+      at += round_up(count * plane->size, 16);
+    }
+    const Kernel& kernel = reducer_.merge.across;
+    kernel.run(kernel.context, streams.data(), {1, 2, count});
   }
 
   void finish(const Box& box, std::byte* states, Scratch& scratch) const override {

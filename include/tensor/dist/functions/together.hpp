@@ -1,0 +1,53 @@
+#pragma once
+
+#include <tensor/dist/global/distributed.hpp>
+#include <tensor/storage/together.hpp>
+
+namespace weft::inline WEFT_TARGET {
+namespace detail {
+
+/// An array that must change its shape gets its new storage last.
+template <class T, int R>
+struct JointTarget<Distributed<T, R>> {
+  template <class Source>
+  JointTarget(Distributed<T, R>& out, const Source& source) : array(out), node(out.node()) {
+    static_assert(Source::rank == R || Source::rank == 0,
+                  "weft: the expression's rank differs from the array's");
+    if constexpr (Source::rank == R) {
+      if (node.array && source.shape() == out.shape()) return;
+      auto fresh = node.array
+                       ? Distributed<T, R>(out.cal(), source.shape(), out.cut())
+                       : Distributed<T, R>(global::cal_of(source.node(), node), source.shape());
+      node = fresh.node();
+      is_fresh = true;
+    }
+  }
+  void commit() {
+    if (is_fresh) array = Distributed<T, R>(std::move(node.array));
+  }
+
+  Distributed<T, R>& array;
+  global::ArrayView<T, R, R> node;
+  bool is_fresh = false;
+};
+
+namespace global {
+
+/// What `together` does if any of its nodes is distributed.
+template <class... Outs, class... Sources>
+[[gnu::noinline]] void assign_distributed_together(const std::tuple<const Outs&...>& outs,
+                                                   const Sources&... sources) {
+  const auto run = [&](const Outs&... each) {
+    Statement statement(cal_of(each..., sources...), signature<Outs..., Sources...>(),
+                        (... || may_fail<Sources>));
+    statement.run([&] {
+      statement.assign_together(plans_of(statement.scratch, each...),
+                                plans_of(statement.scratch, sources...));
+    });
+  };
+  std::apply(run, outs);
+}
+
+}  // namespace global
+}  // namespace detail
+}  // namespace weft::inline WEFT_TARGET
