@@ -1,6 +1,7 @@
 // Weft's collectives beside plain MPI. Run it under a launcher, or through
 // scripts/bench_collectives. The ranks must agree on every repetition, so this keeps its own time.
 #include <tensor/mpi.hpp>
+#include <tensor/nn.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -145,10 +146,41 @@ void gathering(Cal& cal, const char* name) {
   }
 }
 
+void exchanging(Cal& cal) {
+  for (const Index size : {8, 30'000, 1'000'000}) {
+    const Vector x = numbers(size * cal.size(), cal.rank());
+    Vector ours;
+    Vector theirs = empty<float>(x.shape());
+    const auto by_hand = [&] {
+      MPI_Alltoall(x.data(), static_cast<int>(size), MPI_FLOAT, theirs.data(),
+                   static_cast<int>(size), MPI_FLOAT, MPI_COMM_WORLD);
+    };
+    compare(
+        cal, "all_to_all", size, [&] { all_to_all(cal, ours) = x; }, by_hand, ours, theirs);
+  }
+}
+
+/// An operand with row stages and a `cache`, against assigning it and then reducing that. Their
+/// maximum is the same in any order.
+void staged_all_reduce(Cal& cal) {
+  for (const Index rows : {3, 300, 10'000}) {
+    const Matrix x = view(numbers(rows * 1000, cal.rank()).data(), {rows, 1000});
+    Matrix ours, theirs;
+    const auto by_hand = [&] {
+      theirs = softmax(x);
+      MPI_Allreduce(MPI_IN_PLACE, theirs.data(), static_cast<int>(x.size()), MPI_FLOAT, MPI_MAX,
+                    MPI_COMM_WORLD);
+    };
+    compare(
+        cal, "all_reduce of a softmax", x.size(),
+        [&] { all_reduce(cal, ours, op::max) = softmax(x); }, by_hand, ours, theirs);
+  }
+}
+
 }  // namespace
 
-/// The first argument picks a group of rows: fused, messages, vertices or gather. The second sets
-/// the bytes in a chunk, for the rows without the window.
+/// The first argument picks a group of rows: fused, messages, vertices, gather or all_to_all. The
+/// second sets the bytes in a chunk, for the rows without the window.
 int main(int argc, char** argv) {
   const auto wanted = [&](std::string_view group) { return argc < 2 || group == argv[1]; };
   cal::Mpi cal;
@@ -157,7 +189,11 @@ int main(int argc, char** argv) {
     std::printf("%d ranks %46s %11s %11s %7s\n", cal.size(), "floats", "Weft, us", "MPI, us",
                 "ratio");
   }
-  if (wanted("fused")) fused_all_reduce(cal, "all_reduce of a * b + 1");
+  if (wanted("fused")) {
+    fused_all_reduce(cal, "all_reduce of a * b + 1");
+    staged_all_reduce(cal);
+  }
+  if (wanted("all_to_all")) exchanging(cal);
   if (argc > 2) messages.set_chunk_bytes(std::stoll(argv[2]));
   if (wanted("messages")) {
     fused_all_reduce(messages, "the same without the shared window");
