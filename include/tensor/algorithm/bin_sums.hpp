@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/functions/elementwise/arithmetic.hpp>
 #include <tensor/algorithm/rounding.hpp>
 #include <tensor/storage/factories.hpp>
 
