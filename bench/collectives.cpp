@@ -118,7 +118,7 @@ template <int Axis>
 void gathering(Cal& cal, const char* name) {
   const int vertices = 4 * cal.size();
   const Cage cage(cal, pattern::edgeless(vertices), mapping::round_robin());
-  for (const Index side : {2, 128, 1024}) {
+  for (const Index side : {2, 64, 128, 1024}) {
     const Index size = side * side;
     Sharded<float, 2> x(cage);
     for (const Vertex v : cage.hosted()) x[v] = view(numbers(size, v).data(), {side, side});
