@@ -157,6 +157,8 @@ inline constexpr Index furthest_prefetch = 128 << 10;
 /// The processor prefetches by itself along a row of a page. Ahead of shorter rows that lie apart,
 /// this many bytes are asked for, which covers the wait for main memory.
 inline constexpr Index self_prefetched_bytes = 4 << 10, tile_prefetch = 3 << 10;
+/// The same for each of the 8 rows that a fold down the columns reads at once.
+inline constexpr Index sweep_prefetch = 384;
 /// The same for a copy whose elements each have a cache line of their own.
 inline constexpr Index far_elements_ahead = 128;
 /// The side of a transpose that spans this much is not in the second-level cache.

@@ -9,8 +9,8 @@ namespace weft::inline WEFT_TARGET::detail {
 struct Sweep {
   Index first_row, row_step, rows;
   Index left, right;
-  /// Whether it starts a run.
-  bool opens;
+  /// Whether it starts a run, and whether its rows come from main memory.
+  bool opens, is_far;
 };
 
 /// The most rows in a sweep. Memory gives its full speed only to a few streams that go straight on.
@@ -26,7 +26,7 @@ template <class Folding>
   // The caller has just stored these fields one by one, and a wider load of them would have to wait
   // until all earlier stores had reached the cache.
   const Index first_row = sweep.first_row, rows = sweep.rows, right = sweep.right;
-  const bool opens = sweep.opens;
+  const bool opens = sweep.opens, is_far = sweep.is_far;
   const Cursor<Folding::inputs> in(inputs, group, first_row);
   const auto down = row_strides<Folding::inputs>(inputs, sweep.row_step);
   const auto first = [&](const auto& elements) {
@@ -49,6 +49,10 @@ template <class Folding>
   if constexpr (lanes > 1 && Folding::cost <= tuning::unrolled_cost &&
                 plane_count<StateOf<Folding>> <= 4) {
     for (; rows == sweep_rows && column <= right - lanes; column += lanes) {
+      if (gains_from_prefetch<Folding> && is_far) [[unlikely]] {
+        const std::byte* next = in.at[0] + column * in.column[0] + tuning::sweep_prefetch;
+        for (int i = 0; i < sweep_rows; ++i, next += down[0]) __builtin_prefetch(next);
+      }
       const auto elements = folding.read(in, Down<sweep_rows, Folding::inputs>{column, down});
       if constexpr (StartsFour<Folding>) {
         static_assert(sweep_rows == 8);
@@ -145,7 +149,8 @@ void fold_across(const void* context, const Stream* operands, const Loops& loops
                           std::min<Index>(sweep_rows, loops.rows - i * sweep_rows),
                           left,
                           right,
-                          i % sweeps_in_run == 0};
+                          i % sweeps_in_run == 0,
+                          loops.prefetched != nullptr};
         fold_sweep(folding, inputs, group, sweep, states.items);
         if ((i + 1) % sweeps_in_run != 0 && i + 1 < sweeps) continue;
         if constexpr (Final) {

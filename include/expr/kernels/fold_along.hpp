@@ -27,9 +27,7 @@ template <bool HasTail = true, class Folding>
       // The first turn shares its loads with the others, and differs only in a branch. A processor
       // learns the stride of each load instruction, and would start afresh with a second set.
       const auto elements = folding.read(in, Along<ways>{column});
-      // A bare sum has so little to compute that the processor loads far enough ahead by itself.
-      if (Folding::inputs - Folding::positional == 1 && Folding::cost > 1 && prefetches)
-          [[unlikely]] {
+      if (gains_from_prefetch<Folding> && prefetches) [[unlikely]] {
         for (int i = 0; i < ways; ++i) prefetch_far(in.at[0] + (column + i * lanes) * in.column[0]);
       }
       asm("" : "+r"(first) : "r"(column));

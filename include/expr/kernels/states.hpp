@@ -17,6 +17,11 @@ using StateOf = decltype(std::declval<const Folding&>().start(
     std::declval<const Folding&>().read(std::declval<Cursor<Folding::inputs>>(), Part{0}), 0,
     Folding::index(0)));
 
+/// A bare sum has so little to compute that the processor loads far enough ahead by itself.
+template <class Folding>
+inline constexpr bool gains_from_prefetch =
+    Folding::inputs - Folding::positional == 1 && Folding::cost > 1;
+
 template <class Folding>
 concept StartsFour = requires(const Folding& folding, Cursor<Folding::inputs> cursor) {
   folding.start_four(folding.read(cursor, Part{0}), 0);

@@ -63,9 +63,7 @@ inline bool rereads_rows(std::span<const Stream> inputs, const Stream& prefetche
 inline void run_streaming(const Kernel& kernel, std::span<const Strided> operands,
                           std::span<Stream> streams, Loops loops) {
   const auto inputs = streams.subspan(kernel.outputs);
-  if (kernel.kind != Kernel::across) {
-    choose_prefetch(operands.subspan(kernel.outputs), inputs.data(), loops);
-  }
+  choose_prefetch(operands.subspan(kernel.outputs), inputs.data(), loops);
   const Stream* const far = loops.prefetched;
   Stream fetched[most_prefetched]{};
   if (far != nullptr) {
