@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/elementwise/parts.hpp>
 
 #include <bit>
 #include <vector>
