@@ -43,8 +43,13 @@ struct Numbers {
   }
 };
 
-#define AS_IN_C(name) \
-  in.check(#name, name(view(in.z)), [](Precise z) { return Precise(std::name(z)); })
+__extension__ using PreciseInC = __complex__ long double;
+PreciseInC to_c(Precise z) { return __extension__ PreciseInC{z.real(), z.imag()}; }
+Precise from_c(PreciseInC z) { return {__real__ z, __imag__ z}; }
+
+// Not `std::`, whose complex functions in libc++ overflow early.
+#define IN_C(name, z) from_c(__builtin_c##name##l(to_c(z)))
+#define AS_IN_C(name) in.check(#name, name(view(in.z)), [](Precise z) { return IN_C(name, z); })
 
 using Floats = std::tuple<float, double>;
 
@@ -54,12 +59,12 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_basic_functions_agree_with_c, T, Floats) {
   AS_IN_C(sqrt);
   AS_IN_C(exp);
   AS_IN_C(log);
-  AS_IN_C(conj);
+  in.check("conj", conj(view(in.z)), [](Precise z) { return std::conj(z); });
 }
 
 BOOST_AUTO_TEST_CASE(the_other_functions_agree_with_c_on_both_sides_of_their_cuts) {
   Numbers<double> in;
-  AS_IN_C(log10);
+  in.check("log10", log10(view(in.z)), [](Precise z) { return IN_C(log, z) / std::log(10.0L); });
   AS_IN_C(sin);
   AS_IN_C(cos);
   AS_IN_C(tan);
@@ -75,6 +80,7 @@ BOOST_AUTO_TEST_CASE(the_other_functions_agree_with_c_on_both_sides_of_their_cut
 }
 
 #undef AS_IN_C
+#undef IN_C
 
 using C = std::complex<float>;
 using Z = std::complex<double>;
