@@ -14,15 +14,17 @@ from operands import Array, Shape, uniform
 from workloads import Formula
 
 LENGTHS = (16, 64, 1000, 30_000, 1 << 22)
-DISPATCHED: list[tuple[str, list[Shape]]] = [
-    *((row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("swish", 1), ("distance", 2))
-      for n in LENGTHS),
-    *(("centred", [shape]) for shape in ((4, 16), (100, 75), (2000, 1500))),
-    ("channel", [(30_000, 3)]),
-]
-BOUND: list[tuple[str, list[Shape]]] = [
-    (row, [(n,)] * inputs) for row, inputs in (("axpy", 2), ("dot", 2), ("negate", 1))
-    for n in LENGTHS]
+Cases = list[tuple[str, list[Shape]]]
+
+
+def on_vectors(**inputs: int) -> Cases:
+    return [(row, [(n,)] * count) for row, count in inputs.items() for n in LENGTHS]
+
+
+DISPATCHED: Cases = [*on_vectors(axpy=2, swish=1, distance=2),
+                     ("centred", [(4, 16)]), ("centred", [(100, 75)]), ("centred", [(2000, 1500)]),
+                     ("channel", [(30_000, 3)])]
+BOUND = on_vectors(axpy=2, dot=2, negate=1)
 
 
 def operands(row: str, shapes: list[Shape]) -> list[Array]:
