@@ -25,24 +25,24 @@ BOOST_AUTO_TEST_CASE(einsum_of_one_operand_transposes_takes_diagonals_and_sums) 
 }
 
 BOOST_AUTO_TEST_CASE(einsum_multiplies_in_any_order_of_axes) {
-  for (const auto& [b, m, k, n] :
+  for (const Shape<4>& shape :
        {Shape<4>{2, 3, 4, 5}, {3, 140, 9, 20}, {9, 2, 30, 150}, {2, 3, 0, 2}, {0, 3, 2, 2}}) {
+    const Index b = shape[0], m = shape[1], k = shape[2], n = shape[3];
     const auto x = sample<float>({b, m, k}, 1);
     const auto y = sample<float>({b, k, n}, 2);
     const auto w = sample<float>({n, k}, 3);
-    const auto batched = [&, k = k](Index p, Index i, Index j) {
+    const auto batched = [&](Index p, Index i, Index j) {
       return total(k, [&](Index q) { return x(p, i, q) * y(p, q, j); });
     };
     BOOST_TEST(matches(einsum<"...ij,...jk">(x, y), {b, m, n}, batched));
     BOOST_TEST(matches(einsum<"bij,bjk->kib">(x, y), {n, m, b},
                        [&](Index j, Index i, Index p) { return batched(p, i, j); }));
-    BOOST_TEST(matches(einsum<"bij,bjk->ik">(x, y), {m, n}, [&, b = b](Index i, Index j) {
+    BOOST_TEST(matches(einsum<"bij,bjk->ik">(x, y), {m, n}, [&](Index i, Index j) {
       return total(b, [&](Index p) { return batched(p, i, j); });
     }));
-    BOOST_TEST(
-        matches(einsum<"bij,kj->bki">(x, w), {b, n, m}, [&, k = k](Index p, Index j, Index i) {
-          return total(k, [&](Index q) { return x(p, i, q) * w(j, q); });
-        }));
+    BOOST_TEST(matches(einsum<"bij,kj->bki">(x, w), {b, n, m}, [&](Index p, Index j, Index i) {
+      return total(k, [&](Index q) { return x(p, i, q) * w(j, q); });
+    }));
   }
 }
 

@@ -117,8 +117,9 @@ BOOST_AUTO_TEST_CASE(qr_factors_any_shape) {
       BOOST_TEST(q.shape()[1] == (size == factors::reduced ? std::min(m, n) : m));
       BOOST_TEST(has_orthonormal_columns(q));
       BOOST_TEST(is_near(naive_product(q, r), a));
-      for_each_index(r.shape(),
-                     [&r = r](const Shape<2>& i) { BOOST_TEST((i[0] <= i[1] || at(r, i) == 0)); });
+      for_each_index(r.shape(), [&upper = r](const Shape<2>& i) {
+        BOOST_TEST((i[0] <= i[1] || at(upper, i) == 0));
+      });
     }
   }
   BOOST_TEST(equals(qr(Matrix{{3e-200}, {4e-200}}).r, {{-5e-200}}, 1e-15));
