@@ -76,6 +76,9 @@ template <class I>
   counter = next;
 }
 
+/// Keeps the compiler from vectorising the loop that it stands in.
+[[gnu::always_inline]] inline void keep_scalar() { asm volatile("" : :); }
+
 /// The numbers from 0 up to a count that is nearly always small, such as a rank. They are hidden
 /// from GCC, which would vectorise or unroll the loop for a dozen turns: slow to compile and to
 /// start.

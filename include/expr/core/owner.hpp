@@ -4,6 +4,13 @@
 
 #include <utility>
 
+// An atomic builtin, however relaxed, takes three instructions and makes GCC forget what it knew of
+// memory. The sanitizers must see each access, and nvcc has no `asm goto`.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__) && \
+    !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+#define WEFT_COUNTS_IN_ASSEMBLY
+#endif
+
 namespace weft::any_target {
 
 /// The head of something that tensors and expressions share. It usually sits in the same allocation
@@ -34,6 +41,41 @@ struct Storage {
   WEFT_SHARED_INLINE bool is_home() const {
     return __atomic_load_n(&home, __ATOMIC_RELAXED) == this_thread();
   }
+
+#ifdef WEFT_COUNTS_IN_ASSEMBLY
+  WEFT_SHARED_INLINE void take() {
+    asm goto("cmp {%1, %0|%0, %1}; jne %l3; inc{q} %2" ::"m"(home), "r"(this_thread()), "m"(local)
+             : "cc"
+             : away);
+    return;
+  away:
+    __attribute__((cold));
+    asm volatile("lock inc{q} %0" ::"m"(taken) : "cc");
+  }
+
+  WEFT_SHARED_INLINE bool drop_at_home() {
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    asm goto("cmp {%1, %0|%0, %1}; jne %l3; cmp{q $1, %2| %2, 1}; jle %l3; dec{q} %2" ::"m"(home),
+             "r"(this_thread()), "m"(local)
+             : "cc"
+             : away);
+    return true;
+  away:
+    return false;
+  }
+#else
+  /// Counts one more owner.
+  WEFT_SHARED_INLINE void take() {
+    if (__builtin_expect(is_home(), true))
+      return __atomic_store_n(&local, local + 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&taken, 1, __ATOMIC_RELAXED);
+  }
+
+  /// Counts one fewer, if this thread may do so without atomics.
+  WEFT_SHARED_INLINE bool drop_at_home() {
+    return is_home() && local > 1 && (__atomic_store_n(&local, local - 1, __ATOMIC_RELEASE), true);
+  }
+#endif
 
   /// Never too few: an owner is taken before it is dropped, and these are read in the other order.
   WEFT_PER_TARGET long long owners() const {
@@ -106,12 +148,7 @@ class Owner {
   }
 
   WEFT_SHARED_INLINE Owner(const Owner& other) noexcept : storage_(other.storage_) {
-    if (__builtin_expect(storage_ == nullptr, false)) return;
-    if (__builtin_expect(storage_->is_home(), true)) {
-      __atomic_store_n(&storage_->local, storage_->local + 1, __ATOMIC_RELAXED);
-    } else {
-      __atomic_add_fetch(&storage_->taken, 1, __ATOMIC_RELAXED);
-    }
+    if (__builtin_expect(storage_ != nullptr, true)) storage_->take();
   }
 
   WEFT_SHARED_INLINE Owner(Owner&& other) noexcept : storage_(other.storage_) {
@@ -124,7 +161,8 @@ class Owner {
   }
 
   WEFT_SHARED_INLINE ~Owner() {
-    if (__builtin_expect(storage_ != nullptr, true)) drop(storage_);
+    if (__builtin_expect(storage_ != nullptr, true) && !storage_->drop_at_home())
+      drop_atomically(storage_);
   }
 
   WEFT_PER_TARGET bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
@@ -150,13 +188,6 @@ class Owner {
     T object;
     WEFT_PER_TARGET static void destroy(Storage* storage) { delete static_cast<Holder*>(storage); }
   };
-
-  WEFT_SHARED_INLINE static void drop(Storage* storage) noexcept {
-    if (__builtin_expect(storage->is_home() && storage->local > 1, true)) {
-      return __atomic_store_n(&storage->local, storage->local - 1, __ATOMIC_RELEASE);
-    }
-    drop_atomically(storage);
-  }
 
   /// It looks before it counts, since after that another thread may release the storage.
   [[gnu::noinline, gnu::cold]] WEFT_PER_TARGET static void drop_atomically(

@@ -51,6 +51,16 @@ constexpr Shape<N> to_shape(const Braced<N>& list) {
   return shape;
 }
 
+/// A copy that is made number by number. GCC keeps a shape that is copied whole in memory, where a
+/// wide load of it must wait for the narrow stores before.
+template <int R>
+WEFT_INLINE constexpr Shape<R> copy_of(const Shape<R>& shape) {
+  return [&]<int... Axis>(std::integer_sequence<int, Axis...>) WEFT_INLINE_LAMBDA {
+    return Shape<R>{{shape[Axis]...}};
+  }
+  (std::make_integer_sequence<int, R>());
+}
+
 /// The element count of a shape that `check_shape` has passed.
 inline Index product(std::span<const Index> extents) {
   Index size = 1;
@@ -144,7 +154,7 @@ WEFT_ENGINE void broadcast_shapes(const char* operation, std::span<Index> result
 }
 
 /// An axis counted from the front, given one that may count from the back.
-inline int wrap_axis(const char* operation, Index axis, int rank) {
+WEFT_INLINE int wrap_axis(const char* operation, Index axis, int rank) {
   if (axis < -rank || axis >= rank) {
     fail<ShapeError>(operation, ": axis ", axis, " is out of range for rank ", rank);
   }

@@ -100,21 +100,25 @@ inline constexpr Index direct_bytes = 20 << 10;
 inline constexpr Index row_block = 4 << 10;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
+/// Up to this many short rows of a matrix are transposed in registers, without a kernel's set-up.
+inline constexpr Index few_short_rows = 64;
 /// The most work for one element in a formula whose loop is compiled into its statement. A longer
 /// one hardly notices the call of its kernel, and would take long to compile twice.
 inline constexpr int inline_cost = 12;
 /// From this many batches on, a kernel's aligned and unrolled loop repays its call.
 inline constexpr Index inline_batches = 64;
+/// The same for a fold, whose kernels take longer to set up.
+inline constexpr Index inline_fold = 512;
 /// Fewer elements than this at the end of a line go one by one. The next statement often reads
 /// them, and would have to wait for a masked store to reach the cache.
 inline constexpr Index one_lane_tail = 8;
-/// Up to this length a strided line goes an element at a time. A longer one is packed,
-inline constexpr Index one_lane_elements = 128;
+/// Up to this much work a strided line goes an element at a time. A longer one is packed,
+inline constexpr Index one_lane_work = 3 << 10;
 /// unless its elements are this many bytes apart, when packing moves them one by one too.
 inline constexpr Index far_stride = 32;
-/// A fold of single elements adds runs of this many, and at most that many in all. No chain of
-/// additions is then longer than 80, which keeps a sum of doubles within 1e-14.
-inline constexpr Index one_lane_run = 64, one_lane_fold = 1024;
+/// A fold of single elements adds runs of this many by turns into two states, and at most that many
+/// in all. No chain of additions is then longer than 80, which keeps a sum of doubles within 1e-14.
+inline constexpr Index one_lane_run = 128, one_lane_fold = 1024;
 
 // Matrix products.
 

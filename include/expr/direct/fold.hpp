@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/inline_lines.hpp>
+#include <expr/direct/operand.hpp>
 #include <expr/engine/fold/erased_reducer.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/reduce.hpp>
@@ -90,15 +90,21 @@ WEFT_ENGINE void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet 
       scratch);
 }
 
-/// Writes the first operand, which has extent 1 on the reduced axes, with the fold over `shape` of
-/// `sources`, formulas of `Ts` that read the other operands. Each result has `count` elements. It
-/// takes any size, layout and overlap: what one call cannot do goes to plans.
+/// Writes some rows of the first operand, which has extent 1 on the reduced axes, with the fold
+/// over `shape` of `sources`, formulas of `Ts` that read the other operands. Each result has
+/// `count` elements. It takes any size, layout and overlap: what one call cannot do goes to plans.
 template <int R, class... Ts, class Op, class Sources>
-[[gnu::noinline]] void fold_operands(Callable<Op> op, Sources sources, Index count, AxisSet axes,
-                                     const Shape<R>& shape, const LoopOperand<R>* operands) {
+[[gnu::noinline]] void fold_operands(Callable<Op> op, const Sources& sources, Index count,
+                                     AxisSet axes, Shape<R> shape, LoopOperand<R>* operands,
+                                     const Rows& rows = {}) {
   using Traits = ReducerTraits<Op, Ts...>;
   using Stored = typename Traits::Stored;
   constexpr int cost = Sources::cost + cost_of<Op>, operand_count = 1 + Sources::inputs;
+  if (rows.axes > 0) {
+    narrow<R>({operands, operand_count}, rows);
+    for_each_axis(R,
+                  [&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
+  }
   if (product(shape) == 0) return;
   Scratch scratch;
   const FoldKernels& kernels = element_folds<Ts...>(*op, sources, scratch);
@@ -112,118 +118,6 @@ template <int R, class... Ts, class Op, class Sources>
   }
   fold_by_plans({erase_reducer<Ts...>(*op, count, scratch), kernels}, cost, axes, Positional<Op>,
                 shape, operand_plans<R>({operands, operand_count}, scratch), scratch);
-}
-
-/// Takes the elements of some lines one at a time, at any strides, into states of `Stored`.
-template <class Stored, class Op, class Sources, int Inputs>
-class ElementFold {
- public:
-  static constexpr int lanes = 16 / largest(Sources::width, width_of<Op>, state_width<Stored>);
-  using State = typename ReducerLanes<Op, Stored, lanes, true>::State;
-
-  WEFT_INLINE ElementFold(const Callable<Op>& op, const Sources& sources,
-                          const InlineLines<Inputs>& lines)
-      : steps_{op}, sources_(sources), lines_(lines) {}
-
-  /// Adds to the state of the first `done` elements, which is in the first lane, those up to
-  /// `count`.
-  template <class Wide>
-  WEFT_INLINE State after(const Wide& state, Index done, Index count) {
-    State total = state_as<State>(each_plane<Wide>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
-      return simd::part<lanes, 0>(plane<I::value>(state));
-    }));
-    lines_.advance(index_ = done);
-    while (index_ < count) total = step(total);
-    return total;
-  }
-
-  /// The state of all `count` elements. Short runs keep the chain of roundings short.
-  WEFT_INLINE State all(Index count) {
-    State total{};
-    do {
-      const bool is_first = index_ == 0;
-      const State state = run(std::min(count, index_ + tuning::one_lane_run));
-      total = __builtin_expect(is_first, true) ? state : steps_.merge(total, state);
-    } while (__builtin_expect(index_ < count, false));
-    return total;
-  }
-
- private:
-  /// If order is free, two states take turns, so that a step need not wait for the one before.
-  WEFT_INLINE State run(Index end) {
-    State state = start();
-    if (Commutative<Op> && index_ < end) {
-      State other = start();
-      while (index_ < end) {
-        const State stepped = step(state);
-        state = other;
-        other = stepped;
-      }
-      return steps_.merge(state, other);
-    }
-    while (!Commutative<Op> && index_ < end) state = step(state);
-    return state;
-  }
-
-  WEFT_INLINE State start() {
-    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
-      return steps_.start(steps_.indices(index_), xs.items[0]...);
-    });
-  }
-
-  WEFT_INLINE State step(const State& state) {
-    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
-      return steps_.step(state, steps_.indices(index_), xs.items[0]...);
-    });
-  }
-
-  WEFT_INLINE State next(const auto& use) {
-    const State state = sources_.template pass<lanes, 0>(use, lines_, OneElement(), Ints<0>());
-    lines_.advance(1);
-    opaque_add(index_, 1);
-    return state;
-  }
-
-  ReducerLanes<Op, Stored, lanes, true> steps_;
-  Sources sources_;
-  InlineLines<Inputs> lines_;
-  Index index_ = 0;
-};
-
-/// Folds all of some inputs, which are not empty, in a loop that is compiled into the statement, if
-/// they are lines and the kernels would not do better; false otherwise. The first operand is the
-/// result.
-template <class Traits, class Op, class Bound, std::size_t Count>
-WEFT_INLINE bool fold_line(const Bound& folding, const Shape<1>& shape,
-                           const LoopOperand<1> (&operands)[Count]) {
-  using Result = typename Traits::Result;
-  const Index count = shape[0];
-  InlineLines<Bound::inputs> in(operands, shape, IntsBelow<Count - 1>());
-  if (__builtin_expect(!in.exist, false)) return false;
-  ElementFold<typename Traits::Stored, Op, decltype(folding.sources), Bound::inputs> elements(
-      folding.op, folding.sources, in);
-  typename decltype(elements)::State total{};
-  if (Bound::commutative && in.are_contiguous && count >= Bound::lanes) {
-    if (__builtin_expect(count > Index{Bound::run} * Bound::lanes, false)) return false;
-    // The last few go singly: in a recurrence they have just been stored, and a batch would wait.
-    if constexpr (Bound::commutative) {
-      const Index whole = count & -Index{Bound::lanes};
-      const auto state = fold_run<false>(folding, in, 0, whole, false);
-      if constexpr (Bound::positional) {
-        total =
-            elements.after(folding.template widened<0>(merged_lanes(folding, state)), whole, count);
-      } else {
-        total = elements.after(merged_lanes(folding, folding.all_widened(state)), whole, count);
-      }
-    }
-  } else {
-    const Index most = in.are_far ? tuning::one_lane_fold : tuning::one_lane_elements;
-    if (__builtin_expect(count > most, false)) return false;
-    total = elements.all(count);
-  }
-  store_element<Result>(operands[0].data, as_batch<Result, decltype(elements)::lanes>(
-                                              folding.reducing().finish(total, count))[0]);
-  return true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/inline_lines.hpp>
+#include <expr/direct/operand.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/map.hpp>
@@ -69,11 +69,12 @@ WEFT_ENGINE void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> p
                scratch);
 }
 
-/// Writes the first operand from the others through a kernel, or without one copies the second.
-/// It takes any size, layout and overlap: what two loops cannot do goes to plans.
+/// Writes some rows of the first operand from the others through a kernel, or without one copies
+/// the second. It takes any size, layout and overlap: what two loops cannot do goes to plans.
 template <int R, int Count>
-[[gnu::noinline]] void map_operands(const Kernel* kernel, int cost,
-                                    const LoopOperand<R>* operands) {
+[[gnu::noinline]] void map_operands(const Kernel* kernel, int cost, LoopOperand<R>* operands,
+                                    const Rows& rows = {}) {
+  if (rows.axes > 0) narrow<R>({operands, Count}, rows);
   const Index size = product(operands[0].shape);
   if (size == 0) return;
   Scratch scratch;
@@ -82,93 +83,11 @@ template <int R, int Count>
   map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch), scratch);
 }
 
-/// Whether writing a line of `count` elements leaves an input line as it is until it has been read.
-/// It may say no when unsure.
-template <int R>
-WEFT_INLINE bool spares(const LoopOperand<R>& out, Index out_stride, const LoopOperand<R>& in,
-                        Index in_stride, Index count) {
-  if (R == 0 || in.is_fresh) return true;
-  const Index size = out.element->size;
-  const Index gap = reinterpret_cast<Index>(in.data) - reinterpret_cast<Index>(out.data);
-  if (!in.is_table && in_stride == out_stride && in.element->size == size) {
-    // Other rows of one matrix, the same elements, or other columns.
-    const Index stride = magnitude(out_stride), length = count * stride;
-    if (__builtin_expect(
-            static_cast<std::uint64_t>(gap + length) > 2 * static_cast<std::uint64_t>(length),
-            true))
-      return true;
-    const Index distance = magnitude(gap);
-    return gap == 0 || distance == length || (distance >= size && distance + size <= stride);
-  }
-  const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
-  const Index out_reach = (count - 1) * out_stride;
-  return gap + std::min<Index>(in_reach, 0) >= std::max<Index>(out_reach, 0) + size ||
-         gap + std::max<Index>(in_reach, 0) + in.element->size <= std::min<Index>(out_reach, 0);
-}
-
-/// Runs a formula in a loop that is compiled into the statement, if all its operands are lines and
-/// the kernel would not do better; false otherwise.
-template <class T, int R, class Formula, std::size_t Count, int... I>
-WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R> (&operands)[Count],
-                          Ints<I...> inputs) {
-  constexpr int lanes = simd::register_bytes / Formula::width;
-  constexpr Index size = sizeof(T);
-  const LoopOperand<R>& out = operands[0];
-  const Index count = product(out.shape);
-  InlineLines<Formula::inputs> in(operands, out.shape, inputs);
-  const Index stride = in.stride_of(out, out.shape, in.exist);
-  const bool fits = in.exist && (R == 0 || magnitude(stride) >= size) &&
-                    (... && spares(out, stride, operands[1 + I], in.column[I], count));
-  if (__builtin_expect(!fits, false)) return false;
-  std::byte* to = out.data;
-  Index left = count;
-  if (R > 0 && in.are_contiguous && stride == size) {
-    if (count >= lanes) {
-      if (__builtin_expect(count > tuning::inline_batches * lanes, false)) return false;
-      const Index whole = count & -Index{lanes};
-      Index column = 0;
-      if constexpr (R > 0) {
-        do {
-          simd::store(to + column * size, values_of<lanes>(formula, in, Along<1>{column}).items[0]);
-        } while ((column += lanes) < whole);
-      }
-      in.advance(whole);
-      to += whole * size;
-      left -= whole;
-    }
-    if constexpr (R > 0 && lanes > tuning::one_lane_tail) {
-      if (const Part rest{0, {left}}; left >= tuning::one_lane_tail && !(... || in.reverses(I))) {
-        return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes), true;
-      }
-    }
-  } else {
-    const bool far = in.are_far || magnitude(stride) >= tuning::far_stride;
-    if (__builtin_expect(count > (far ? tuning::task_box : tuning::one_lane_elements), false))
-      return false;
-  }
-
-  for (; left > 0; opaque_add(left, -1), in.advance(1), to += stride) {
-    store_element<T>(to, values_of<16 / Formula::width>(formula, in, OneElement()).items[0][0]);
-  }
-  return true;
-}
-
-/// Writes the first operand with a formula of the others. `InLine` allows a loop of its own.
-template <class T, bool Copies = false, bool InLine = true, int R, class Formula, std::size_t Count>
-WEFT_INLINE void map_directly(const Formula& formula, const LoopOperand<R> (&operands)[Count]) {
-  constexpr bool inlines = InLine && Formula::cost <= tuning::inline_cost;
-  OperandCopies<R, Count> copies;
-  if constexpr (inlines) {
-    if (map_line<T>(formula, operands, IntsBelow<Count - 1>())) return;
-    copies.set(operands);
-  }
-  if constexpr (Copies) {
-    map_operands<R, Count>(nullptr, 0, inlines ? copies.operands : operands);
-  } else {
-    const Formula copy = formula;
-    const Kernel kernel = map_kernel<T>(copy);
-    map_operands<R, Count>(&kernel, Formula::cost, inlines ? copies.operands : operands);
-  }
+/// The same through the kernel of a formula.
+template <class T, int R, class Formula>
+WEFT_INLINE void map_by_kernel(Formula formula, LoopOperand<R>* operands, const Rows& rows = {}) {
+  const Kernel kernel = map_kernel<T>(formula);
+  map_operands<R, 1 + Formula::inputs>(&kernel, Formula::cost, operands, rows);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

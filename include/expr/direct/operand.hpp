@@ -32,8 +32,7 @@ struct LoopOperand {
   /// Whether a loop should be ready for it to be constant. A view seldom is, and a test in the loop
   /// for each would cost more than that case gains.
   bool may_repeat;
-  /// Whether it is a single element that the statement holds itself.
-  bool is_value;
+
   /// Whether it stands for a table, which has this many elements from `data` on, this many bytes
   /// apart.
   bool is_table;
@@ -42,32 +41,45 @@ struct LoopOperand {
   // An operand is set in place, number by number. A copy of the whole would keep it out of
   // registers, and its wide loads would wait for the narrow stores before them.
 
-  /// Becomes the part in `rows` of memory with strides in `unit`s. Missing leading axes get
-  /// extent 1.
+  /// Becomes memory with strides in `unit`s. Missing leading axes get extent 1.
   template <int Own>
-  WEFT_INLINE void set(const void* first, const ErasedElement& type, const Shape<Own>& extents,
-                       const Shape<Own>& strides, Index unit, const Rows& rows, bool fresh) {
-    data = bytes_at(first);
-    element = &type;
-    is_fresh = fresh;
+  void set(const void* first, const ErasedElement& type, const Shape<Own>& extents,
+           const Shape<Own>& strides, Index unit, bool fresh) {
+    set_kind(first, type, fresh);
     may_repeat = fresh || Own == 0;
-    is_value = fresh && Own == 0;
-    is_table = false;
-    table_extent = table_stride = 0;
-    for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
-      const int own = axis - (R - Own);
-      const Index whole = own < 0 ? 1 : extents.data()[own];
-      shape.data()[axis] = rows.extent_on(axis, whole);
-      stride.data()[axis] = own < 0 ? 0 : strides.data()[own] * unit;
-      data += rows.first_on(axis, whole) * stride.data()[axis];
-    });
+    [&]<int... Axis>(Ints<Axis...>) WEFT_INLINE_LAMBDA {
+      ((shape.data()[Axis] = Axis < R - Own ? 1 : extents.data()[Axis - (R - Own)]), ...);
+      ((stride.data()[Axis] = Axis < R - Own ? 0 : strides.data()[Axis - (R - Own)] * unit), ...);
+    }
+    (IntsBelow<R>());
   }
 
-  /// Becomes the part in `rows` of anything with the members of a `Memory`.
+  /// Becomes anything with the members of a `Memory`.
   template <class N>
-  WEFT_INLINE void set(const N& memory, const Rows& rows = {}, bool fresh = false) {
+  void set(const N& memory, bool fresh = false) {
     using T = typename N::value_type;
-    set(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), rows, fresh);
+    set(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), fresh);
+  }
+
+  /// Becomes a whole vector. It is what `set` would do, in less code.
+  WEFT_INLINE void set_line(const void* first, const ErasedElement& type, Index extent, Index bytes,
+                            bool fresh) requires(R == 1) {
+    set_kind(first, type, fresh);
+    may_repeat = fresh;
+    shape.data()[0] = extent;
+    stride.data()[0] = fresh && extent == 1 ? 0 : bytes;
+  }
+
+  template <class N>
+  WEFT_INLINE void set_line(const N& memory, bool fresh = false) {
+    using T = typename N::value_type;
+    set_line(memory.data, erased<T>, memory.shape[0], memory.strides[0] * Index{sizeof(T)}, fresh);
+  }
+
+  /// Becomes the first row of a matrix.
+  WEFT_INLINE void set_row(const LoopOperand<2>& matrix) {
+    set_line(matrix.data, *matrix.element, matrix.shape[1], matrix.step(1), matrix.is_fresh);
+    may_repeat = matrix.may_repeat;
   }
 
   WEFT_INLINE void set_table(Index extent, Index bytes) {
@@ -104,29 +116,41 @@ struct LoopOperand {
     memory.streamed = is_streamed(product(shape), *element);
     return scratch.make<MemoryPlan>(shape, memory);
   }
+
+ private:
+  WEFT_INLINE void set_kind(const void* first, const ErasedElement& type, bool fresh) {
+    data = bytes_at(first);
+    element = &type;
+    is_fresh = fresh;
+    is_table = false;
+    table_extent = table_stride = 0;
+  }
 };
 
-/// Copies of some operands, for a function that is not inlined. No address of the originals reaches
-/// it, so they can stay in registers, and so can the values that they hold.
-template <int R, int Count>
-struct OperandCopies {
-  LoopOperand<R> operands[Count];
-  alignas(16) std::byte values[Count][16];
-
-  WEFT_INLINE void set(const LoopOperand<R>* originals) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
-      const LoopOperand<R>& original = originals[i];
-      const bool moves = original.is_value && original.element->size > 0;
-      if (moves && i > 0) std::memcpy(values[i], original.data, original.element->size);
-      operands[i].set(moves ? values[i] : original.data, *original.element, original.shape,
-                      original.stride, 1, {}, original.is_fresh);
-      if (original.is_table) operands[i].set_table(original.table_extent, original.table_stride);
+/// Leaves of each operand the part that lies in `rows`.
+template <int R>
+[[gnu::noinline]] void narrow(std::span<LoopOperand<R>> operands, const Rows& rows) {
+  for (LoopOperand<R>& operand : operands) {
+    for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
+      Index& extent = operand.shape.data()[axis];
+      operand.data += rows.first_on(axis, extent) * operand.stride.data()[axis];
+      extent = rows.extent_on(axis, extent);
     });
   }
+}
 
-  /// Hands a single result back to the first of the originals.
-  WEFT_INLINE void return_result(const LoopOperand<R>& original) const {
-    if (original.is_value) std::memcpy(original.data, values[0], original.element->size);
+/// Copies of some lines, for a function that is not inlined. No address of the originals reaches
+/// it, so they can stay in registers.
+template <int Count>
+struct LineCopies {
+  LoopOperand<1> operands[Count];
+
+  WEFT_INLINE explicit LineCopies(const LoopOperand<1>* lines) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      const LoopOperand<1>& line = lines[i];
+      operands[i].set_line(line.data, *line.element, line.shape[0], line.stride[0], line.is_fresh);
+      if (line.is_table) operands[i].set_table(line.table_extent, line.table_stride);
+    });
   }
 };
 

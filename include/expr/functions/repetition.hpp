@@ -47,7 +47,7 @@ WEFT_ENGINE Memory<Index, 1> repeated_indices(const Index* counts, Index extent)
 /// `e` with its elements moved up some axes; those that leave at the end come back at the start.
 /// One shift serves any number of axes.
 template <Expression E, detail::IndexList Shifts, detail::IndexList Axes>
-auto roll(E&& e, const Shifts& shifts, const Axes& axes) {
+WEFT_INLINE auto roll(E&& e, const Shifts& shifts, const Axes& axes) {
   constexpr int count = detail::length_of<Shifts>;
   static_assert(count == 1 || count == detail::length_of<Axes>,
                 "weft: roll needs one shift, or one for each axis that it names");
@@ -56,8 +56,8 @@ auto roll(E&& e, const Shifts& shifts, const Axes& axes) {
   for (int i = 0; i < detail::length_of<Axes>; ++i) {
     const int axis = detail::wrap_axis("roll", detail::as_list(axes)[i], node.rank);
     const Index extent = std::max<Index>(node.shape[axis], 1);
-    const Index shift = detail::as_list(shifts)[i % count] % extent;
-    node.before[axis] = (node.before[axis] + shift) % extent;
+    const auto within = [&](Index n) { return n > -extent && n < extent ? n : n % extent; };
+    node.before[axis] = within(node.before[axis] + within(detail::as_list(shifts)[i % count]));
   }
   return Exp(std::move(node));
 }

@@ -77,11 +77,11 @@ inline constexpr Index merged_runs = Folding::wide_lanes < Folding::lanes ? 256 
 
 /// Folds one row, at least a batch long, into one state per lane: a wide one, unless it has
 /// indices, which lose nothing by staying narrow until the end.
-template <class Folding>
+template <bool HasTail = true, class Folding>
 [[gnu::always_inline]] inline auto fold_row(const Folding& folding, const auto& in, Index columns,
                                             bool prefetches) {
   if constexpr (Folding::positional) {
-    return fold_run(folding, in, 0, columns, prefetches);
+    return fold_run<HasTail>(folding, in, 0, columns, prefetches);
   } else {
     constexpr int lanes = Folding::lanes;
     constexpr Index run = Index{Folding::run} * lanes;
@@ -90,7 +90,8 @@ template <class Folding>
     Index column = 0;
     do {
       const Index end = columns - column < run + lanes ? columns : column + run;
-      const auto merged = folding.all_widened(fold_run(folding, in, column, end, prefetches));
+      const auto merged =
+          folding.all_widened(fold_run<HasTail>(folding, in, column, end, prefetches));
       total = column == 0 ? merged : reducing.merge(total, merged);
       column = end;
     } while (column < columns);

@@ -22,8 +22,13 @@ namespace weft::inline WEFT_TARGET::detail {
   inlining ~Name() = default
 // NOLINTEND(performance-noexcept-move-constructor)
 
+/// Has a node built where it will stay. A move of one moves all that is below it, which takes no
+/// time to run but long to compile.
+struct InPlace {};
+
 template <int I, class N>
 struct ChildSlot {
+  WEFT_INLINE explicit ChildSlot(const N& copied) : node(copied) {}
   WEFT_INLINE explicit ChildSlot(N&& moved) : node(static_cast<N&&>(moved)) {}
   WEFT_INLINE_VALUE(ChildSlot);
 
@@ -38,6 +43,9 @@ struct IndexedChildren<Ints<I...>, Nodes...> : ChildSlot<I, Nodes>... {
   // NOLINTNEXTLINE(google-explicit-constructor): written in braces
   WEFT_INLINE IndexedChildren(Nodes&&... nodes)
       : ChildSlot<I, Nodes>(static_cast<Nodes&&>(nodes))... {}
+  template <class... Given>
+  WEFT_INLINE explicit IndexedChildren(InPlace /*tag*/, Given&&... nodes)
+      : ChildSlot<I, Nodes>(static_cast<Given&&>(nodes))... {}
   WEFT_INLINE_VALUE(IndexedChildren);
 
   /// Calls `f` with all the children.

@@ -34,10 +34,10 @@ struct Diff {
   void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
     const auto in = lend(child(*this), {}, frame);
     LoopOperand<rank> operands[3];
-    operands[0].set(out, rows);
-    operands[1].set(part_of(in, axis, 1, shape[axis]), rows);
-    operands[2].set(part_of(in, axis, 0, shape[axis]), rows);
-    map_directly<value_type, false, false>(difference(), operands);
+    operands[0].set(out);
+    operands[1].set(part_of(in, axis, 1, shape[axis]));
+    operands[2].set(part_of(in, axis, 0, shape[axis]));
+    map_by_kernel<value_type>(difference(), operands, rows);
   }
 
   /// The same elements, if the order is 1.

@@ -38,10 +38,17 @@ inline constexpr int lanes_of<X> = X::size;
 template <class... Xs>
 inline constexpr int batch_lanes = largest(lanes_of<std::remove_cvref_t<Xs>>...);
 
+/// Whether the node of `X` serves as an operand with elements of type `T` just as it is.
+template <class X, class T>
+concept IsOperandOf = Expression<X> && std::same_as<ValueOf<X>, T> && !WritableNode<OwnNode<X>> &&
+                      !PuttingNode<OwnNode<X>>;
+
 /// An operand with elements of type `T`: a node, or with `Lanes` a batch.
 template <class T, int Lanes = 0, class X>
 WEFT_INLINE WEFT_DEVICE auto operand_as(X&& x) {
-  if constexpr (Expression<X>) {
+  if constexpr (IsOperandOf<X, T>) {
+    return static_cast<X&&>(x).node();
+  } else if constexpr (Expression<X>) {
     return convert_node<T>(read_only(node_of(std::forward<X>(x))));
   } else if constexpr (simd::AnyBatch<std::remove_cvref_t<X>>) {
     return simd::convert<T>(x);
@@ -55,8 +62,10 @@ WEFT_INLINE WEFT_DEVICE auto operand_as(X&& x) {
 /// An operand of type `T`, in the type that `T` is computed in. A scalar is rounded to `T` first,
 /// so that `halves == 0.1` can be true.
 template <class T, int Lanes, class X>
-WEFT_INLINE WEFT_DEVICE auto computed_operand(X&& x) {
-  if constexpr (ShortFloat<T> && Element<std::remove_cvref_t<X>>) {
+WEFT_INLINE WEFT_DEVICE decltype(auto) computed_operand(X&& x) {
+  if constexpr (IsOperandOf<X, Computed<T>>) {
+    return static_cast<X&&>(x).node();
+  } else if constexpr (ShortFloat<T> && Element<std::remove_cvref_t<X>>) {
     return operand_as<float, Lanes>(scalar_as<T>(x));
   } else {
     return operand_as<Computed<T>, Lanes>(std::forward<X>(x));
@@ -65,13 +74,14 @@ WEFT_INLINE WEFT_DEVICE auto computed_operand(X&& x) {
 
 /// `f` of converted operands, giving `T`: lazily for nodes, at once for batches.
 template <class T, class F, class... Xs>
-WEFT_INLINE WEFT_DEVICE auto apply_to(const char* operation, F f, Xs... xs) {
-  if constexpr ((simd::AnyBatch<Xs> && ...)) {
+WEFT_INLINE WEFT_DEVICE auto apply_to(const char* operation, F f, Xs&&... xs) {
+  if constexpr ((simd::AnyBatch<std::remove_cvref_t<Xs>> && ...)) {
     return simd::convert<T>(f(xs...));
-  } else if constexpr (AllHeld<Xs...>) {
+  } else if constexpr (AllHeld<std::remove_cvref_t<Xs>...>) {
     return map_held<T>(f, xs...);
   } else {
-    return Exp(make_map<T>(operation, std::move(f), std::move(xs)...));
+    return Exp<MapOf<T, F, Xs...>>(InPlace(), operation, static_cast<F&&>(f),
+                                   static_cast<Xs&&>(xs)...);
   }
 }
 

@@ -36,6 +36,9 @@ class Exp {
   static constexpr bool is_expression = true;
 
   WEFT_SHARED_INLINE explicit Exp(N node) : node_(std::move(node)) {}
+  template <class... Parts>
+  WEFT_SHARED_INLINE explicit Exp(detail::InPlace /*tag*/, Parts&&... parts)
+      : node_(static_cast<Parts&&>(parts)...) {}
   WEFT_SHARED_INLINE Exp(const Exp&) = default;
   WEFT_SHARED_INLINE Exp(Exp&&) noexcept(std::is_nothrow_move_constructible_v<N>) = default;
   WEFT_SHARED_INLINE ~Exp() = default;

@@ -22,7 +22,7 @@ struct Memory {
   WEFT_PER_TARGET Memory() : shape{}, strides{}, data(nullptr) {}
   WEFT_SHARED_INLINE Memory(const Shape<R>& extents, const Shape<R>& steps, T* first,
                             Owner share = {})
-      : shape(extents), strides(steps), data(first), owner(std::move(share)) {}
+      : shape(copy_of(extents)), strides(copy_of(steps)), data(first), owner(std::move(share)) {}
 
   WEFT_VALUE_WITH(WEFT_SHARED_INLINE, Memory);
 

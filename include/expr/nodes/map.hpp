@@ -1,8 +1,9 @@
 #pragma once
 
 #include <expr/kernels/map.hpp>
+#include <expr/nodes/common_shape.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
-#include <expr/nodes/statement/frame.hpp>
+#include <expr/nodes/statement/in_line.hpp>
 #include <expr/plans/map.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -20,13 +21,16 @@ concept Fusable = N::fusable;
 template <class Child, int Rank, bool ParentIsSummary>
 concept FusesInto = Fusable<Child> && Child::rank == Rank && (ParentIsSummary || !Summary<Child>);
 
-/// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values.
+/// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values. Given
+/// a frame, it computes an input of rank 0 now, and holds that as a constant.
 template <bool Fused, class N>
-WEFT_INLINE auto operand_formula(const N& node) {
+WEFT_INLINE auto operand_formula(const N& node, auto&... frame) {
   if constexpr (Fused) {
-    return node.formula();
+    return node.formula(frame...);
   } else if constexpr (is_scalar<N>) {
     return Constant<ValueOf<N>>{node.value};
+  } else if constexpr (N::rank == 0 && sizeof...(frame) > 0) {
+    return Constant<ValueOf<N>>{value_of(node, frame...)};
   } else if constexpr (is_positions<N>) {
     return Position{};
   } else {
@@ -73,6 +77,12 @@ struct Map {
 
   WEFT_INLINE Map(const Shape<R>& extents, F function, Children<Args...>&& arguments)
       : shape(extents), f(std::move(function)), children(std::move(arguments)) {}
+  /// `operation` names it in errors.
+  template <class... Given>
+  WEFT_INLINE Map(const char* operation, F&& function, Given&&... arguments)
+      : shape(common_shape(operation, arguments...)),
+        f(static_cast<F&&>(function)),
+        children(InPlace(), static_cast<Given&&>(arguments)...) {}
   WEFT_INLINE_VALUE(Map);
 
   template <class... Others>
@@ -80,8 +90,8 @@ struct Map {
     return {shape, f, {std::move(others)...}};
   }
 
-  WEFT_INLINE auto formula() const {
-    return formula(std::make_integer_sequence<int, sizeof...(Args)>());
+  WEFT_INLINE auto formula(auto&... frame) const {
+    return formula_of(IntsBelow<sizeof...(Args)>(), frame...);
   }
 
   template <class Visit>
@@ -105,15 +115,24 @@ struct Map {
   }
   int aligned_axes() const { return R; }
 
-  WEFT_INLINE void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
-    write_formula(*this, out, rows, frame);
+  WEFT_INLINE T compute(Frame& frame) const requires(R == 0) {
+    const auto constants = formula(frame);
+    return values_of<16 / decltype(constants)::width>(constants, nullptr, OneElement()).items[0][0];
+  }
+
+  void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+    if constexpr (R == 0) {
+      *out.data = compute(frame);
+    } else {
+      write_formula(*this, out, rows, frame);
+    }
   }
 
  private:
   template <int... I>
-  WEFT_INLINE auto formula(std::integer_sequence<int, I...> /*each*/) const {
-    return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(children)))...>{
-        Callable<F>(f), {{{operand_formula<fuses<Args>>(member<I>(children))}...}}};
+  WEFT_INLINE auto formula_of(Ints<I...> /*each*/, auto&... frame) const {
+    return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(children), frame...))...>{
+        Callable<F>(f), {{{operand_formula<fuses<Args>>(member<I>(children), frame...)}...}}};
   }
 
   template <class Visit, int... I>
@@ -151,10 +170,10 @@ struct ElementMap {
 
   void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
     LoopOperand<R> operands[1 + sizeof...(Args)];
-    operands[0].set(out, rows);
+    operands[0].set(out);
     children.for_each(OperandCollector<R>{operands + 1, rows, frame});
     const Kernel kernel = element_kernel<T, ValueOf<Args>...>(f);
-    map_operands<R, 1 + sizeof...(Args)>(&kernel, loop_cost(), operands);
+    map_operands<R, 1 + sizeof...(Args)>(&kernel, loop_cost(), operands, rows);
   }
 };
 
@@ -165,45 +184,13 @@ inline constexpr bool is_map<Map<T, R, F, Args...>> = true;
 template <class T, int R, class F, class... Args>
 inline constexpr bool is_map<ElementMap<T, R, F, Args...>> = true;
 
-/// It takes the shapes by value, so that its callers' need not be in memory.
-template <int R, int... Own>
-[[gnu::noinline]] Shape<R> broadcast_all(const char* operation, Shape<Own>... shapes) {
-  Shape<R> common;
-  const std::span<const Index> all[] = {shapes...};
-  broadcast_shapes(operation, common, all);
-  return common;
-}
-
-/// The shape that some nodes broadcast to.
-template <class... Nodes>
-WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
-  constexpr int rank = largest(Nodes::rank...);
-  Shape<rank> shape{};
-  if constexpr (rank > 0) {
-    // Nearly always one operand has the whole shape, which takes a few instructions to see.
-    bool first = true;
-    const auto fits = [&]<int Own>(const Shape<Own>& own) WEFT_INLINE_LAMBDA {
-      bool all = Own == 0 || Own == rank || !first;
-      if constexpr (Own == rank) {
-        if (std::exchange(first, false)) shape = own;
-      }
-      for (int axis = 0; axis < Own; ++axis)
-        all &= own[axis] == shape[rank - Own + axis] || own[axis] == 1;
-      return all;
-    };
-    if (!(... && fits(nodes.shape))) [[unlikely]]
-      shape = broadcast_all<rank>(operation, nodes.shape...);
-  }
-  return shape;
-}
-
-/// A `Map` of `f` over some nodes. `operation` names it in errors.
 template <class T, class F, class... Args>
-WEFT_INLINE auto make_map(const char* operation, F f, Args... args) {
-  // NOLINTBEGIN(bugprone-use-after-move): braces are evaluated in order
-  return Map<T, largest(Args::rank...), F, Args...>{
-      common_shape(operation, args...), std::move(f), {std::move(args)...}};
-  // NOLINTEND(bugprone-use-after-move)
+using MapOf = Map<T, largest(rank_of<Args>...), F, std::remove_cvref_t<Args>...>;
+
+/// A `Map` of `f` over some nodes.
+template <class T, class F, class... Args>
+WEFT_INLINE auto make_map(const char* operation, F f, Args&&... args) {
+  return MapOf<T, F, Args...>(operation, static_cast<F&&>(f), static_cast<Args&&>(args)...);
 }
 
 /// As a map's functor, it leaves all the work to the conversion of the result.

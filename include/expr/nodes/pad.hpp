@@ -21,6 +21,15 @@ struct Pad {
   value_type value;
   Children<Child> children;
 
+  WEFT_INLINE Pad(const Shape<rank>& extents, const Shape<rank>& start, pad_mode how,
+                  value_type filling, Children<Child>&& source)
+      : shape(copy_of(extents)),
+        before(copy_of(start)),
+        mode(how),
+        value(filling),
+        children(std::move(source)) {}
+  WEFT_INLINE_VALUE(Pad);
+
   template <class Other>
   Pad<Other> with(Other other) const {
     return {shape, before, mode, value, {std::move(other)}};

@@ -39,7 +39,7 @@ struct Points<Reshape<Memory<T, Axes>, 1>, Map<Index, R, op::Add, Resolved<Own, 
   const Map<Index, R, op::Add, Resolved<Own, First>, Rest>& sum;
 
   static constexpr Needs needs() { return needs(IntsBelow<Axes>()); }
-  WEFT_INLINE auto formula() const { return formula(IntsBelow<Axes>()); }
+  WEFT_INLINE auto formula(auto&... frame) const { return formula_of(IntsBelow<Axes>(), frame...); }
 
   WEFT_INLINE void for_each_input(auto& visit) const {
     unrolled<Axes>([&]<class Axis>(Axis /*axis*/) WEFT_INLINE_LAMBDA {
@@ -78,13 +78,13 @@ struct Points<Reshape<Memory<T, Axes>, 1>, Map<Index, R, op::Add, Resolved<Own, 
   }
 
   template <int... Axis>
-  WEFT_INLINE auto formula(Ints<Axis...> /*axes*/) const {
+  WEFT_INLINE auto formula_of(Ints<Axis...> /*axes*/, auto&... frame) const {
     return PointLookup<std::remove_const_t<T>,
-                       decltype(operand_formula<fuses<Axis>>(child(term<Axis>(sum))))...>{
+                       decltype(operand_formula<fuses<Axis>>(child(term<Axis>(sum)), frame...))...>{
         child(vector).data,
         child(vector).strides,
         {term<Axis>(sum).f.along...},
-        {{{operand_formula<fuses<Axis>>(child(term<Axis>(sum)))}...}}};
+        {{{operand_formula<fuses<Axis>>(child(term<Axis>(sum)), frame...)}...}}};
   }
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <expr/direct/fold.hpp>
+#include <expr/direct/fold_line.hpp>
+#include <expr/direct/fold_rows.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/serial_reduce.hpp>
@@ -17,6 +19,9 @@ constexpr const char* name_of() {
 template <class Arg, int Rank>
 concept FusesIntoFold = FusesInto<Arg, Rank, true> &&
     (decltype(std::declval<Arg>().formula())::inputs > 0);
+
+template <class T>
+inline constexpr bool is_plain_number = std::is_arithmetic_v<T> && sizeof(T) >= 4;
 
 /// `Op` folded over some axes of its broadcast inputs. Maps among the inputs fuse into its loop.
 template <int R, class Op, class... Args>
@@ -38,14 +43,14 @@ struct Reduce {
   Identity identity;
 
   WEFT_INLINE Reduce(const Shape<R>& extents, const Shape<source_rank>& folded, AxisSet reduced,
-                     Index each, Op reducer, Children<Args...>&& inputs, Identity copy_of = {})
-      : shape(extents),
-        source(folded),
+                     Index each, Op reducer, Children<Args...>&& inputs, Identity original = {})
+      : shape(copy_of(extents)),
+        source(copy_of(folded)),
         axes(reduced),
         count(each),
         op(std::move(reducer)),
         children(std::move(inputs)),
-        identity(copy_of) {}
+        identity(original) {}
   WEFT_INLINE_VALUE(Reduce);
 
   template <class... Others>
@@ -54,12 +59,9 @@ struct Reduce {
   }
 
   Plan& plan(Scratch& scratch) const {
-    using Steps = SingleStepper<Op, ValueOf<Args>...>;
     if constexpr (HasEmptyResult<Op>) {
-      if (count == 0) {
-        const Steps steps{Callable<Op>(op)};
-        return constant_plan(shape, scratch.make<value_type>(steps.empty_result()), scratch);
-      }
+      if (count == 0)
+        return constant_plan(shape, scratch.make<value_type>(empty_result()), scratch);
     }
     const auto plans = scratch.array<Plan*>(Sources::inputs);
     PlanCollector collect{scratch, plans.data()};
@@ -70,6 +72,7 @@ struct Reduce {
                          {&planned_reducer<ValueOf<Args>...>(op, sources(), count, scratch), 1},
                          Sources::cost + cost_of<Op>, inputs, axes, identity, scratch);
     } else {
+      using Steps = SingleStepper<Op, ValueOf<Args>...>;
       return scratch.make<Stage>(
           scratch.make<SerialReducePlan<Steps>>(shape, Steps{Callable<Op>(op)}, inputs, axes),
           identity);
@@ -84,46 +87,26 @@ struct Reduce {
   const Shape<source_rank>& loop_shape() const { return source; }
   static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }
 
+  /// Whether it has a loop of its own for small inputs of this rank.
+  template <int Rank>
+  static constexpr bool folds_lines() {
+    return Traits::vectorised && source_rank == Rank && loop_cost() <= tuning::inline_cost;
+  }
+
   /// Plans transpose short rows, for which they want larger blocks.
   int aligned_axes() const {
     return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
   }
 
-  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
-    if constexpr (HasEmptyResult<Op>) {
-      if (count == 0) [[unlikely]] {
-        const auto value = SingleStepper<Op, ValueOf<Args>...>(Callable<Op>(op)).empty_result();
-        return copy_directly(out, Memory<const value_type, 0>({}, {}, &value), rows, true);
-      }
+  WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_lines<1>()) {
+    return fold_vector(frame);
+  }
+
+  void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+    if constexpr (folds_lines<1>()) {
+      if (R == 0 || axes != 0) return void(*out.data = fold_vector(frame));
     }
-    // The results, with an axis of extent 1 for each that is reduced.
-    Memory<value_type, source_rank> results({}, {}, out.data);
-    Shape<source_rank> extents{};
-    int own = 0;
-    for_each_axis(source_rank, [&](int axis) WEFT_INLINE_LAMBDA {
-      const bool kept = R > 0 && !contains(axes, axis);
-      extents.data()[axis] = rows.extent_on(axis, source.data()[axis]);
-      results.shape.data()[axis] = kept ? source.data()[axis] : 1;
-      results.strides.data()[axis] = kept ? out.strides.data()[own] : 0;
-      own += kept || R == source_rank;
-    });
-    LoopOperand<source_rank> operands[1 + Sources::inputs];
-    operands[0].set(results, rows);
-    OperandCollector<source_rank> collect{operands + 1, rows, frame};
-    for_each_input(collect);
-    constexpr bool inlines =
-        Traits::vectorised && source_rank == 1 && loop_cost() <= tuning::inline_cost;
-    OperandCopies<source_rank, 1 + Sources::inputs> copies;
-    if constexpr (inlines) {
-      const ElementFolding<Op, Sources, ValueOf<Args>...> folding{{{Callable<Op>(op)}}, sources()};
-      if ((R == 0 || axes != 0) && fold_line<Traits, Op>(folding, extents, operands)) return;
-      operands[0].is_value = R == 0;
-      copies.set(operands);
-    }
-    fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,
-                                                 Shape<source_rank>(extents),
-                                                 inlines ? copies.operands : operands);
-    if (inlines) copies.return_result(operands[0]);
+    if constexpr (R > 0 || !folds_lines<1>()) write_folds(out, rows, frame);
   }
 
   template <class Visit>
@@ -139,9 +122,9 @@ struct Reduce {
 
  private:
   template <class Arg>
-  WEFT_INLINE static auto formula_of(const Arg& node) {
-    if constexpr (fuses<Arg>) {
-      return node.formula();
+  WEFT_INLINE static auto formula_of(const Arg& node, auto&... frame) {
+    if constexpr (fuses<Arg> || (Arg::rank == 0 && sizeof...(frame) > 0)) {
+      return operand_formula<fuses<Arg>>(node, frame...);
     } else {
       return LoadAs<ValueOf<Arg>, Traits::vectorised>();
     }
@@ -149,9 +132,70 @@ struct Reduce {
 
   using Sources = Arguments<decltype(formula_of(std::declval<Args>()))...>;
 
-  WEFT_INLINE Sources sources() const {
-    return children.apply([](const Args&... nodes)
-                              WEFT_INLINE_LAMBDA { return Sources{{{formula_of(nodes)}...}}; });
+  WEFT_INLINE auto sources(auto&... frame) const {
+    return children.apply([&](const Args&... nodes) WEFT_INLINE_LAMBDA {
+      return Arguments<decltype(formula_of(nodes, frame...))...>{
+          {{formula_of(nodes, frame...)}...}};
+    });
+  }
+
+  value_type empty_result() const {
+    return SingleStepper<Op, ValueOf<Args>...>(Callable<Op>(op)).empty_result();
+  }
+
+  WEFT_INLINE value_type fold_vector(Frame& frame) const {
+    auto formulas = sources(frame);
+    using Formulas = decltype(formulas);
+    using Bound = ElementFolding<Op, Formulas, ValueOf<Args>...>;
+    LoopOperand<1> lines[1 + Formulas::inputs];
+    lines[0].set_line(nullptr, erased<value_type>, 1, 0, false);
+    LineCollector collect{lines + 1, frame};
+    for_each_input(collect);
+    InlineLines<Bound::inputs> in(lines, count, IntsBelow<Formulas::inputs>());
+    if (__builtin_expect(suits_fold_line<Bound>(in, count), true))
+      return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);
+    if constexpr (HasEmptyResult<Op>) {
+      if (count == 0) return empty_result();
+    }
+    value_type result{};
+    LineCopies<1 + Formulas::inputs> copies(lines);
+    copies.operands[0].data = bytes_at(&result);
+    fold_operands<1, ValueOf<Args>...>(Callable<Op>(op), Formulas(formulas), count, 1, {{count}},
+                                       copies.operands);
+    return result;
+  }
+
+  void write_folds(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+    if constexpr (HasEmptyResult<Op>) {
+      if (count == 0) [[unlikely]] {
+        const value_type value = empty_result();
+        return copy_directly(out, Memory<const value_type, 0>({}, {}, &value), rows, true);
+      }
+    }
+    // The results, with an axis of extent 1 for each that is reduced.
+    Memory<value_type, source_rank> results({}, {}, out.data);
+
+    int own = 0;
+    for_each_axis(source_rank, [&](int axis) WEFT_INLINE_LAMBDA {
+      const bool kept = R > 0 && !contains(axes, axis);
+
+      results.shape.data()[axis] = kept ? source.data()[axis] : 1;
+      results.strides.data()[axis] = kept ? out.strides.data()[own] : 0;
+      own += kept || R == source_rank;
+    });
+    LoopOperand<source_rank> operands[1 + Sources::inputs];
+    operands[0].set(results);
+    OperandCollector<source_rank> collect{operands + 1, rows, frame};
+    for_each_input(collect);
+    if constexpr (R > 0 && folds_lines<2>() && sizeof...(Args) == 1 &&
+                  (... && is_plain_number<ValueOf<Args>>)) {
+      if (axes == 2 && rows.axes == 0 &&
+          fold_few_rows<ValueOf<Args>...>(op, member<0>(sources().formulas), source, operands,
+                                          IntsBelow<Sources::inputs>()))
+        return;
+    }
+    fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,
+                                                 copy_of(source), operands, rows);
   }
 };
 
@@ -165,7 +209,8 @@ WEFT_INLINE Index reduced_shape(const char* operation, const Shape<Source>& sour
     const Index extent = source.data()[axis];
     const bool kept = R > 0 && !contains(axes, axis);
     if (!kept && extent == 0 && !has_empty_result) {
-      fail<ShapeError>(operation, ": axis ", axis, " of shape ", source, " has no elements");
+      fail<ShapeError>(operation, ": axis ", axis, " of shape ", copy_of(source),
+                       " has no elements");
     }
     count *= kept ? 1 : extent;
     if (kept || R == Source) result.data()[own++] = kept ? extent : 1;
@@ -178,7 +223,7 @@ template <int Dropped, class Op, class... Args>
 WEFT_INLINE auto make_reduce(Op op, AxisSet axes, Args... args) {
   constexpr int rank = largest(Args::rank...) - Dropped;
   static_assert(rank >= 0, "weft: more axes to reduce than the expression has");
-  const auto source = common_shape(name_of<Op>(), args...);
+  auto source = common_shape(name_of<Op>(), args...);
   Shape<largest(rank, 0)> shape{};
   const Index count = reduced_shape(name_of<Op>(), source, axes, HasEmptyResult<Op>, shape);
   return Reduce<largest(rank, 0), Op, Args...>{shape, source,        axes,

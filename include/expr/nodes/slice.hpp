@@ -36,12 +36,13 @@ struct Range {
 };
 
 /// Indices from `start` up to `stop`. Negative bounds count from the end, and bounds are clipped.
-constexpr Range range(Range::Bound start, Range::Bound stop, detail::Integral step = 1) {
+WEFT_INLINE constexpr Range range(Range::Bound start, Range::Bound stop,
+                                  detail::Integral step = 1) {
   return {start, stop, step.value};
 }
 
 /// Indices from 0 up to `stop`.
-constexpr Range range(Range::Bound stop) { return {_, stop, 1}; }
+WEFT_INLINE constexpr Range range(Range::Bound stop) { return {_, stop, 1}; }
 
 namespace detail {
 
@@ -197,7 +198,7 @@ constexpr bool keeps_extents_known() {
 /// Such a slice of the elements of a held node.
 template <class N, class... Subscripts>
 WEFT_INLINE auto slice_held(const ValueOf<N>* elements, const Subscripts&... subscripts) {
-  const auto how = parse_subscripts(N::shape, subscripts...).how;
+  auto how = parse_subscripts(N::shape, subscripts...).how;
   const auto places = restride_memory(Positions<N::rank>{N::shape, N::strides, 0}, how);
   using Own = HeldBy<ValueOf<N>, Sliced<N, Subscripts...>>;
   return gathered<Own>(elements + places.first, places.strides).node();
@@ -209,7 +210,7 @@ WEFT_INLINE auto slice(N node, const Subscripts&... subscripts) {
   if constexpr (is_held<N> && keeps_extents_known<N::rank, Subscripts...>()) {
     return slice_held<N>(node.elements, subscripts...);
   } else {
-    const auto how = parse_subscripts(node.shape, subscripts...).how;
+    auto how = parse_subscripts(node.shape, subscripts...).how;
     return restride(std::move(node), how);
   }
 }

@@ -59,7 +59,7 @@ WEFT_INLINE auto subscript(N node, const Subscripts&... subscripts) {
     static_assert(choosers_adjoin<Subscripts...>(),
                   "weft: arrays and integers among the subscripts must stand side by side; "
                   "subscript in two steps");
-    const auto parsed = parse_subscripts(node.shape, subscripts...);
+    auto parsed = parse_subscripts(node.shape, subscripts...);
     const int axis = parsed.gathered_end - Parsed::gathered;
     auto sliced = restride(std::move(node), parsed.how);
     if constexpr (masks) {

@@ -74,9 +74,8 @@ struct Take {
 
   // A gather of single elements from memory joins the loop of its user.
   using AsPoints = Points<Table, Indices>;
-  static constexpr bool fusable = AsPoints::exist || (is_memory<Table> && Table::rank == 1);
-  static constexpr Needs needs = [] {
-    if constexpr (AsPoints::exist) {
+  static constexpr bool fusable = R > 0 && (AsPoints::exist || (is_memory<Table> && Table::rank == 1));
+  static constexpr Needs needs = [] { if constexpr (fusable && AsPoints::exist) {
       return AsPoints::needs();
     } else if constexpr (fusable) {
       return needs_as_input<std::remove_cvref_t<decltype(unconverted(std::declval<Indices>()))>>;
@@ -85,9 +84,9 @@ struct Take {
     }
   }();
 
-  WEFT_INLINE auto formula() const requires fusable {
+  WEFT_INLINE auto formula([[maybe_unused]] auto&... frame) const requires fusable {
     if constexpr (AsPoints::exist) {
-      return AsPoints{table(), indices()}.formula();
+      return AsPoints{table(), indices()}.formula(frame...);
     } else {
       return Lookup<value_type, ValueOf<decltype(unconverted(indices()))>>{
           table().data,
@@ -108,8 +107,8 @@ struct Take {
   const Shape<R>& loop_shape() const requires fusable { return shape; }
   static constexpr int loop_cost() { return 6; }
 
-  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
-                         Frame& frame) const requires fusable {
+  void write(const Memory<value_type, R>& out, const Rows& /*all*/,
+             Frame& frame) const requires fusable {
     write_formula(*this, out, {}, frame);
   }
 
@@ -180,10 +179,9 @@ WEFT_INLINE auto make_take(const char* operation, Table table, Indices indices, 
                 "weft: the indices must have the same rank as the expression");
   constexpr int span = Along ? 1 : Indices::rank;
   const int axis = wrap_axis(operation, given, Table::rank);
-  const Indexing how{
-      {operation, axis, table.shape.data()[axis], std::is_signed_v<ValueOf<Indices>>},
-      span,
-      Along ? 0 : axis};
+  Indexing how{{operation, axis, table.shape.data()[axis], std::is_signed_v<ValueOf<Indices>>},
+               span,
+               Along ? 0 : axis};
   constexpr int rank = largest(0, Table::rank - 1 + span);
   Shape<rank> shape{};
   if constexpr (Table::rank == 1) {

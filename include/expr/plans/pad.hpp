@@ -45,8 +45,8 @@ struct PaddedAxis {
     const Index skip = mode == pad_mode::reflect ? 1 : 0;
     const Index length = extent - skip;
     const Index distance = own < 0 ? -own - 1 : own - extent;
-    const Index count = distance / length + 1;
-    const Index into = distance % length;
+    const Index count = (distance < length ? 0 : distance / length) + 1;
+    const Index into = distance - (count - 1) * length;
     const Index step = mode == pad_mode::wrap || count % 2 == 0 ? 1 : -1;
     const Index source = (own < 0) == (step < 0) ? skip + into : length - 1 - into;
     if (own < 0) return {-count, index + into + 1, source, step};

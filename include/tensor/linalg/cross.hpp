@@ -119,6 +119,10 @@ struct Cross {
   int axis;
   Children<A, B> children;
 
+  WEFT_INLINE Cross(const Shape<rank>& extents, int along, Children<A, B>&& operands)
+      : shape(copy_of(extents)), axis(along), children(std::move(operands)) {}
+  WEFT_INLINE_VALUE(Cross);
+
   template <class OtherA, class OtherB>
   Cross<OtherA, OtherB> with(OtherA a, OtherB b) const {
     return {shape, axis, {std::move(a), std::move(b)}};
@@ -156,7 +160,8 @@ WEFT_INLINE auto make_cross(A a, B b, Index axis) {
       static_assert(N::size == 3, "weft: cross takes vectors of three elements");
     }
     if (N::rank >= from_end && node.shape.end()[-from_end] == 3) return;
-    fail<ShapeError>("cross: shape ", node.shape, " does not have 3 elements on axis ", axis);
+    fail<ShapeError>("cross: shape ", copy_of(node.shape), " does not have 3 elements on axis ",
+                     axis);
   };
   check(a);
   check(b);

@@ -54,16 +54,16 @@ class Tensor {
   WEFT_SHARED_INLINE Tensor& operator=(const E& source) {
     if constexpr (check_rank<E>()) {
       // The source may read the old storage, and if it throws nothing has changed.
-      const Shape<R> wanted = source.shape();
+      Shape<R> wanted = detail::copy_of(source.shape());
       const bool reshaped = __builtin_expect(wanted != shape(), false);
       detail::Owner fresh;
       T* data = memory_.data;
       if (reshaped) {
-        Storage made = allocate(wanted);
+        Storage made = allocate(detail::copy_of(wanted));
         fresh = std::move(made.owner);
         data = made.data;
       }
-      const Storage target(wanted, detail::dense_strides(wanted), data);
+      Storage target(wanted, detail::dense_strides(wanted), data);
       detail::assign<true>(target, source.node());
       if (reshaped) memory_ = {wanted, target.strides, target.data, std::move(fresh)};
     }
@@ -131,6 +131,9 @@ class Tensor {
     return elements<const T>(memory_.owner);
   }
 
+  /// The same without a share in the storage, for a statement that writes the tensor.
+  WEFT_SHARED_INLINE Storage borrowed_node() { return elements<T>({}); }
+
   /// Exchanges the storage, unless views of either tensor would then follow the other.
   WEFT_PER_TARGET friend void swap(Tensor& a, Tensor& b) noexcept {
     if (a.shape() == b.shape() && (a.memory_.owner.is_shared() || b.memory_.owner.is_shared())) {
@@ -162,7 +165,7 @@ class Tensor {
   /// The last stride is written as 1, so that loops over it are compiled for that.
   template <class U>
   WEFT_SHARED_INLINE detail::Memory<U, R> elements(detail::Owner owner) const {
-    Shape<R> steps = strides();
+    Shape<R> steps = detail::copy_of(strides());
     if constexpr (R > 0) steps[R - 1] = 1;
     return {shape(), steps, memory_.data, std::move(owner)};
   }

@@ -20,18 +20,18 @@
   }
 
 /// Defines `function(a, b)`, `a symbol b` and `a symbol= b`.
-#define WEFT_OPERATOR(symbol, function, Functor)                           \
-  WEFT_BINARY(function, Functor)                                           \
-  WEFT_BINARY(operator symbol, Functor)                                    \
-  template <Expression E, Operand X>                                       \
-  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {                  \
-    const auto result = detail::for_now(target) symbol std::forward<X>(x); \
-    detail::assign_to<E>(static_cast<E&&>(target), result.node());         \
-    return std::forward<E>(target);                                        \
-  }                                                                        \
-  template <simd::AnyBatch B, Operand X>                                   \
-  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {               \
-    return detail::update(target, target symbol x);                        \
+#define WEFT_OPERATOR(symbol, function, Functor)                     \
+  WEFT_BINARY(function, Functor)                                     \
+  WEFT_BINARY(operator symbol, Functor)                              \
+  template <Expression E, Operand X>                                 \
+  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {            \
+    auto result = detail::for_now(target) symbol std::forward<X>(x); \
+    detail::assign_to<E>(static_cast<E&&>(target), result.node());   \
+    return std::forward<E>(target);                                  \
+  }                                                                  \
+  template <simd::AnyBatch B, Operand X>                             \
+  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {         \
+    return detail::update(target, target symbol x);                  \
   }
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -39,7 +39,9 @@ namespace weft::inline WEFT_TARGET::detail {
 /// An expression as an operand of the statement that writes it, which needs no share in its memory.
 template <Expression E>
 WEFT_INLINE decltype(auto) for_now(E& target) {
-  if constexpr (is_memory<OwnNode<E&>>) {
+  if constexpr (requires { target.borrowed_node(); }) {
+    return Exp(target.borrowed_node());
+  } else if constexpr (is_memory<OwnNode<E&>>) {
     return Exp(borrowed(target.node()));
   } else {
     return target;

@@ -143,6 +143,7 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   static_assert(WritableNode<Destination> || PuttingNode<Destination>);
   constexpr int rank = Destination::rank;
   constexpr bool copies = Leaf<Source> || Source::rank < rank;
+  constexpr bool is_line = rank == 1 && (copies || Fusable<Source>);
   constexpr Needs needs = copies ? needs_as_input<Source> : needs_of<Source>();
   if constexpr (!std::same_as<T, ValueOf<Source>>) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
@@ -162,22 +163,21 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     assign_by_plan(destination, source);
   } else if constexpr (needs.room || !is_memory<Destination>) {
     assign_in_frame(destination, source);
-  } else if constexpr (!WritesInLine<Source> &&
-                       (!InLine || rank > (copies || Fusable<Source> ? 1 : 0))) {
+  } else if constexpr (!WritesInLine<Source> && !(InLine && (rank == 0 || is_line))) {
     assign_without_room(destination, source);
   } else {
-    Frame::Value values[needs.values + 1];
+    Frame::Value values[needs_as_input<Source>.values + 1];
     Frame frame(values, nullptr);
     if constexpr (Source::rank > 0) {
       if (!same_shape(source.shape, destination.shape)) [[unlikely]]
-        check_fit(source.shape, destination.shape);
+        check_fit(copy_of(source.shape), copy_of(destination.shape));
     }
-    if constexpr (copies) {
-      copy_lines(destination, lend(source, {}, frame), {}, !is_memory<Source>);
-    } else if constexpr (Fusable<Source>) {
-      LoopOperand<rank> operands[1 + decltype(source.formula())::inputs];
-      collect_operands(operands, source, destination, {}, frame);
-      map_directly<T>(source.formula(), operands);
+    if constexpr (rank == 0) {
+      *destination.data = value_of(source, frame);
+    } else if constexpr (is_line) {
+      write_line(destination, source, frame);
+    } else if constexpr (copies) {
+      copy_directly(destination, lend(source, {}, frame), {}, true);
     } else {
       source.write(destination, {}, frame);
     }
@@ -189,6 +189,8 @@ template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
   if constexpr (HasDestination<E>) {
     static_cast<E&&>(target).receive(source);
+  } else if constexpr (requires { target.borrowed_node(); }) {
+    assign<true>(target.borrowed_node(), source);
   } else if constexpr (check_writable<E>()) {
     assign<true>(target.node(), source);
   }
@@ -219,7 +221,8 @@ template <class A, class B>
 /// The one element of a node of size 1.
 template <class N>
 WEFT_INLINE ValueOf<N> only_element(const N& node) {
-  if (product(node.shape) != 1) fail<ShapeError>("item: shape ", node.shape, " is not one element");
+  if (product(node.shape) != 1)
+    fail<ShapeError>("item: shape ", copy_of(node.shape), " is not one element");
   if constexpr (is_memory<N>) {
     return *node.data;
   } else if constexpr (is_held<N>) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/direct/map.hpp>
+#include <expr/direct/map_line.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/leaves.hpp>
 
@@ -95,9 +96,11 @@ class Frame {
   Scratch& scratch() const { return *scratch_; }
 
   /// The elements of a stage, if a copy of it has been computed.
+  template <int R>
   WEFT_INLINE void* find(const Identity& identity) const {
     for (int i = 0; i < count_; ++i) {
-      if (values_[i].is_stage && identity.has(values_[i].identity)) return values_[i].data;
+      if (values_[i].is_stage && identity.has(values_[i].identity))
+        return R == 0 ? values_[i].element : values_[i].data;
     }
     return nullptr;
   }
@@ -107,7 +110,7 @@ class Frame {
     Value& value = values_[count_++];
     value.is_stage = identity != nullptr;
     if (identity != nullptr) identity->get(value.identity);
-    return value.data = R == 0 ? value.element : scratch_->take(size * Index{sizeof(T)});
+    return R == 0 ? value.element : value.data = scratch_->take(size * Index{sizeof(T)});
   }
 
  private:
@@ -157,21 +160,40 @@ WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first =
   return strides;
 }
 
-/// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap.
 template <class T, int R, int Own>
-WEFT_INLINE void copy_lines(const Memory<T, R>& to, const Memory<const T, Own>& from,
-                            const Rows& rows, bool is_fresh) {
+[[gnu::noinline, gnu::flatten]] void copy_any_rows(const Memory<T, R>& to,
+                                                   const Memory<const T, Own>& from,
+                                                   const Rows& rows, bool is_fresh) {
   LoopOperand<R> operands[2];
-  operands[0].set(to, rows);
-  operands[1].set(from, rows, is_fresh);
-  map_directly<T, true>(Load<T>(), operands);
+  operands[0].set(to);
+  operands[1].set(from, is_fresh);
+  if constexpr (R == 1) {
+    if (rows.axes == 0 && map_line<T>(Load<T>(), operands, Ints<0>())) return;
+  } else if (rows.axes == 0 && to.is_dense() &&
+             (Own == 0 || (same_shape(to.shape, from.shape) && from.is_dense()))) {
+    const Shape<1> all{{product(to.shape)}};
+    return copy_any_rows(Memory<T, 1>(all, {{1}}, to.data),
+                         Memory<const T, 1>(all, {{Own > 0}}, from.data), {}, is_fresh);
+  }
+  map_operands<R, 2>(nullptr, 0, operands, rows);
 }
 
-/// The same as a function of its own, which all statements share.
+/// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap, unless `from` is
+/// fresh.
 template <class T, int R, int Own>
-[[gnu::noinline]] void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
-                                     const Rows& rows = {}, bool is_fresh = false) {
-  copy_lines(to, from, rows, is_fresh);
+void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from, const Rows& rows = {},
+                   bool is_fresh = false) {
+  if constexpr (R == 0) {
+    *to.data = *from.data;
+  } else {
+    if constexpr (R == 1 && Own == 1) {
+      const Index count = to.shape[0];
+      if (is_fresh && rows.axes == 0 && from.shape[0] == count && from.strides[0] == 1 &&
+          count * Index{sizeof(T)} <= tuning::inline_batches * simd::register_bytes)
+        return copy_line<T>(to.data, to.strides[0] * Index{sizeof(T)}, from.data, count);
+    }
+    copy_any_rows(to, from, rows, is_fresh);
+  }
 }
 
 template <class N>
@@ -204,7 +226,7 @@ void write_part(const N& node, const Memory<ValueOf<N>, N::rank>& out, const Row
   if constexpr (WritesItself<N> && !Staged<N>) {
     node.write(out, rows, frame);
   } else {
-    copy_directly(out, lend(node, rows, frame), rows);
+    copy_directly(out, lend(node, rows, frame), rows, true);
   }
 }
 
@@ -230,7 +252,7 @@ WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& gi
     }
     const Identity* identity = nullptr;
     if constexpr (Staged<N>) identity = &node.identity;
-    void* const known = Staged<N> ? frame.find(*identity) : nullptr;
+    void* const known = Staged<N> ? frame.find<N::rank>(*identity) : nullptr;
     room.data =
         moved_by(static_cast<T*>(known != nullptr ? known : frame.add<T, N::rank>(size, identity)),
                  -skipped);
@@ -283,39 +305,37 @@ struct OperandCollector {
   Frame& frame;
 
   template <class N>
-  WEFT_INLINE void operator()(const N& node) {
+  void operator()(const N& node) {
     if constexpr (is_positions<N>) {
-      next->set(position_address(node.first), erased_position, node.shape, node.strides, 1, rows,
-                true);
+      next->set(position_address(node.first), erased_position, node.shape, node.strides, 1, true);
     } else if constexpr (is_table<N>) {
       next->set(Memory<const ValueOf<N>, 0>({}, {}, node.data));
       next->set_table(node.extent, node.stride * Index{sizeof(ValueOf<N>)});
     } else {
       // The leading axes of an input of lower rank are not the rows.
       constexpr bool is_fresh = !is_memory<N> && (Leaf<N> || !LendsItself<N>);
-      next->set(lend(node, N::rank == R ? rows : Rows(), frame), rows, is_fresh);
+      next->set(lend(node, N::rank == R ? rows : Rows(), frame), is_fresh);
       if constexpr (R == 1 && is_fresh) next->stride[0] = next->step(0);
     }
     ++next;
   }
 };
 
-/// Sets the operands of the loop that writes some rows of a node that has a formula.
+/// Writes some rows of a node that has a formula.
 template <class N, class T, int R>
-WEFT_INLINE void collect_operands(LoopOperand<R>* operands, const N& node, const Memory<T, R>& out,
-                                  const Rows& rows, Frame& frame) {
-  operands[0].set(out, rows);
+void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows, Frame& frame) {
+  using Formula = decltype(node.formula());
+  LoopOperand<R> operands[1 + Formula::inputs];
+  operands[0].set(out);
   OperandCollector<R> collect{operands + 1, rows, frame};
   node.for_each_input(collect);
-}
-
-/// Runs that loop.
-template <class N, class T, int R>
-WEFT_INLINE void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows,
-                               Frame& frame) {
-  LoopOperand<R> operands[1 + decltype(node.formula())::inputs];
-  collect_operands(operands, node, out, rows, frame);
-  map_directly<T, false, R == 0>(node.formula(), operands);
+  if constexpr (R == 1 && Formula::cost <= tuning::inline_cost) {
+    if (rows.axes == 0 && map_line<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
+      return;
+    map_by_kernel<T>(node.formula(), LineCopies<1 + Formula::inputs>(operands).operands, rows);
+  } else {
+    map_by_kernel<T>(node.formula(), operands, rows);
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

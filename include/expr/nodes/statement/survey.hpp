@@ -9,7 +9,8 @@ class Survey {
  public:
   /// With a destination, it also looks for operands that overlap that.
   template <class N>
-  WEFT_OUT_OF_LINE Survey(const N& root, const Region* destination) : destination_(destination) {
+  [[gnu::flatten]] WEFT_OUT_OF_LINE Survey(const N& root, const Region* destination)
+      : destination_(destination) {
     row_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
@@ -32,7 +33,7 @@ class Survey {
  private:
   /// The indices of `node` follow those of the root on `aligned` leading axes.
   template <class N>
-  WEFT_INLINE void visit(const N& node, int aligned, bool is_stored) {
+  void visit(const N& node, int aligned, bool is_stored) {
     if constexpr (is_memory<N>) {
       if (destination_ != nullptr) visit_memory(node.region(), aligned);
     } else if constexpr (is_table<N>) {

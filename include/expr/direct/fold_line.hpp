@@ -1,0 +1,126 @@
+#pragma once
+
+#include <expr/direct/inline_lines.hpp>
+#include <expr/kernels/fold_along.hpp>
+#include <expr/kernels/folding.hpp>
+
+namespace weft::inline WEFT_TARGET::detail {
+
+/// Takes the elements of some lines one at a time, at any strides, into states of `Stored`.
+template <class Stored, class Op, class Sources, int Inputs>
+class ElementFold {
+ public:
+  static constexpr int lanes = 16 / largest(Sources::width, width_of<Op>, state_width<Stored>);
+  using State = typename ReducerLanes<Op, Stored, lanes, true>::State;
+
+  WEFT_INLINE ElementFold(const Callable<Op>& op, const Sources& sources,
+                          const InlineLines<Inputs>& lines)
+      : steps_{op}, sources_(sources), lines_(lines.copy()) {}
+
+  /// Adds to the state of the first `done` elements, which is in the first lane, those up to
+  /// `count`.
+  template <class Wide>
+  WEFT_INLINE State after(const Wide& state, Index done, Index count) {
+    State total = state_as<State>(each_plane<Wide>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+      return simd::part<lanes, 0>(plane<I::value>(state));
+    }));
+    lines_.advance(index_ = done);
+#pragma GCC unroll 1
+    for (Index i = done; i < count; ++i) total = step(total);
+    return total;
+  }
+
+  /// The state of all `count` elements. Short runs keep the chain of roundings short.
+  WEFT_INLINE State all(Index count) {
+    State total{};
+    do {
+      const bool is_first = index_ == 0;
+      const State state = run(std::min(count, index_ + tuning::one_lane_run));
+      total = __builtin_expect(is_first, true) ? state : steps_.merge(total, state);
+    } while (__builtin_expect(index_ < count, false));
+    return total;
+  }
+
+ private:
+  /// If order is free, two states take turns, so that a step need not wait for the one before.
+  WEFT_INLINE State run(Index end) {
+    State state = start();
+    if (index_ == end) return state;
+    if constexpr (Commutative<Op>) {
+      State other = start();
+#pragma GCC unroll 1
+      for (Index left = end - index_; left > 1; left -= 2) {
+        state = step(state);
+        other = step(other);
+      }
+      if (index_ < end) state = step(state);
+      return steps_.merge(state, other);
+    } else {
+#pragma GCC unroll 1
+      for (Index i = index_; i < end; ++i) state = step(state);
+      return state;
+    }
+  }
+
+  WEFT_INLINE State start() {
+    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
+      return steps_.start(steps_.indices(index_), xs.items[0]...);
+    });
+  }
+
+  WEFT_INLINE State step(const State& state) {
+    return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
+      return steps_.step(state, steps_.indices(index_), xs.items[0]...);
+    });
+  }
+
+  WEFT_INLINE State next(const auto& use) {
+    const State state = sources_.template pass<lanes, 0>(use, lines_, OneElement(), Ints<0>());
+    lines_.advance(1);
+    ++index_;
+    keep_scalar();
+    return state;
+  }
+
+  ReducerLanes<Op, Stored, lanes, true> steps_;
+  Sources sources_;
+  InlineLines<Inputs> lines_;
+  Index index_ = 0;
+};
+
+/// Whether `fold_line` takes these inputs, and the kernels would not do better.
+template <class Bound>
+WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index count) {
+  const Index most = Bound::commutative && in.are_contiguous ? tuning::inline_fold * Bound::lanes
+                     : in.are_far                            ? tuning::one_lane_fold
+                                                             : std::min(tuning::one_lane_fold,
+                                                                        tuning::one_lane_work / (Bound::cost + Bound::inputs));
+  return in.exist && static_cast<std::uint64_t>(count - 1) < static_cast<std::uint64_t>(most);
+}
+
+/// The result for `count` elements of some lines, from a loop that is compiled into the statement.
+template <class Traits, class Op, class Bound>
+WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs>& in,
+                           Index count) {
+  ElementFold<typename Traits::Stored, Op, decltype(folding.sources), Bound::inputs> elements(
+      folding.op, folding.sources, in);
+  typename decltype(elements)::State total{};
+  if (Bound::commutative && in.are_contiguous && count >= Bound::lanes) {
+    // The last few go singly: in a recurrence they have just been stored, and a batch would wait.
+    if constexpr (Bound::commutative) {
+      const Index whole = count & -Index{Bound::lanes};
+      const auto state = merged_lanes(folding, fold_row<false>(folding, in, whole, false));
+      if constexpr (Bound::positional) {
+        total = elements.after(folding.template widened<0>(state), whole, count);
+      } else {
+        total = elements.after(state, whole, count);
+      }
+    }
+  } else {
+    total = elements.all(count);
+  }
+  return as_batch<typename Traits::Result, decltype(elements)::lanes>(
+      folding.reducing().finish(total, count))[0];
+}
+
+}  // namespace weft::inline WEFT_TARGET::detail

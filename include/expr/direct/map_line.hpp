@@ -1,0 +1,103 @@
+#pragma once
+
+#include <expr/direct/inline_lines.hpp>
+
+namespace weft::inline WEFT_TARGET::detail {
+
+/// Whether writing a line of `count` elements leaves an input line as it is until it has been read.
+/// It may say no when unsure.
+WEFT_INLINE bool spares(const LoopOperand<1>& out, Index out_stride, const LoopOperand<1>& in,
+                        Index in_stride, Index count) {
+  if (in.is_fresh) return true;
+  const Index size = out.element->size;
+  const Index gap = reinterpret_cast<Index>(in.data) - reinterpret_cast<Index>(out.data);
+  if (!in.is_table && in_stride == out_stride && in.element->size == size) {
+    // Other rows of one matrix, the same elements, or other columns.
+    const Index stride = magnitude(out_stride), length = count * stride;
+    if (__builtin_expect(
+            static_cast<std::uint64_t>(gap + length) > 2 * static_cast<std::uint64_t>(length),
+            true))
+      return true;
+    const Index distance = magnitude(gap);
+    return gap == 0 || distance == length || (distance >= size && distance + size <= stride);
+  }
+  const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
+  const Index out_reach = (count - 1) * out_stride;
+  return gap + std::min<Index>(in_reach, 0) >= std::max<Index>(out_reach, 0) + size ||
+         gap + std::max<Index>(in_reach, 0) + in.element->size <= std::min<Index>(out_reach, 0);
+}
+
+/// Writes `count` values of a formula, `stride` bytes apart.
+template <class T, class Formula>
+WEFT_INLINE void run_line(const Formula& formula, InlineLines<Formula::inputs>& in, std::byte* to,
+                          Index stride, Index count) {
+  constexpr int lanes = simd::register_bytes / Formula::width, few = 16 / Formula::width;
+  constexpr Index size = sizeof(T);
+  if (in.are_contiguous && stride == size) {
+    if (count >= lanes) {
+      const Index whole = count & -Index{lanes};
+      if (whole <= 0) __builtin_unreachable();
+#pragma GCC unroll 1
+      for (Index column = 0; column < whole; column += lanes) {
+        simd::store(to + column * size, values_of<lanes>(formula, in, Along<1>{column}).items[0]);
+      }
+      in.advance(whole);
+      to += whole * size;
+      count -= whole;
+    }
+    if constexpr (lanes > tuning::one_lane_tail) {
+      if (const Part rest{0, {count}}; count >= tuning::one_lane_tail && !in.any_reverses())
+        return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes);
+    }
+  }
+#pragma GCC unroll 1
+  for (; count > 0; --count, in.advance(1), to += stride) {
+    store_element<T>(to, values_of<few>(formula, in, OneElement()).items[0][0]);
+    keep_scalar();
+  }
+}
+
+/// Copies a few contiguous elements to other memory, `stride` bytes apart. `memcpy` would end with
+/// stores that overlap, for which the next load must wait.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void copy_line(void* to, Index stride, const void* from,
+                                               Index count) {
+  LoopOperand<1> lines[2];
+  lines[1].set_line(from, erased<T>, count, sizeof(T), false);
+  InlineLines<1> in(lines, count, Ints<0>());
+  run_line<T>(Load<T>(), in, bytes_at(to), stride, count);
+}
+
+/// `run_line` by way of the stack, for a line that overlaps its inputs.
+template <class T, class Formula>
+[[gnu::noinline]] void run_line_apart(const Formula& formula,
+                                      const InlineLines<Formula::inputs>& lines, std::byte* to,
+                                      Index stride, Index count) {
+  alignas(cache_line) std::byte results[tuning::inline_batches * simd::register_bytes];
+  InlineLines in = lines.copy();
+  run_line<T>(Formula(formula), in, results, sizeof(T), count);
+  copy_line<T>(to, stride, results, count);
+}
+
+/// Writes the first operand with a formula of the others, in a loop that is compiled into the
+/// statement, if they are all lines and the kernel would not do better; false otherwise.
+template <class T, class Formula, int... I>
+WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* operands,
+                          Ints<I...> inputs) {
+  constexpr Index size = sizeof(T);
+  constexpr Index most_in_batches = tuning::inline_batches * simd::register_bytes / Formula::width;
+  const LoopOperand<1>& out = operands[0];
+  const Index count = out.shape[0], stride = out.stride[0];
+  InlineLines<Formula::inputs> in(operands, count, inputs);
+  const Index most = in.are_contiguous && stride == size ? most_in_batches
+                     : in.are_far || magnitude(stride) >= tuning::far_stride
+                         ? tuning::task_box
+                         : tuning::one_lane_work / largest(Formula::cost + Formula::inputs, 3);
+  if (__builtin_expect(!in.exist || magnitude(stride) < size || count > most, false)) return false;
+  if (__builtin_expect((... && spares(out, stride, operands[1 + I], in.column[I], count)), true))
+    return run_line<T>(formula, in, out.data, stride, count), true;
+  if (count > tuning::inline_batches * simd::register_bytes / size) return false;
+  return run_line_apart<T>(Formula(formula), in.copy(), out.data, stride, count), true;
+}
+
+}  // namespace weft::inline WEFT_TARGET::detail
