@@ -9,7 +9,8 @@ using namespace weft;
 using namespace weft::test;
 
 /// Around a batch, a run, the longest inlined line, and the room of a frame.
-constexpr Index lengths[] = {1, 2, 3, 7, 8, 9, 17, 63, 64, 65, 129, 513, 1025, 2561, 5121, 9000};
+constexpr Index lengths[] = {1,  2,   3,   7,    8,    9,    17,   63,  64,
+                             65, 129, 513, 1025, 2561, 4096, 4097, 9000};
 
 Tensor<double, 1> counting(Index length) { return cast<double>(arange(length) % 97); }
 
@@ -42,6 +43,11 @@ BOOST_AUTO_TEST_CASE(a_line_may_overlap_its_operands_or_its_table) {
     x(range(1, _)) += x(range(n));
     BOOST_TEST(matches(x(range(1, _)), {n}, [&](Index i) { return before(i) + before(i + 1); }));
     x = before;
+    x(range(_, n, 2)) = 2 * x(range(n / 2, n)) - 1;
+    BOOST_TEST(matches(x, {n + 1}, [&](Index i) {
+      return i % 2 == 0 && i < n ? 2 * before(n / 2 + i / 2) - 1 : before(i);
+    }));
+    x = before;
     x += 2 * flip(x);
     BOOST_TEST(matches(x, {n + 1}, [&](Index i) { return before(i) + 2 * before(n - i); }));
     x = before;
@@ -70,6 +76,34 @@ BOOST_AUTO_TEST_CASE(a_strided_sum_of_small_doubles_is_accurate) {
     auto a = full({n, 4}, 6e-17);
     a(0, 0) = 1;
     BOOST_TEST(std::abs(sum(a(_, 0)).item() - (1 + 6e-17 * static_cast<double>(n - 1))) <= 1e-14);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_few_short_rows_are_folded_before_any_is_overwritten) {
+  for (const Index rows : {1, 7, 9, 64, 65}) {
+    for (const Index columns : {1, 3, 8, 13, 20, 21}) {
+      const Tensor<double, 2> before = reshape(counting(rows * columns) * 37 % 11, {rows, columns});
+      const auto shift = counting(columns);
+      const auto row = [&](Index i) { return eval(before(i) - shift); };
+      BOOST_TEST(matches(argmax(before - shift, 1), {rows},
+                         [&](Index i) { return argmax(row(i)).item(); }));
+      auto a = before;
+      flip(a(_, 0)) = sum(a - shift, 1);
+      BOOST_TEST(matches(a(_, 0), {rows}, [&](Index i) { return sum(row(rows - 1 - i)).item(); }));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_total_that_a_vector_statement_names_twice_is_computed_once) {
+  for (const Index n : {5, 9000}) {
+    Index reads = 0;
+    auto x = counting(n);
+    const auto total = sum(map([&](double value) { return ++reads, value; }, x));
+    const auto batched = sum(x);
+    const Threads threads(1);
+    x = (x + total) * batched - total * batched;
+    BOOST_TEST(reads == n);
+    BOOST_TEST(x(1) == sum(counting(n)).item());
   }
 }
 

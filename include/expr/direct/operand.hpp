@@ -177,7 +177,8 @@ struct TwoLoops {
     return join(loops.rows, &Stream::row, axis, extent);
   }
 
-  WEFT_INLINE void exchange() {
+  /// Inlined, its wide loads would be made on every path, and wait for the stores before them.
+  [[gnu::noinline]] void exchange() {
     std::swap(loops.rows, loops.columns);
     for_each_axis(Count,
                   [&](int i) WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });

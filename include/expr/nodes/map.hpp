@@ -1,7 +1,7 @@
 #pragma once
 
+#include <expr/core/common_shape.hpp>
 #include <expr/kernels/map.hpp>
-#include <expr/nodes/common_shape.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
 #include <expr/nodes/statement/in_line.hpp>
 #include <expr/plans/map.hpp>

@@ -74,8 +74,10 @@ struct Take {
 
   // A gather of single elements from memory joins the loop of its user.
   using AsPoints = Points<Table, Indices>;
-  static constexpr bool fusable = R > 0 && (AsPoints::exist || (is_memory<Table> && Table::rank == 1));
-  static constexpr Needs needs = [] { if constexpr (fusable && AsPoints::exist) {
+  static constexpr bool fusable = R > 0 &&
+                                  (AsPoints::exist || (is_memory<Table> && Table::rank == 1));
+  static constexpr Needs needs = [] {
+    if constexpr (fusable && AsPoints::exist) {
       return AsPoints::needs();
     } else if constexpr (fusable) {
       return needs_as_input<std::remove_cvref_t<decltype(unconverted(std::declval<Indices>()))>>;
