@@ -22,9 +22,21 @@ struct Storing {
   static constexpr int cost = All::cost + tuning::unrolled_cost;
 
   All all;
+  /// Whether the operands are too large for the cache, and are prefetched.
+  bool is_far;
 
   template <int N, int First>
   WEFT_INLINE auto at(const auto& cursor, const auto& reach, Ints<0> batch) const {
+    if (std::same_as<decltype(reach), const Along<1>&> && is_far) [[unlikely]] {
+      // Hidden from GCC, which would keep each product in a register, also while this is skipped.
+      Index column = reach.column;
+      asm volatile("" : "+r"(column));
+      unrolled<All::inputs>([&]<class I>(I /*input*/) WEFT_INLINE_LAMBDA {
+        constexpr int operand = First + I::value;
+        __builtin_prefetch(cursor.at[operand] + column * cursor.column[operand] +
+                           tuning::self_prefetched_bytes);
+      });
+    }
     const auto store = [&]<class B>(std::byte* line, const B& values) WEFT_INLINE_LAMBDA {
       if constexpr (std::same_as<decltype(reach), const OneElement&>) {
         store_element<ElementOf<B>>(line, values[0]);

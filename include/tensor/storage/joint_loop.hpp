@@ -152,8 +152,10 @@ WEFT_INLINE bool store_beside(const Own& own, const Shape<R>& shape, const Addre
   if (!(... && (arrays.source.shape == shape && arrays.out.shape == shape))) return false;
   using Formula = Storing<decltype(operand_formula<Fusable<Own>>(own)),
                           decltype(operand_formula<Fusable<Sources>>(arrays.source))...>;
-  const Formula formula{{{{operand_formula<Fusable<Own>>(own)},
-                          {operand_formula<Fusable<Sources>>(arrays.source)}...}}};
+  const Formula formula{
+      {{{operand_formula<Fusable<Own>>(own)},
+        {operand_formula<Fusable<Sources>>(arrays.source)}...}},
+      product(shape) >= tuning::streamed_bytes / Formula::width / Formula::inputs};
   Frame frame(nullptr, nullptr);
   LoopOperand<R> operands[Formula::inputs];
   const Rows all;
