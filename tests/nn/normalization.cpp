@@ -166,6 +166,12 @@ BOOST_AUTO_TEST_CASE(gelu_and_silu_follow_their_definitions) {
                boost::test_tools::tolerance(1e-13));
     BOOST_TEST(s(i) == x(i) / (1 + std::exp(-x(i))), boost::test_tools::tolerance(1e-15));
   }
+  // A float keeps its digits far into the tail.
+  const Tensor<float, 1> far = linspace(-12, 6, 1000), tail = gelu(far);
+  for (Index i = 0; i < far.size(); ++i) {
+    BOOST_TEST(tail(i) == far(i) * std::erfc(-far(i) / std::sqrt(2)) / 2,
+               boost::test_tools::tolerance(4 * 0x1p-23));
+  }
   const Tensor<float, 1> ends = {-inf, inf};
   BOOST_TEST(equals(gelu(ends), {0.0F, inf}));
   BOOST_TEST(equals(silu(ends), {0.0F, inf}));
