@@ -28,7 +28,9 @@ struct Cache {
   }
 
   Plan& plan(Scratch& scratch) const {
-    return stage_plan(child(*this).plan(scratch), identity, scratch);
+    // A product or a reduction is kept already, and a second stage would only copy it.
+    Plan& body = child(*this).plan(scratch);
+    return body.role() == Plan::Role::stage ? body : stage_plan(body, identity, scratch);
   }
 };
 
