@@ -159,6 +159,33 @@ BOOST_AUTO_TEST_CASE(svd_factors_any_shape) {
   BOOST_TEST(thrown<LinAlgError>([] { svd(Matrix{{nan}}); }) == "svd: the matrix is not finite");
 }
 
+BOOST_AUTO_TEST_CASE(a_long_matrix_is_factored_in_blocks) {
+  for (const auto& [m, n] : {Shape<2>{3001, 3}, {2, 4500}, {700, 13}}) {
+    Matrix a = fractions<double>({m, n}, 1);
+    a(range(0, m / 2), range(0, n / 2)) = 0;
+    check_svd(a, factors::reduced);
+    for (const double bad : {nan, std::numeric_limits<double>::infinity()}) {
+      a(m - 1, n - 1) = bad;
+      BOOST_TEST(thrown<LinAlgError>([&] { svdvals(a); }) == "svdvals: the matrix is not finite");
+    }
+  }
+  BOOST_TEST(equals(svdvals(full<double>({10000, 1}, 1e305)), {1e307}, 1e-14));
+}
+
+BOOST_AUTO_TEST_CASE(a_stack_gives_what_each_of_its_matrices_does_alone) {
+  for (Index n = 1; n <= 5; ++n) {
+    const auto a = fractions<double>({19, n, n}, 1);
+    const auto inverses = inv(a);
+    for (const Index sides : {1, 2}) {
+      const auto b = fractions<double>({19, n, sides}, 2), x = solve(a, b);
+      for (Index i = 0; i < 19; ++i) {
+        BOOST_TEST(values(inverses(i, _, _)) == values(inv(a(i, _, _))));
+        BOOST_TEST(is_near(naive_product(a(i, _, _), x(i, _, _)), b(i, _, _)));
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(svd_copes_with_repeated_and_zero_singular_values) {
   for (const Index n : {17, 48}) {
     check_svd(ones({n, n}), factors::reduced);

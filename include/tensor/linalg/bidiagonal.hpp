@@ -37,14 +37,18 @@ class BidiagonalSvd {
   EigenMatrix<Real> u, v;
 
  private:
+  /// `std::hypot`, which is slow, only where the squares are out of range.
+  static double length_of(double x, double y) {
+    const double larger = std::max(std::abs(x), std::abs(y));
+    return larger > 0x1p-400 && larger < 0x1p510 ? std::sqrt(x * x + y * y) : std::hypot(x, y);
+  }
+
   /// The rotation that turns `(x, y)` into `(length, 0)`.
   struct Rotation {
     double length, c, s;
 
     Rotation(double x, double y)
-        : length(std::hypot(x, y)),
-          c(length > 0 ? x / length : 1),
-          s(length > 0 ? y / length : 0) {}
+        : length(length_of(x, y)), c(length > 0 ? x / length : 1), s(length > 0 ? y / length : 0) {}
 
     void turn(double& x, double& y) const {
       const double turned = c * x + s * y;

@@ -24,8 +24,11 @@ namespace detail {
 template <class T>
 void find_cholesky(const Matrices<T>& a, const Matrices<T>& lower) {
   if (a.rows() == 0) return;
-  const auto quick = [&](auto* matrices, Index /*first*/, auto* results) {
-    return small::factor(matrices, static_cast<int>(a.rows()), results);
+  const auto quick = [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
+    small::Group factors;
+    const auto trusted = small::factor(matrices, n, factors);
+    small::store(lower, first, factors, n, n);
+    return trusted;
   };
   const auto careful = [&, matrix = EigenMatrix<Precise<T>>(),
                         halves = std::vector<int>()](Index i) mutable {

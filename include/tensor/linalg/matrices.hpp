@@ -31,7 +31,8 @@ class Matrices {
         batch_(std::span<const Index>(memory.shape()).first(E::rank - own_axes)),
         strides_(memory.strides().data()),
         rows_(own_axes > 0 ? memory.shape().data()[batch_.size()] : 1),
-        columns_(own_axes > 1 ? memory.shape().data()[batch_.size() + 1] : 1) {}
+        columns_(own_axes > 1 ? memory.shape().data()[batch_.size() + 1] : 1),
+        end_to_end_(memory.node().is_dense() ? count() : 0) {}
 
   Index count() const { return product(batch_); }
   Index rows() const { return rows_; }
@@ -44,6 +45,12 @@ class Matrices {
       first += number % batch_[axis] * strides_[axis];
     }
     return batch_.empty() ? first : first + number * strides_[0];
+  }
+
+  /// `count` matrices from number `first` on, if there are so many and they lie end to end; or
+  /// null.
+  T* run_of(Index first, Index count) const {
+    return first + count <= end_to_end_ ? data_ + first * rows_ * columns_ : nullptr;
   }
 
   Eigen::Map<Plain> operator[](Index number) const { return {data(number), rows_, columns_}; }
@@ -62,7 +69,7 @@ class Matrices {
   T* data_;
   std::span<const Index> batch_;
   const Index* strides_;
-  Index rows_, columns_;
+  Index rows_, columns_, end_to_end_;
 };
 
 template <class E>
@@ -84,11 +91,8 @@ class OneThread {
 
 /// Calls `run(begin, end)` for runs of a stack's matrices, on several threads. A run can reuse the
 /// memory of one decomposition.
-[[gnu::noinline]] inline void for_matrices(Index count, Index rows, Index columns,
-                                           FunctionRef<void(Index, Index)> run) {
-  const auto area = static_cast<double>(rows) * static_cast<double>(columns);
-  const double each = 4096 + area * static_cast<double>(std::min(rows, columns));
-  const double work = each * static_cast<double>(count);
+[[gnu::noinline]] inline void in_runs(Index count, double work,
+                                      FunctionRef<void(Index, Index)> run) {
   const Index runs = std::min<Index>(count, threads_for(work));
   Scratch scratch;
   parallel_for(runs, work, scratch, [&](Index i, Scratch& /*own*/) {
@@ -97,16 +101,28 @@ class OneThread {
   });
 }
 
+inline void for_matrices(Index count, Index rows, Index columns,
+                         FunctionRef<void(Index, Index)> run) {
+  const auto area = static_cast<double>(rows) * static_cast<double>(columns);
+  const double each = 4096 + area * static_cast<double>(std::min(rows, columns));
+  in_runs(count, each * static_cast<double>(count), run);
+}
+
 template <class T>
 void for_matrices(const Matrices<T>& stack, FunctionRef<void(Index, Index)> run) {
   for_matrices(stack.count(), stack.rows(), stack.columns(), run);
 }
 
+template <class E>
+void check_stack(const E& /*stack*/) {
+  refuse_distributed<NodeOf<const E&>>();
+  static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");
+}
+
 /// The values of a stack of matrices.
 template <class T, class E>
 Tensor<T, E::rank> stack_of(const E& e) {
-  refuse_distributed<NodeOf<const E&>>();
-  static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");
+  check_stack(e);
   return e;
 }
 

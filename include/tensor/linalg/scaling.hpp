@@ -51,14 +51,28 @@ void scale(auto&& matrix, const auto& by) {
   for_each_place(matrix, [&](Index i, Index j) { matrix(i, j) = scaled(matrix(i, j), by(i, j)); });
 }
 
+/// Multiplies all elements by 2 to the power `by`, which may itself be out of range.
+void scale_all(auto&& matrix, int by) {
+  for (int step = 0; by != 0; by -= step) {
+    step = std::clamp(by, -1000, 1000);
+    matrix *= scaled(1.0, step);
+  }
+}
+
+/// How far the largest exponent of `matrix` lies above `top`. It means nothing unless all elements
+/// are finite.
+int exponent_above(int top, const auto& matrix) {
+  if (matrix.size() == 0) return 0;
+  const int largest =
+      exponent_of(matrix.real().cwiseAbs().cwiseMax(matrix.imag().cwiseAbs()).maxCoeff());
+  return largest == no_exponent ? 0 : largest - top;
+}
+
 /// Scales `matrix` so that its largest exponent is `top`. Returns the power of 2 that undoes it.
 int scale_to(int top, auto&& matrix) {
-  int largest = no_exponent;
-  for_each_place(matrix,
-                 [&](Index i, Index j) { largest = std::max(largest, exponent_of(matrix(i, j))); });
-  if (largest == no_exponent) return 0;
-  scale(matrix, [&](Index, Index) { return top - largest; });
-  return largest - top;
+  const int undo = exponent_above(top, matrix);
+  scale_all(matrix, -undo);
+  return undo;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -16,7 +16,7 @@ using Group = Lanes[most * most];
 
 /// Reads the matrices from number `first` on. If there are too few, the last one repeats.
 template <class T>
-void load(Lanes* to, const Matrices<T>& stack, Index first) {
+[[gnu::noinline]] void gather(Lanes* to, const Matrices<T>& stack, Index first) {
   const T* from[lanes];
   const Index size = stack.rows() * stack.columns(), last = stack.count() - 1;
   for (int lane = 0; lane < lanes; ++lane) from[lane] = stack.data(std::min(first + lane, last));
@@ -32,7 +32,7 @@ void load(Lanes* to, const Matrices<T>& stack, Index first) {
 }
 
 template <class T>
-void store(const Matrices<T>& stack, Index first, const Lanes* from) {
+[[gnu::noinline]] void scatter(const Matrices<T>& stack, Index first, const Lanes* from) {
   T* to[lanes];
   const Index size = stack.rows() * stack.columns(), last = stack.count() - 1;
   for (int lane = 0; lane < lanes; ++lane) to[lane] = stack.data(std::min(first + lane, last));
@@ -48,43 +48,112 @@ void store(const Matrices<T>& stack, Index first, const Lanes* from) {
   }
 }
 
-/// Calls `run(n)`, with `n` as a constant if cofactors would be used.
-template <int N = 1>
-auto with_size(int n, const auto& run) {
-  if constexpr (N > most_by_cofactors) {
-    return run(n);
+/// Regroups each of `Count` sets of `K` vectors. Sets start `Apart` vectors from each other, and
+/// the vectors of one lie `Step` apart.
+template <bool Merge, int Count, int Apart, int K, int Step>
+WEFT_INLINE void regroup_sets(Lanes* all) {
+  for_each_below<Count>([&](Index i) WEFT_INLINE_LAMBDA {
+    Lanes::Lanes set[K];
+    for_each_below<K>([&](Index k)
+                          WEFT_INLINE_LAMBDA { set[k] = all[i * Apart + k * Step].lanes; });
+    simd::regroup<Merge>(set);
+    for_each_below<K>([&](Index k)
+                          WEFT_INLINE_LAMBDA { all[i * Apart + k * Step] = Lanes(set[k]); });
+  });
+}
+
+/// As `gather`. Matrices of known extents that lie end to end are loaded as whole vectors, whose
+/// lanes are then sorted by column and by row.
+template <class T, class Rows, class Columns>
+WEFT_INLINE void load(Lanes* to, const Matrices<T>& stack, Index first, Rows /*rows*/,
+                      Columns /*columns*/) {
+  if constexpr (SuitsCofactors<Rows>) {
+    constexpr int m = Rows::value, n = Columns::value;
+    if (const T* const from = stack.run_of(first, lanes)) [[likely]] {
+      for_each_below<m * n>([&](Index i) WEFT_INLINE_LAMBDA {
+        to[i] = simd::convert<double>(simd::load<T, lanes>(from + i * lanes));
+      });
+      regroup_sets<false, m, n, n, 1>(to);
+      return regroup_sets<false, n, 1, m, n>(to);
+    }
+    Group copy;
+    gather(copy, stack, first);
+    for_each_below<m * n>([&](Index i) WEFT_INLINE_LAMBDA { to[i] = copy[i]; });
   } else {
-    return n == N ? run(Known<N>()) : with_size<N + 1>(n, run);
+    gather(to, stack, first);
   }
 }
 
-/// Fills `out` from the square matrices `a`. Small real ones go to `quick(matrices, first,
-/// results)` a group at a time. Any that it does not vouch for, and all others, go to `careful(i)`,
-/// of which each thread has a copy.
+/// The reverse. It overwrites `from`.
+template <class T, class Rows, class Columns>
+WEFT_INLINE void store(const Matrices<T>& stack, Index first, Lanes* from, Rows /*rows*/,
+                       Columns /*columns*/) {
+  if constexpr (SuitsCofactors<Rows>) {
+    constexpr int m = Rows::value, n = Columns::value;
+    if (T* const to = stack.run_of(first, lanes)) [[likely]] {
+      regroup_sets<true, n, 1, m, n>(from);
+      regroup_sets<true, m, n, n, 1>(from);
+      return for_each_below<m * n>([&](Index i) WEFT_INLINE_LAMBDA {
+        simd::store(to + i * lanes, simd::convert<T>(from[i]));
+      });
+    }
+    Group copy;
+    for_each_below<m * n>([&](Index i) WEFT_INLINE_LAMBDA { copy[i] = from[i]; });
+    scatter(stack, first, copy);
+  } else {
+    scatter(stack, first, from);
+  }
+}
+
+/// Runs `quick` on the groups from matrix `first` to `end`, and `careful` on each matrix that it
+/// does not vouch for. If `known`, up to 4 rows are given as a constant.
+template <int N = 1, class T>
+void run_groups(const Matrices<T>& a, bool known, Index first, Index end, const auto& quick,
+                FunctionRef<void(Index)> careful) {
+  if constexpr (N <= most_by_cofactors) {
+    if (!known || a.rows() != N) return run_groups<N + 1>(a, known, first, end, quick, careful);
+  }
+  const auto n = [&] {
+    if constexpr (N <= most_by_cofactors)
+      return Known<N>();
+    else
+      return static_cast<int>(a.rows());
+  }();
+  for (; first < end; first += lanes) {
+    Group matrices;
+    load(matrices, a, first, n, n);
+    const auto trusted = quick(matrices, n, first);
+    if (simd::all_lanes(trusted)) [[likely]]
+      continue;
+    for (int lane = 0; lane < std::min<Index>(lanes, end - first); ++lane) {
+      if (!trusted[lane]) careful(first + lane);
+    }
+  }
+}
+
+/// Fills `out` from the square matrices `a`. Small real ones go a group at a time to
+/// `quick(matrices, rows, first)`, which stores its results. Any that it does not vouch for, and
+/// all others, go to `careful(i)`, of which each thread has a copy.
 template <class T>
 void for_each_matrix(const Matrices<T>& a, const Matrices<T>& out, const auto& quick,
-                     const auto& careful) {
-  const bool is_small = !Complex<T> && a.rows() > 0 && a.rows() <= most && out.columns() <= most;
-  const Index each = is_small ? lanes : 1, count = a.count();
-  const auto run = [&](Index begin, Index end) {
-    auto own = careful;
-    for (Index first = begin * each; first < end * each; first += each) {
-      Lanes::Mask trusted(false);
-      if constexpr (!Complex<T>) {
-        if (is_small) {
-          Group matrices, results;
-          load(matrices, a, first);
-          trusted = quick(matrices, first, results);
-          store(out, first, results);
-          if (simd::all_lanes(trusted)) continue;
-        }
-      }
-      for (int lane = 0; lane < std::min(each, count - first); ++lane) {
-        if (!trusted[lane]) own(first + lane);
-      }
+                     const auto& careful, bool known = true) {
+  const Index rows = a.rows(), columns = rows + out.columns(), count = a.count();
+  if constexpr (!Complex<T>) {
+    if (rows > 0 && rows <= most && out.columns() <= most) {
+      const Index groups = ceil_div(count, lanes);
+      const auto run = [&](Index begin, Index end) {
+        auto own = careful;
+        run_groups(a, known, begin * lanes, std::min(end * lanes, count), quick,
+                   [&](Index i) { own(i); });
+      };
+      const double work = static_cast<double>(count) * static_cast<double>(rows * rows * columns);
+      return threads_for(work) > 1 ? in_runs(groups, work, run) : run(0, groups);
     }
-  };
-  for_matrices(ceil_div(count, each), a.rows(), a.rows() + out.columns(), run);
+  }
+  for_matrices(count, rows, columns, [&](Index begin, Index end) {
+    auto own = careful;
+    for (Index i = begin; i < end; ++i) own(i);
+  });
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::small

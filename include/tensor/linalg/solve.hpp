@@ -86,34 +86,42 @@ void find_solutions(const char* operation, const Matrices<T>& a, const Matrices<
     lu->solve(right);
     x[i] = right.template cast<T>();
   };
-  small::for_each_matrix(a, x, quick, careful);
+  small::for_each_matrix(a, x, quick, careful, b == nullptr || b->columns() == 1);
 }
 
 template <class T>
 void solve_all(const Matrices<T>& a, const Matrices<T>& b, const Matrices<T>& x) {
-  find_solutions("solve", a, &b, x, [&](auto* matrices, Index first, auto* results) {
-    small::load(results, b, first);
+  find_solutions("solve", a, &b, x, [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
+    // The number of rows is a constant only with one right side.
+    std::conditional_t<std::integral<decltype(n)>, int, small::Known<1>> sides{};
+    if constexpr (std::integral<decltype(n)>) sides = static_cast<int>(b.columns());
+    small::Group results;
     small::Lanes unused;
-    return small::eliminate(matrices, results, static_cast<int>(a.rows()),
-                            static_cast<int>(b.columns()), unused, small::tolerated<T>);
+    small::load(results, b, first, n, sides);
+    const auto trusted = small::eliminate(matrices, results, n, sides, unused, small::tolerated<T>);
+    small::store(x, first, results, n, sides);
+    return trusted;
   });
 }
 
 template <class T>
 void invert_all(const Matrices<T>& a, const Matrices<T>& x) {
-  find_solutions<T>("inv", a, nullptr, x, [&](auto* matrices, Index /*first*/, auto* results) {
-    return small::with_size(static_cast<int>(a.rows()), [&](auto n) {
-      return small::invert(matrices, n, results, small::tolerated<T>);
-    });
-  });
+  const auto quick = [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
+    small::Group inverses;
+    const auto trusted = small::invert(matrices, n, inverses, small::tolerated<T>);
+    small::store(x, first, inverses, n, n);
+    return trusted;
+  };
+  find_solutions<T>("inv", a, nullptr, x, quick);
 }
 
 template <class T>
 void find_determinants(const Matrices<T>& a, const Matrices<T>& out) {
-  const auto quick = [&](auto* matrices, Index /*first*/, auto* results) {
-    return small::with_size(static_cast<int>(a.rows()), [&](auto n) {
-      return small::determinant(matrices, n, *results, small::tolerated<T>);
-    });
+  const auto quick = [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
+    small::Lanes result;
+    const auto trusted = small::determinant(matrices, n, result, small::tolerated<T>);
+    small::store(out, first, &result, small::Known<1>(), small::Known<1>());
+    return trusted;
   };
   const auto careful = [&, lu = std::optional<ScaledLu<Precise<T>>>()](Index i) mutable {
     if (!lu) lu.emplace();

@@ -46,30 +46,90 @@ struct TallSvd {
   EigenMatrix<T> u, v;
 };
 
+/// The SVD of one matrix after another. A wide one is turned, so that all are tall.
+///
+/// A long one is cut into blocks of rows that fit the cache, each of which is Q times R. The
+/// triangles R, one above the other, have the same singular values and right vectors as the whole.
+template <class T>
+class BlockedSvd {
+ public:
+  /// For matrices like those of `a`, with `width` long vectors.
+  BlockedSvd(const Matrices<T>& a, Index width)
+      : wide_(a.rows() < a.columns()),
+        rows_(std::max(a.rows(), a.columns())),
+        size_(std::min(a.rows(), a.columns())),
+        width_(width) {
+    if (size_ == 0 || width > size_ || rows_ < std::max(2 * size_, Index{64})) return;
+    blocks_ = ceil_div(rows_, std::max(32 * size_, 4096 / size_));
+    factors_.resize(width > 0 ? blocks_ : 1);
+  }
+
+  /// Returns what is wrong with the matrix, or null.
+  const char* compute(const auto& a) {
+    undo_ = exponent_above(squarable_exponent, a);
+    const auto read = [&](EigenMatrix<T>& to, Index first, Index end) {
+      if (wide_) to = a.middleCols(first, end - first).adjoint();
+      if (!wide_) to = a.middleRows(first, end - first);
+      scale_all(to, -undo_);
+    };
+    if (blocks_ == 0) read(matrix_, 0, rows_);
+    if (blocks_ > 0) matrix_.resize(blocks_ * size_, size_);
+    for (Index i = 0; i < blocks_; ++i) {
+      read(block_, start(i), start(i + 1));
+      const auto& both = factors_[width_ > 0 ? i : 0].compute(block_).matrixQR();
+      matrix_.middleRows(i * size_, size_) =
+          both.topRows(size_).template triangularView<Eigen::Upper>();
+    }
+    // Whatever is not finite in a block reaches its triangle.
+    if (!matrix_.allFinite()) return "is not finite";
+    return tall_.compute(matrix_, width_) ? nullptr : "did not converge";
+  }
+
+  double value(Index k) const { return scaled(tall_.core.value(k), undo_); }
+
+  void write_vectors(auto&& u, auto&& vh) {
+    const auto write = [&](const EigenMatrix<T>& from, Index first) {
+      if (wide_) vh.middleCols(first, from.rows()) = from.adjoint();
+      if (!wide_) u.middleRows(first, from.rows()) = from;
+    };
+    if (wide_) u = tall_.v;
+    if (!wide_) vh = tall_.v.adjoint();
+    if (blocks_ == 0) write(tall_.u, 0);
+    for (Index i = 0; i < blocks_; ++i) {
+      block_.setZero(start(i + 1) - start(i), size_);
+      block_.topRows(size_) = tall_.u.middleRows(i * size_, size_);
+      block_.applyOnTheLeft(factors_[i].householderQ());
+      write(block_, start(i));
+    }
+  }
+
+ private:
+  Index start(Index block) const { return part_start(rows_, blocks_, block); }
+
+  bool wide_;
+  Index rows_, size_, width_, blocks_ = 0;
+  int undo_ = 0;
+  std::vector<Eigen::HouseholderQR<EigenMatrix<T>>> factors_;
+  EigenMatrix<T> matrix_, block_;
+  TallSvd<T> tall_;
+};
+
 /// The shapes of `u` and `vh` say how much of them is wanted.
 template <class T>
 void find_svd(const char* operation, const Matrices<T>& a, const Matrices<T>& u,
               const Matrices<double>& s, const Matrices<T>& vh) {
-  const bool wide = a.rows() < a.columns();
-  const Index width = wide ? vh.rows() : u.columns();
+  const Index width = a.rows() < a.columns() ? vh.rows() : u.columns();
   for_matrices(a, [&](Index begin, Index end) {
-    TallSvd<T> tall;
-    EigenMatrix<T> matrix;
+    BlockedSvd<T> svd(a, width);
     for (Index i = begin; i < end; ++i) {
       if (s.rows() == 0) {
         u[i].setIdentity();
         vh[i].setIdentity();
         continue;
       }
-      if (!a[i].allFinite()) a.refuse(operation, i, "is not finite");
-      matrix = a[i];
-      const int undo = scale_to(squarable_exponent, matrix);
-      if (wide) matrix.adjointInPlace();
-      if (!tall.compute(matrix, width)) a.refuse(operation, i, "did not converge");
-      for (Index k = 0; k < s.rows(); ++k) s[i](k) = scaled(tall.core.value(k), undo);
-      if (width == 0) continue;
-      u[i] = wide ? tall.v : tall.u;
-      vh[i] = (wide ? tall.u : tall.v).adjoint();
+      if (const char* fault = svd.compute(a[i])) a.refuse(operation, i, fault);
+      for (Index k = 0; k < s.rows(); ++k) s[i](k) = svd.value(k);
+      if (width > 0) svd.write_vectors(u[i], vh[i]);
     }
   });
 }
@@ -79,7 +139,8 @@ template <class A>
 Svd<Decomposed<ValueOf<A>>, A::rank> singular_system(const char* operation, const A& a, Index left,
                                                      Index right) {
   using T = Precise<ValueOf<A>>;
-  auto matrices = stack_of<T>(a);
+  check_stack(a);
+  const auto matrices = dense_view_of<T>(a);
   const Index rows = a.shape().end()[-2];
   const Index columns = a.shape().back();
   const Index count = std::min(rows, columns);
