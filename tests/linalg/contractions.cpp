@@ -152,6 +152,10 @@ BOOST_AUTO_TEST_CASE(a_grouped_convolution_and_its_gradients_agree_with_naive_lo
       {{2, 28, 6, 7}, {30, 14, 3, 3}, {.stride = 2, .padding = 1, .groups = 2}},
       {{3, 14, 40, 41}, {13, 14, 2, 1}, {.padding = 1}},
       {{2, 5, 9, 20}, {5, 1, 3, 3}, {.padding = 1, .groups = 5}},
+      {{2, 35, 6, 7}, {35, 1, 3, 3}, {.padding = 1, .groups = 35}},
+      {{1, 13, 70, 66}, {13, 1, 2, 3}, {{1, 2}, {2, 1}, {2, 1}, 13}},
+      {{2, 32, 5, 6}, {16, 2, 2, 2}, {.groups = 16}},
+      {{1, 16, 8, 8}, {16, 1, 3, 3}, {.stride = 2, .groups = 16}},
       {{1, 2, 11, 12}, {2, 2, 2, 3}, {.stride = 4, .padding = 5, .dilation = {6, 2}}},
       {{0, 2, 3, 3}, {2, 2, 2, 2}, {}},
   };

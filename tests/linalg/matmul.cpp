@@ -246,7 +246,7 @@ BOOST_AUTO_TEST_CASE(a_stack_of_small_products_has_the_bits_of_each_alone) {
 
 BOOST_AUTO_TEST_CASE(weights_may_be_scaled_by_blocks) {
   for (const auto& [rows, blocks, block] :
-       {Shape<3>{1, 3, 32}, {2, 300, 16}, {7, 2, 64}, {2, 5, 24}, {20, 4, 32}}) {
+       {Shape<3>{1, 3, 32}, {2, 300, 16}, {7, 40, 64}, {2, 5, 24}, {20, 4, 32}, {2, 2, 8192}}) {
     const Tensor<std::int8_t, 3> bytes = sample<std::int8_t>({19, blocks, block}, 1);
     Tensor<float, 3> scales = sample<float>({19, blocks, 1}, 2);
     const Matrix x = sample<float>({rows, blocks * block}, 3);
@@ -255,9 +255,30 @@ BOOST_AUTO_TEST_CASE(weights_may_be_scaled_by_blocks) {
     BOOST_TEST(values(matmul(x, transpose(w))) == values(expected));
     BOOST_TEST(values(matmul(x(_, range(3, _)), transpose(w(_, range(3, _))))) ==
                values(naive_product(x(_, range(3, _)), Matrix(transpose(w(_, range(3, _)))))));
+    // Fewer outputs than rows.
+    const auto few = reshape(bytes(range(0, 3), _, _) * scales(range(0, 3), _, _), {3, -1});
+    BOOST_TEST(values(matmul(x, transpose(few))) == values(expected(_, range(0, 3))));
     const auto over_the_scales = flip(ravel(scales)(range(0, 19)), 0);
     over_the_scales = matmul(w, x(0, _));
     BOOST_TEST(values(over_the_scales) == values(expected(0, _)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(weights_with_a_row_for_each_input_may_be_scaled_by_blocks) {
+  // The weights are (outer, middle, inner), and reshaped to `depth` rows.
+  const Shape<5> cases[] = {{1, 21, 21, 37, 32},    {2, 300, 300, 5, 16},  {7, 4097, 4097, 1, 16},
+                            {2, 6000, 6000, 3, 32}, {1, 160, 20, 8, 1099}, {16, 2048, 64, 32, 3},
+                            {3, 360, 30, 12, 50}};
+  for (const auto& [rows, depth, outer, middle, inner] : cases) {
+    const auto bytes = sample<std::int8_t>({outer, middle, inner}, 1);
+    const auto scales =
+        sample<float>({outer, depth == outer ? middle : 1, depth == outer ? 1 : inner}, 2);
+    const Matrix x = sample<float>({rows, depth}, 3);
+    const auto w = reshape(bytes * scales, {depth, -1});
+    const Matrix expected = naive_product(x, Matrix(w));
+    BOOST_TEST(values(matmul(x, w)) == values(expected));
+    // In a formula, blocks of the result may start in the middle of a block of weights.
+    BOOST_TEST(values(matmul(transpose(w), transpose(x)) + 0) == values(transpose(expected)));
   }
 }
 

@@ -130,15 +130,15 @@ inline constexpr Index product_run = 256;
 inline constexpr Index product_leaf = 16 * product_run, product_branches = 16;
 /// The packed block of a right operand: half of the second-level cache.
 inline constexpr Index product_block_bytes = 512 << 10;
-/// A right operand that spans no more than this is used where it is.
-inline constexpr Index product_in_place_bytes = 64 << 10;
+/// A right operand that spans no more than this is used where it is, by up to this many rows.
+inline constexpr Index product_in_place_bytes = 128 << 10, product_in_place_rows = 128;
 /// A product with no longer axes than this needs neither blocks nor threads. A power of two.
 inline constexpr Index small_product = 64;
 /// With no more rows than this, a product takes about as long as reading its right operand.
 inline constexpr Index few_rows = 16;
 /// That operand is then read this many rows at a time, which the processor can still prefetch,
 /// while this many bytes of sums wait.
-inline constexpr Index product_sweep = 16, product_sums_bytes = 64 << 10;
+inline constexpr Index product_sweep = 16, product_sums_bytes = 128 << 10;
 /// The most elements in the three matrices of a product that runs in one lane, beside others.
 inline constexpr Index stacked_elements = 40;
 /// The least rows in a block of a product. Each block packs the right operand again.

@@ -13,19 +13,18 @@ namespace weft::inline WEFT_TARGET::detail {
 template <class T, class Right, bool Scaled = false>
 class ProductLoops {
  public:
-  /// A scaled operand must take the way of dot products.
-  static constexpr ProductKernels kernels() requires Scaled {
-    return {size, sizeof(Right), lanes, widest * lanes, {}, dots, nullptr, add};
-  }
-
-  static constexpr ProductKernels kernels() requires(!Scaled) {
-    ProductKernels all{size, sizeof(Right), lanes, widest * lanes, {}, dots, stacks, add};
+  static constexpr ProductKernels kernels() {
+    ProductKernels all{size, sizeof(Right), lanes,   widest * lanes, height(1),
+                       {},   dots,          nullptr, nullptr,        add};
+    if constexpr (std::same_as<T, Right>)
+      all.stacks = stacks, all.lanewise = broadcasts<9, 1, true>;
     all.broadcasts[1][widest - 1] = broadcasts<2, widest>;
     [&]<int... I>(Ints<I...> /*batches*/) {
       ((all.broadcasts[0][I] = broadcasts<1, I + 1>, all.broadcasts[2][I] = broadcasts<4, I + 1>),
        ...);
       // A narrow operand only ever meets a few rows.
-      if constexpr (std::same_as<T, Right>) ((all.broadcasts[3][I] = broadcasts<6, I + 1>), ...);
+      if constexpr (std::same_as<T, Right>)
+        ((all.broadcasts[3][I] = broadcasts<height(I + 1), I + 1>), ...);
     }
     (IntsBelow<widest>());
     return all;
@@ -36,6 +35,8 @@ class ProductLoops {
   static constexpr int lanes = simd::register_bytes / simd::lane_bytes<T>;
   /// Six rows of this many batches fill three quarters of the registers.
   static constexpr int widest = simd::registers / (Complex<T> ? 16 : 8);
+  /// It takes eight sums to keep the multipliers busy, since each must wait for its last term.
+  static constexpr int height(int batches) { return batches == 1 && !Complex<T> ? 8 : 6; }
   using Batch = simd::Batch<T, lanes>;
 
   static Batch mul_add(Batch a, Batch b, Batch c) {
@@ -68,7 +69,7 @@ class ProductLoops {
   static void add_products(Batch* sums, Batch (&across)[Columns], const auto& down) {
 #pragma GCC unroll 8
     for (int j = 0; j < Columns && Rows > 1; ++j) across[j] = held(across[j]);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int i = 0; i < Rows; ++i) {
       const Batch left = down(i);
 #pragma GCC unroll 8
@@ -79,22 +80,65 @@ class ProductLoops {
 
   static Batch factor(const Tile& t) { return Batch(*static_cast<const T*>(t.factor)); }
 
+  /// The scales of a panel of the right operand, which starts at `top`.
+  template <int Batches>
+  class PanelScales {
+   public:
+    PanelScales(const Tile& t, const std::byte* top) {
+      if constexpr (Scaled) {
+        const BlockScales& all = *t.scales;
+        const Index at = (top - all.first) / Index{sizeof(Right)};
+        row_ = at / all.columns, pitch_ = (all.columns >> all.across) * size, down_ = all.down;
+        by_runs_ = all.across > 0;
+#pragma GCC unroll 4
+        for (Index w = 0; w < Batches; ++w)
+          first_[w] = bytes_at(all.values) + ((at % all.columns + w * lanes) >> all.across) * size;
+      }
+    }
+
+    /// Scales the batches of row `k`.
+    void apply(Batch (&across)[Batches], Index k, simd::Partial last) const {
+      const Index row = ((row_ + k) >> down_) * pitch_;
+      if (by_runs_) {
+        prefetch<cache_line>(moved_by(first_[0], row + 2 * cache_line));
+#pragma GCC unroll 4
+        for (int w = 0; w < Batches; ++w)
+          across[w] = across[w] * Batch(load_element<T>(first_[w] + row));
+      } else {
+        prefetch<Batches * lanes * size>(moved_by(first_[0], row + 16 * cache_line));
+#pragma GCC unroll 4
+        for (int w = 0; w < Batches; ++w)
+          across[w] = across[w] * load<T, Batches>(first_[0] + row, w, last);
+      }
+    }
+
+   private:
+    const std::byte* first_[Batches];
+    Index row_, pitch_;
+    int down_;
+    bool by_runs_;
+  };
+
   /// Each step loads a row of `right`, and multiplies it by one number from each row of `left`. So
   /// every sum is a chain in the order of depth, whatever tile it is in. A last tile that has too
-  /// few rows repeats one.
-  template <int Rows, int Batches>
+  /// few rows repeats one. If `Lanewise`, that number is a batch, so each lane has its own product.
+  template <int Rows, int Batches, bool Lanewise = false>
   [[gnu::flatten]] static void broadcasts(const Tile& t) {
     constexpr int count = Rows * Batches;
-    const simd::Partial last{t.columns - (Batches - 1) * lanes};
+    const simd::Partial last{Lanewise ? lanes : t.columns - (Batches - 1) * lanes};
     const bool prefetches = t.prefetches;
-    for (Index first = 0; first < (Rows > 2 ? t.rows : 1); first += Rows) {
+    constexpr Index lines_ahead = Rows == 1 && sizeof(Right) < size && !Scaled ? 16 : 8;
+    for (Index first = 0; first < (Rows != 2 ? t.rows : 1); first += Rows) {
       const auto row = [&](int i) {
-        return Rows <= 2 ? i : i == 0 ? first : std::min(first + i, t.rows - 1);
+        return Rows == 2 ? i : i == 0 ? first : std::min(first + i, t.rows - 1);
       };
+      const std::byte* const top = t.right + (Rows == 1 ? first * t.right_apart : 0);
+      [[maybe_unused]] const PanelScales<Batches> scales(t, top);
       const std::byte* left[Rows];
       Batch sums[count];
-#pragma GCC unroll 8
-      for (int i = 0; i < Rows; ++i) left[i] = t.left + t.row_steps[row(i)] * t.left_row;
+#pragma GCC unroll 16
+      for (int i = 0; i < Rows; ++i)
+        left[i] = t.left + t.row_steps[Rows == 1 ? 0 : row(i)] * t.left_row;
 #pragma GCC unroll 32
       for (int s = 0; s < count; ++s) sums[s] = Batch(T{});
       if (t.start != nullptr) {
@@ -106,30 +150,38 @@ class ProductLoops {
       for (int i = 0; i < Rows && Batches == widest && t.accumulates; opaque_add(i, 1)) {
         prefetch<Batches * lanes * size>(t.out + row(i) * t.out_row);
       }
-      const auto step = [&](Index offset, const std::byte* right) {
+      const auto step = [&](Index k, Index offset, const std::byte* right) {
         if (Batches == widest && prefetches)
-          prefetch<Batches * lanes * sizeof(Right)>(moved_by(right, 8 * cache_line));
+          prefetch<Batches * lanes * sizeof(Right)>(moved_by(right, lines_ahead * cache_line));
         Batch across[Batches];
 #pragma GCC unroll 4
         for (int w = 0; w < Batches; ++w) {
           across[w] = load<Right, Batches>(right, w, last);
         }
-        add_products<Rows>(sums, across,
-                           [&](int i) { return Batch(load_element<T>(left[i] + offset)); });
+        if constexpr (Scaled) scales.apply(across, k, last);
+        add_products<Rows>(sums, across, [&](int i) {
+          if constexpr (Lanewise)
+            return simd::load<T, lanes>(left[i] + offset);
+          else
+            return Batch(load_element<T>(left[i] + offset));
+        });
       };
-      // A narrow tile would notice the loads from tables that only count.
-      if (Batches < widest && t.depth_steps == t.right_steps) {
+      if constexpr (Lanewise) {
+        for (Index k = 0; k < t.depth; opaque_add(k, 1))
+          step(k, t.depth_steps[k], top + k * lanes * size);
+      } else if (!Scaled && Batches < widest && t.depth_steps == t.right_steps) {
+        // A narrow tile would notice the loads from tables that only count.
         const Index down = t.left_depth, stride = t.right_stride;
-        const std::byte* right = t.right;
+        const std::byte* right = top;
         for (Index k = t.depth, offset = 0; k > 0;
              opaque_add(k, -1), opaque_add(offset, down), right += stride)
-          step(offset, right);
+          step(0, offset, right);
       } else {
         for (Index k = 0; k < t.depth; opaque_add(k, 1))
-          step(t.depth_steps[k] * t.left_depth, t.right + t.right_steps[k] * t.right_stride);
+          step(k, t.depth_steps[k] * t.left_depth, top + t.right_steps[k] * t.right_stride);
       }
       std::byte* out[Rows];
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (int i = 0; i < Rows; ++i) out[i] = t.out + row(i) * t.out_row;
       finish<Batches>(t, sums, out, last);
     }
@@ -207,9 +259,9 @@ class ProductLoops {
         const std::byte* const from = right[j] + k * Index{sizeof(Right)};
         across[j] = simd::convert<T>(simd::load<Right, lanes>(from, covered));
         if constexpr (Scaled) {
-          across[j] =
-              across[j] *
-              Batch(static_cast<const T*>(scales.values)[(from - scales.first) >> scales.shift]);
+          const Index block =
+              ((from - scales.first) >> std::countr_zero(sizeof(Right))) >> scales.across;
+          across[j] = across[j] * Batch(static_cast<const T*>(scales.values)[block]);
         }
       }
       add_products<Rows>(sums, across, [&](int i) {

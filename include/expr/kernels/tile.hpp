@@ -7,11 +7,14 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// A scale for each `2^shift` bytes of the memory that starts at `first`.
+/// A scale for each block of the memory that starts at `first`.
 struct BlockScales {
   const std::byte* first;
-  int shift;
   const void* values;
+  /// A block is 2 to these powers high and wide. One of them is 0.
+  int down, across;
+  /// The elements in a row of that memory. Dot products do without.
+  Index columns;
 };
 
 /// `out = factor * left * right`, or `+=`, for a few rows or a few columns. Strides are in bytes.
@@ -39,6 +42,8 @@ struct Tile {
   Index start_row;
   /// Those of `right`, if the kernels are for one that has them.
   const BlockScales* scales;
+  /// The kernels of height 1 multiply one row of `left` by `rows` right operands, this far apart.
+  Index right_apart = 0;
 };
 
 using TileKernel = void (*)(const Tile&);
@@ -50,14 +55,19 @@ struct ProductKernels {
   Index lanes;
   /// The most columns of a tile.
   Index width;
-  /// For right operands with contiguous rows: by height (1, 2, 4 or 6) and by batches (1 to 4).
-  /// Those that another would match in speed are null.
+  /// The rows of the tallest tile that is one batch wide.
+  Index narrow_height;
+  /// For right operands with contiguous rows: by height (1, 2, 4 or the tallest) and by batches (1
+  /// to 4). Those that another would match in speed are null.
   TileKernel broadcasts[4][4];
   /// For right operands with contiguous columns, and left ones with contiguous rows.
   TileKernel dots;
   /// For `out_column` products side by side. Each array is row-major, and each of its elements is a
   /// run of `out_row` bytes, with a number for each product.
   TileKernel stacks;
+  /// For one product in each lane. `left` has a whole batch where the others have a number, and its
+  /// tables are in bytes. `right` is dense.
+  TileKernel lanewise;
   /// Adds the contiguous `right` to one row of `out`.
   TileKernel add;
   const BlockScales* scales = nullptr;

@@ -40,19 +40,26 @@ inline constexpr auto counting = [] {
           g.kernels->scales};
 }
 
+/// Which kernel of a height takes a tile of this many columns.
+WEFT_INLINE Index last_batch(const ProductKernels& kernels, Index columns) {
+  return (columns - 1) >> std::countr_zero(static_cast<unsigned>(kernels.lanes));
+}
+
 /// Runs a tile of at most `kernels.width` columns.
 WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
-  const Index batch = (tile.columns - 1) >> std::countr_zero(static_cast<unsigned>(kernels.lanes));
+  const Index batch = last_batch(kernels, tile.columns);
   const TileKernel two = kernels.broadcasts[1][batch], four = kernels.broadcasts[2][batch],
-                   six = kernels.broadcasts[3][batch];
+                   tallest = kernels.broadcasts[3][batch];
   const Index rows = tile.rows;
   if (rows == 1) return kernels.broadcasts[0][batch](tile);
   if (rows == 2 && two != nullptr) return two(tile);
-  const Index by_fours = rows_by_fours(rows);
-  if (by_fours == rows || six == nullptr) return four(tile);
-  if (by_fours == 0) return six(tile);
+  const Index by_fours = batch > 0 || kernels.narrow_height != 8 ? rows_by_fours(rows)
+                         : rows % 8 <= 4                         ? rows % 8
+                                                                 : 0;
+  if (by_fours == rows || tallest == nullptr) return four(tile);
+  if (by_fours == 0) return tallest(tile);
   const Index done = tile.rows = rows - by_fours;
-  six(tile);
+  tallest(tile);
   const Index* const steps = tile.row_steps;
   std::byte* const out = tile.out;
   const std::byte* const start = tile.start;
@@ -64,16 +71,41 @@ WEFT_INLINE void run_panel(const ProductKernels& kernels, Tile& tile) {
   tile.rows = rows, tile.row_steps = steps, tile.out = out, tile.start = start;
 }
 
+/// Runs a tile of one row `count` times in one call, moving `right` and the sums by these steps.
+inline void run_repeated(const ProductKernels& kernels, Tile tile, Index count, Index right_step,
+                         Index out_step) {
+  tile.rows = count, tile.right_apart = right_step, tile.out_row = tile.start_row = out_step;
+  kernels.broadcasts[0][last_batch(kernels, tile.columns)](tile);
+}
+
 /// Runs a tile of any width, whose panels of `right` lie `panel_bytes` apart. It uses the tile up.
 [[gnu::noinline]] inline void run_panels(const ProductKernels& kernels, Tile& tile,
                                          Index panel_bytes) {
-  const Index bytes = kernels.width * kernels.size;
-  for (Index left = tile.columns;; tile.right += panel_bytes, tile.out += bytes) {
+  Index left = tile.columns;
+  const auto pass = [&](Index columns, Index right_bytes) {
+    if ((left -= columns) <= 0) return false;
+    tile.right += right_bytes, tile.out += columns * kernels.size;
+    if (tile.start != nullptr) tile.start += columns * kernels.size;
+    return true;
+  };
+  if (kernels.scales != nullptr) [[unlikely]] {
+    // A batch has one scale, so it must not cross from one block to the next.
+    const Index head =
+        ((kernels.scales->first - tile.right) / kernels.right_size) & (kernels.lanes - 1);
+    tile.columns = std::min(left, head);
+    if (head > 0) run_panel(kernels, tile);
+    if (!pass(head, head * kernels.right_size)) return;
+  }
+  if (tile.rows == 1 && left >= 4 * kernels.width) {
+    const Index panels = left / kernels.width;
+    tile.columns = kernels.width;
+    run_repeated(kernels, tile, panels, panel_bytes, kernels.width * kernels.size);
+    if (!pass(panels * kernels.width, panels * panel_bytes)) return;
+  }
+  do {
     tile.columns = std::min(left, kernels.width);
     run_panel(kernels, tile);
-    if ((left -= kernels.width) <= 0) return;
-    if (tile.start != nullptr) tile.start += bytes;
-  }
+  } while (pass(kernels.width, panel_bytes));
 }
 
 /// Whether a product needs neither blocks nor copies.
@@ -81,7 +113,7 @@ inline bool runs_in_place(const Gemm& g) {
   const ProductKernels& kernels = *g.kernels;
   if (g.by_dots) return g.left.column == kernels.size;
   return g.right.column == kernels.right_size && g.out.column == kernels.size &&
-         g.depth() <= tuning::product_run && g.out.rows <= tuning::small_product &&
+         g.depth() <= tuning::product_run && g.out.rows <= tuning::product_in_place_rows &&
          g.depth() * g.right.row <= tuning::product_in_place_bytes;
 }
 
@@ -90,6 +122,9 @@ inline bool runs_in_place(const Gemm& g) {
                                                 const std::array<Index, 3>& steps = {}) {
   const ProductKernels& kernels = *g.kernels;
   Tile tile = tile_of(g);
+  if (g.right_offsets != nullptr && tile.rows == 1 && tile.columns <= kernels.width &&
+      steps[0] == 0)
+    return run_repeated(kernels, tile, count, steps[1], steps[2]);
   for (Index i = 0; i < count; opaque_add(i, 1), tile.left += steps[0]) {
     tile.right = g.right.data + i * steps[1], tile.out = g.out.data + i * steps[2],
     tile.columns = g.out.columns;
@@ -133,7 +168,10 @@ inline bool runs_in_place(const Gemm& g) {
   const ProductKernels& kernels = *g.kernels;
   const Index row = round_up(g.out.columns * kernels.size, 2 * cache_line) + cache_line;
   std::byte* const sums = scratch.take(g.out.rows * row);
-  const Index step = tuning::product_sweep;
+  // The sums of one row cost little beside widening, so it can afford fewer streams, which memory
+  // serves faster.
+  const bool widens = kernels.right_size < kernels.size && kernels.scales == nullptr;
+  const Index step = tuning::product_sweep / (g.out.rows == 1 && widens ? 2 : 1);
   for (Index k = 0; k < g.depth(); k += step) {
     Tile tile = tile_of(g.slice(k, step));
     tile.start = k > 0 ? sums : nullptr;

@@ -13,6 +13,8 @@ struct ProductAxes {
   AxisSet left, right, out;
   /// The sizes of the three groups below, in all of the product.
   GemmShape whole{};
+  /// An axis of many thin products, like the channels of a depthwise convolution; or -1.
+  int thin = -1;
 
   AxisSet rows() const { return out & left & ~right; }
   AxisSet columns() const { return out & right & ~left; }
@@ -31,6 +33,36 @@ struct ProductAxes {
   Index size = 1;
   for (; axes != 0; axes &= axes - 1) size *= box.extent[std::countr_zero(axes)];
   return size;
+}
+
+/// Where each index of some axes lies in `memory`, in row-major order.
+[[gnu::noinline]] inline const Index* offsets_on(const Box& box, AxisSet axes,
+                                                 const Strided& memory, Scratch& scratch) {
+  const auto table = scratch.array<Index>(size_on(box, axes));
+  table[0] = 0;
+  Index known = 1;
+  for (int axis = box.rank - 1; axis >= 0; --axis) {
+    if (!contains(axes, axis)) continue;
+    const Index stride = memory.stride[axis], all = known * box.extent[axis];
+    for (Index i = known; i < all; opaque_add(i, 1)) table[i] = table[i - known] + stride;
+    known = all;
+  }
+  return table.data();
+}
+
+/// Dense scratch for `box`, in which the first of `groups` of axes is innermost.
+[[gnu::noinline]] inline Strided room_by_groups(const Box& box,
+                                                std::initializer_list<AxisSet> groups,
+                                                const ErasedElement& element, Scratch& scratch) {
+  Index stride = element.size;
+  Strided room{scratch.take(box.size() * stride), &element};
+  for (const AxisSet group : groups) {
+    for (int axis = box.rank - 1; axis >= 0; --axis) {
+      if (contains(group, axis))
+        room.stride[axis] = std::exchange(stride, stride * box.extent[axis]);
+    }
+  }
+  return room;
 }
 
 /// A product of strided memories as a loop of matrix products. Each group of axes becomes one axis
@@ -83,12 +115,12 @@ class Contraction {
               memories_[right].element};
     if (indexed) {
       gemm.left.row = gemm.left.column = 0;
-      gemm.row_offsets = offsets(left, forms_[left].down, scratch);
-      gemm.depth_offsets = offsets(left, forms_[left].across, scratch);
+      gemm.row_offsets = offsets_on(space_, forms_[left].down, memories_[left], scratch);
+      gemm.depth_offsets = offsets_on(space_, forms_[left].across, memories_[left], scratch);
     }
     if (by_lines_) {
       gemm.right.row = 0;
-      gemm.right_offsets = offsets(right, forms_[right].down, scratch);
+      gemm.right_offsets = offsets_on(space_, forms_[right].down, memories_[right], scratch);
     } else if (gemm.orient(whole_)) {
       std::swap(memories_[left], memories_[right]);
     }
@@ -171,20 +203,6 @@ class Contraction {
     return static_cast<double>(span) / static_cast<double>(size_on(space_, axes));
   }
 
-  /// Where each index of some axes lies in an operand, in row-major order.
-  [[gnu::noinline]] const Index* offsets(Array array, AxisSet axes, Scratch& scratch) const {
-    const auto table = scratch.array<Index>(size_on(space_, axes));
-    table[0] = 0;
-    Index known = 1;
-    for (int axis = space_.rank - 1; axis >= 0; --axis) {
-      if (!contains(axes, axis)) continue;
-      const Index stride = memories_[array].stride[axis], all = known * space_.extent[axis];
-      for (Index i = known; i < all; opaque_add(i, 1)) table[i] = table[i - known] + stride;
-      known = all;
-    }
-    return table.data();
-  }
-
   /// Those of the result's axes in `group` that go into one matrix. The others become loops, where
   /// that saves a copy and leaves enough rows.
   [[gnu::noinline]] AxisSet matrix_axes(AxisSet group, const Strided& operand,
@@ -215,16 +233,10 @@ class Contraction {
     Strided& memory = memories_[array];
     by_rows = by_rows || appeal(memory, form.across) >= appeal(memory, form.down);
     const Box box = only(space_, form.varies);
-    Index stride = memory.element->size;
-    Strided packed{scratch.take(box.size() * stride), memory.element};
-    for (const AxisSet group : {by_rows ? form.across : form.down,
-                                by_rows ? form.down : form.across, loops_ & form.varies}) {
-      for (int axis = space_.rank - 1; axis >= 0; --axis) {
-        if (contains(group, axis)) {
-          packed.stride[axis] = std::exchange(stride, stride * space_.extent[axis]);
-        }
-      }
-    }
+    const Strided packed = room_by_groups(box,
+                                          {by_rows ? form.across : form.down,
+                                           by_rows ? form.down : form.across, loops_ & form.varies},
+                                          *memory.element, scratch);
     if (with_values) copy(box, packed, memory);
     memory = packed;
   }

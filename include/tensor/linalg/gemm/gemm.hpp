@@ -107,7 +107,8 @@ struct Gemm {
   [[gnu::noinline]] bool orient(const GemmShape& whole) {
     const Index size = kernels->size;
     const bool may_turn = row_offsets == nullptr && kernels->right_size == size;
-    const bool dots = row_offsets == nullptr && right.row == kernels->right_size &&
+    const bool dots = kernels->dots != nullptr && row_offsets == nullptr &&
+                      right.row == kernels->right_size &&
                       suits_dots(whole.rows, whole.depth, tuning::few_rows);
     const bool turned_dots = may_turn && left.column == size &&
                              suits_dots(whole.columns, whole.depth,

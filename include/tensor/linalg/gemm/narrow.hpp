@@ -54,28 +54,38 @@ struct Quantised<Restride<Child, R>> {
   }
 };
 
-/// Whether an operand is the memory from `first` on, in the order of the product's axes and with
-/// all of the depth. Its lines are then read in place, as dot products.
-inline bool lies_along_depth(const ProductOperand& operand, const void* first, int rank,
-                             std::span<const Index> depth, Scratch& scratch) {
-  const Plan& plan = *operand.plan;
-  if (plan.size() == 0 || !plan.lends(plan.whole()).granted) return false;
-  const Strided memory = plan.read(plan.whole(), scratch);
+/// Whether an operand is dense in the order of the product's axes, with all of the depth. Its lines
+/// are then read in place, as dot products.
+inline bool lies_along_depth(const MemoryPlan& plan, const int* axes, int rank,
+                             std::span<const Index> depth) {
   Index stride = plan.element().size;
   for (Index axis = rank + std::ssize(depth) - 1; axis >= 0; --axis) {
-    const Index own = std::find(operand.axes, operand.axes + plan.rank(), axis) - operand.axes;
+    const Index own = std::find(axes, axes + plan.rank(), axis) - axes;
     const Index extent = own < plan.rank() ? plan.shape()[own] : 1;
-    if ((extent > 1 && memory.stride[own] != stride) ||
+    if ((extent > 1 && plan.memory.stride[own] != stride) ||
         (axis >= rank && extent != depth[axis - rank]))
       return false;
     stride *= extent;
   }
-  return memory.data == first;
+  return true;
+}
+
+/// The columns of an operand that is a dense matrix with a row for each term of the sum; or 0.
+inline Index columns_across_depth(MemoryPlan& plan, const int* axes, int rank,
+                                  std::span<const Index> depth) {
+  const AxisSet varies = ProductOperand{&plan, axes}.varies();
+  if (depth.size() != 1 || std::popcount(varies) != 2 || !contains(varies, rank)) return 0;
+  const Index columns = plan.size() / depth[0], size = plan.element().size;
+  for (const int axis : Below(plan.rank())) {
+    const Index stride = axes[axis] == rank ? columns * size : size;
+    if (plan.shape()[axis] > 1 && plan.memory.stride[axis] != stride) return 0;
+  }
+  return columns;
 }
 
 /// The plan of a product `of` with the operand `node`, if the kernels can apply its scales; or
-/// null. They can if each scale is for a run of the depth, whose length is a power of two and fills
-/// a batch.
+/// null. They can if a block's length is a power of two, and it is either a run of memory that
+/// fills a batch, or a part of a column whose elements are summed.
 template <IsQuantised N>
 Plan* quantised_product(const auto& of, const N& node, const int* axes, const auto& other,
                         const int* other_axes, Plan* addend, const void* factor, Scratch& scratch) {
@@ -87,24 +97,40 @@ Plan* quantised_product(const auto& of, const N& node, const int* axes, const au
   constexpr ProductKernels kernels = ProductLoops<Wrapping<ValueOf<N>>, Stored, true>::kernels();
   if constexpr (rank_of<decltype(weights)> == rank_of<decltype(scales)> &&
                 rank_of < decltype(scales) >> 0) {
+    // A block lies along the last axis, or else along the one before.
+    constexpr int last = rank_of<decltype(scales)> - 1;
+    const int axis = scales.shape[last] == 1 ? last : std::max(last - 1, 0);
     auto blocks = weights.shape;
-    const auto block = static_cast<std::uint64_t>(std::exchange(blocks.back(), 1));
+    const auto block = static_cast<std::uint64_t>(std::exchange(blocks[axis], 1));
+    const Index uses = std::llround(of.uses_of(node));
     if (weights.shape != formula.shape || scales.shape != blocks || !weights.is_dense() ||
-        !scales.is_dense() || !std::has_single_bit(block) || block < kernels.lanes ||
-        of.depth.back() % kernels.lanes != 0 ||
-        !suits_dots(std::llround(of.uses_of(node)), product(of.depth), tuning::few_rows)) {
+        !scales.is_dense() || !std::has_single_bit(block) ||
+        (axis == last && block < kernels.lanes) || uses > tuning::few_rows) {
       return nullptr;
     }
-    const ProductOperand raw{&Quantised<N>::plan(node, scratch), axes};
-    if (!lies_along_depth(raw, weights.data, of.rank, of.depth, scratch)) return nullptr;
-    for_each_leaf(*raw.plan, 0, [](Plan& leaf, int /*shared*/) {
-      static_cast<MemoryPlan&>(leaf).is_pinned = true;
-    });
+    // The kernels find a scale from the address of its weight, so no weight may ever be copied.
+    // Of plain memory every box is lent, which is not so of a reshape.
+    const Plan& laid_out = Quantised<N>::plan(node, scratch);
+    if (laid_out.size() == 0 || !laid_out.lends(laid_out.whole()).granted) return nullptr;
+    auto& raw =
+        scratch.make<MemoryPlan>(laid_out.shape(), laid_out.read(laid_out.whole(), scratch));
+    raw.is_pinned = true;
+    const Index columns = columns_across_depth(raw, axes, of.rank, of.depth);
+    const bool by_dots = columns == 0 && of.depth.back() % kernels.lanes == 0 &&
+                         suits_dots(uses, product(of.depth), tuning::few_rows) &&
+                         lies_along_depth(raw, axes, of.rank, of.depth);
+    const bool by_rows = columns > 0 && (axis == last ? columns % static_cast<Index>(block) == 0
+                                                      : columns == blocks[last]);
+    if (raw.memory.data != bytes_at(weights.data) || !(by_rows || (by_dots && axis == last)))
+      return nullptr;
     auto& scaled = scratch.make<ProductKernels>(kernels);
-    scaled.scales = &scratch.make<BlockScales>(
-        BlockScales{bytes_at(weights.data), std::countr_zero(block * sizeof(Stored)), scales.data});
-    Stage& stage = product_plan(of.shape, of.depth, {&other.plan(scratch), other_axes}, raw, addend,
-                                scaled, factor, of.identity, scratch);
+    if (by_rows) scaled.dots = nullptr;
+    const int shift = std::countr_zero(block);
+    scaled.scales = &scratch.make<BlockScales>(BlockScales{bytes_at(weights.data), scales.data,
+                                                           axis == last ? 0 : shift,
+                                                           axis == last ? shift : 0, columns});
+    Stage& stage = product_plan(of.shape, of.depth, {&other.plan(scratch), other_axes},
+                                {&raw, axes}, addend, scaled, factor, of.identity, scratch);
     static_cast<ProductPlan&>(stage.body)
         .also_read(scratch.make<TablePlan>(static_cast<MemoryPlan&>(scales.plan(scratch))));
     return &stage;

@@ -3,6 +3,7 @@
 #include <expr/engine/loops/inputs.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <tensor/linalg/gemm/contraction.hpp>
+#include <tensor/linalg/gemm/lanewise.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -87,6 +88,8 @@ class ProductPlan final : public Plan {
         factor_(factor) {
     axes_.whole = {size_on(whole(), axes_.rows()), size_on(whole(), axes_.columns()),
                    product(depth)};
+    if (depth.size() > 1 && larger_ == Contraction::right)
+      axes_.thin = thin_axis(whole(), axes_, kernels);
     // Each tile of the result would compute the smaller operand again. So that is stored, unless
     // the result is smaller still, and can be one tile.
     Plan*& smaller = operands_[1 - larger_].plan;
@@ -229,7 +232,12 @@ class ProductPlan final : public Plan {
                         : width <= tuning::few_rows && depth_.size() == 1
                             ? 8
                             : std::clamp<Index>(2 * width, 768, 1536);
-    if (is_stored(1 - larger_, space)) limit(own, std::max(least, tuning::task_box / longest));
+    // Thin products fill the lanes together, so a tile has a short part of each.
+    const Index thin_room = 2 * tuning::task_box;
+    if (is_stored(1 - larger_, space))
+      limit(own, axes_.thin >= 0 && !in_place
+                     ? std::min(thin_room / longest, tuning::task_box / kernels_.lanes)
+                     : std::max(least, tuning::task_box / longest));
     const Index height = size_on(tile, own);
     // Several axes of depth are usually those of windows, which take far less room than their size.
     const Index fitting = 2 * tuning::task_box / height / tuning::product_run * tuning::product_run;
@@ -238,7 +246,10 @@ class ProductPlan final : public Plan {
     limit(~axes_.out & all_axes(space.rank),
           whole_leaf ? tuning::product_leaf
                      : std::clamp(fitting, tuning::product_run, tuning::product_leaf));
-    limit(axes_.out & ~(own | other), tuning::task_box / (std::max(height, width) * longest));
+    const Index each = std::max(height, width) * longest;
+    limit(axes_.out & ~(own | other), axes_.thin >= 0 && each <= thin_room
+                                          ? round_up(tuning::task_box / each + 1, kernels_.lanes)
+                                          : tuning::task_box / each);
     return tile;
   }
 
@@ -251,7 +262,10 @@ class ProductPlan final : public Plan {
         const Scratch::Scope scope(scratch);
         const Box slice = slices.all[first + k];
         auto memories = memories_of(slice, out, scratch);
-        Contraction(slice, axes_, memories, kernels_).run(factor_, accumulates || k > 0, scratch);
+        const bool adds = accumulates || k > 0;
+        if (axes_.thin < 0 || !Lanewise(slice, axes_, memories, kernels_)
+                                   .try_run(factor_, adds, !is_stored(1, slice), scratch))
+          Contraction(slice, axes_, memories, kernels_).run(factor_, adds, scratch);
       }
       return;
     }
