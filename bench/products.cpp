@@ -208,13 +208,16 @@ void narrow_weights(bool turned) {
   const Tensor<half, 2> halves = bytes;
   const Tensor<float, 3> scales = ones<float>({shape[0], shape[1] / block, 1});
   const auto scaled = reshape(reshape(bytes, {shape[0], -1, block}) * scales, shape);
+  const Tensor<float, 3> row_scales = ones<float>({shape[0] / block, 1, shape[1]});
+  const auto by_rows = reshape(reshape(bytes, {-1, block, shape[1]}) * row_scales, shape);
   Tensor<float, 2> y;
   const auto job = [&](const auto& w, Index rows) {
     const auto laid = permute_dims(w, turned ? Shape<2>{0, 1} : Shape<2>{1, 0});
     return repeated([&, laid, rows] { y = matmul(x(range(0, rows), _), laid); });
   };
-  const Jobs jobs = {job(floats, 1), job(bfloats, 1), job(halves, 1),
-                     job(bytes, 1),  job(scaled, 1),  job(floats, 2)};
+  Jobs jobs = {job(floats, 1), job(bfloats, 1), job(halves, 1),
+               job(bytes, 1),  job(scaled, 1),  job(floats, 2)};
+  if (turned) jobs.emplace_back(job(by_rows, 1));
   double total = 0;
   for (const auto& each : jobs) {
     each(1);
@@ -226,6 +229,7 @@ void narrow_weights(bool turned) {
       "%s: float %.1f ms; times as fast in bfloat16 %.2f, half %.2f, int8 %.2f, int8 scaled by "
       "blocks %.2f; two rows take %.2f of one\n",
       name.c_str(), s[0] * 1e3, s[0] / s[1], s[0] / s[2], s[0] / s[3], s[0] / s[4], s[5] / s[0]);
+  if (turned) std::printf("%s: int8 scaled by blocks of rows %.2f\n", name.c_str(), s[0] / s[6]);
 }
 
 }  // namespace

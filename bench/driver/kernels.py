@@ -1,10 +1,12 @@
-"""Products and image operations. kernels/weft.cpp has the same rows."""
+"""Products, small solvers, activations and images. kernels/weft.cpp has the same rows."""
+import importlib
+import math
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from operands import Array, Shape
+from operands import Array, Shape, uniform
 from workloads import Formula
 
 PRODUCTS: dict[str, Formula] = {
@@ -13,6 +15,10 @@ PRODUCTS: dict[str, Formula] = {
     "matvec": lambda a, x: a @ x,
     "dense_layer": lambda x, w, bias: np.maximum(x @ w + bias, 0),
 }
+SOLVERS = ("det", "inv", "solve", "cholesky")
+ACTIVATIONS = ("gelu", "silu")
+STACKS: list[Shape] = [(10000, 2, 2), (10000, 3, 3), (10000, 4, 4), (10000, 6, 6), (16, 3, 3)]
+VECTORS: list[Shape] = [(16,), (11008,), (1 << 22,)]
 IMAGES = (8, 64, 56, 56)
 CASES: list[tuple[str, list[Shape]]] = [
     ("matmul", [(64, 64), (64, 64)]),
@@ -25,6 +31,9 @@ CASES: list[tuple[str, list[Shape]]] = [
     ("matvec", [(1000, 1000), (1000,)]),
     ("dense_layer", [(256, 784), (784, 128), (128,)]),
     ("dense_layer", [(20000, 64), (64, 64), (64,)]),
+    *((row, [stack, (*stack[:2], 1)] if row == "solve" else [stack])
+      for row in SOLVERS for stack in STACKS),
+    *((row, [vector]) for row in ACTIVATIONS for vector in VECTORS),
     ("max_pool_2", [IMAGES]),
     ("max_pool_3", [IMAGES]),
     ("avg_pool_2", [IMAGES]),
@@ -38,14 +47,35 @@ CASES: list[tuple[str, list[Shape]]] = [
     ("conv_stride_2", [(4, 3, 224, 224), (64, 3, 7, 7)]),
     ("conv_groups_4", [(4, 128, 28, 28), (128, 32, 3, 3)]),
     ("conv_depthwise", [(4, 64, 56, 56), (64, 1, 3, 3)]),
+    ("conv_depthwise", [(8, 384, 14, 14), (384, 1, 3, 3)]),
     ("conv_input_grad", [(4, 64, 56, 56), (64, 64, 3, 3)]),
     ("conv_input_grad", [(8, 256, 14, 14), (256, 256, 3, 3)]),
     ("conv_filter_grad", [(4, 64, 56, 56), (4, 64, 56, 56)]),
     ("conv_filter_grad", [(8, 256, 14, 14), (8, 256, 14, 14)]),
+    ("conv_depthwise_input_grad", [(4, 64, 56, 56), (64, 1, 3, 3)]),
+    ("conv_depthwise_filter_grad", [(4, 64, 56, 56), (4, 64, 56, 56)]),
     ("attention", [(8, 128, 64)] * 3),
     ("attention", [(8, 512, 64)] * 3),
     ("attention", [(2, 2048, 64)] * 3),
 ]
+
+
+def inputs(row: str, shapes: list[Shape], type: str) -> list[Array]:
+    """A solver's matrices are well conditioned, and all but `cholesky`'s need row exchanges."""
+    first, *others = (uniform(shape, seed, type) for seed, shape in enumerate(shapes))
+    if row in SOLVERS:
+        first = np.linalg.qr(first)[0] + first / 16
+    return [first @ first.swapaxes(1, 2) if row == "cholesky" else first, *others]
+
+
+def peers(row: str) -> list[str]:
+    if row in PRODUCTS:
+        return ["Eigen"]
+    if row in SOLVERS + ACTIVATIONS:
+        return ["Eigen", "torch", "jax", *(["numpy"] if row != "gelu" else [])]
+    if row.startswith("conv"):
+        return ["torch", "torch-last"]
+    return ["torch", "jax"] if row == "attention" else ["torch"]
 
 
 def windows(x: Array, size: int, stride: int, padding: int, outside: float = 0) -> Array:
@@ -78,8 +108,16 @@ def col2im(columns: Array) -> Array:
 
 
 def formula(row: str, xp: Any) -> Formula:
+    if row in SOLVERS:
+        solver: Formula = getattr(xp.linalg, row)
+        return solver
+    if row in ACTIVATIONS and xp.__name__ == "jax.numpy":
+        jax_nn = importlib.import_module("jax.nn")
+        return lambda x: jax_nn.gelu(x, approximate=False) if row == "gelu" else jax_nn.silu(x)
     in_numpy: dict[str, Formula] = {
         **PRODUCTS,
+        "gelu": lambda x: x * np.vectorize(math.erfc, [x.dtype])(-x / math.sqrt(2)) / 2,
+        "silu": lambda x: x / (1 + np.exp(-x)),
         "max_pool_2": lambda x: windows(x, 2, 2, 0).max((4, 5)),
         "max_pool_3": lambda x: windows(x, 3, 2, 1, -np.inf).max((4, 5)),
         "avg_pool_2": lambda x: windows(x, 2, 2, 0).mean((4, 5)),
@@ -94,6 +132,9 @@ def formula(row: str, xp: Any) -> Formula:
         "conv_input_grad": lambda g, w: convolve(g, w.swapaxes(0, 1)[..., ::-1, ::-1], 1, 1),
         "conv_filter_grad": lambda g, x: np.einsum("nfyx,ncyxij->fcij", g, windows(x, 3, 1, 1),
                                                    optimize=True),
+        "conv_depthwise_input_grad": lambda g, w: grouped(g, w[..., ::-1, ::-1]),
+        "conv_depthwise_filter_grad": lambda g, x: np.einsum(
+            "ncyx,ncyxij->cij", g, windows(x, 3, 1, 1))[:, None],
         "attention": lambda q, k, v: attention(xp, q, k, v),
     }
     if xp.__name__ != "torch":
@@ -101,10 +142,13 @@ def formula(row: str, xp: Any) -> Formula:
     nn = xp.nn.functional
 
     def gradient(g: Any, x: Any, w: Any, which: int) -> Any:
-        return xp.ops.aten.convolution_backward(g, x, w, None, [1], [1], [1], False, [0], 1,
+        return xp.ops.aten.convolution_backward(g, x, w, None, [1], [1], [1], False, [0],
+                                                len(x[0]) // len(w[0]),
                                                 [which == 0, which == 1, False])[which]
 
     in_torch: dict[str, Formula] = {
+        "gelu": nn.gelu,
+        "silu": nn.silu,
         "max_pool_2": lambda x: nn.max_pool2d(x, 2),
         "max_pool_3": lambda x: nn.max_pool2d(x, 3, 2, 1),
         "avg_pool_2": lambda x: nn.avg_pool2d(x, 2),
@@ -117,6 +161,9 @@ def formula(row: str, xp: Any) -> Formula:
         "conv_depthwise": lambda x, w: nn.conv2d(x, w, padding=1, groups=len(w)),
         "conv_input_grad": lambda g, w: gradient(g, g, w, 0),
         "conv_filter_grad": lambda g, x: gradient(g, x, x.new_empty(len(g[0]), len(x[0]), 3, 3), 1),
+        "conv_depthwise_input_grad": lambda g, w: gradient(g, g, w, 0),
+        "conv_depthwise_filter_grad": lambda g, x: gradient(g, x, x.new_empty(len(g[0]), 1, 3, 3),
+                                                            1),
         "attention": lambda *qkv: nn.scaled_dot_product_attention(*(x[None] for x in qkv))[0],
     }
     return in_torch[row]

@@ -6,7 +6,7 @@
   spots      statements that are hard to fuse, beside plain C++ loops
   steps      the largest jump in a statement's time from one size to the next
   tiny       16-element assignments beside Eigen and xtensor
-  kernels    products beside Eigen called directly, and image operations beside PyTorch
+  kernels    products, small solvers, activations and images beside Eigen, PyTorch and JAX
   products   matrix products beside OpenBLAS and oneDNN, and narrow weights
   routines   Fourier transforms beside SciPy, and long sorts beside NumPy and Highway
   calls      dispatched kernels beside native ones, and Python calls beside other bindings

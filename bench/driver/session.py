@@ -40,9 +40,9 @@ class Session:
         other = "_other" if self.options.include else ""
         return self.program(label, f"{suite}_weft_{type}{some}{other}", threads)
 
-    def eigen(self, suite: str, type: str) -> Contender:
+    def eigen(self, suite: str, type: str, threads: int = 1) -> Contender:
         conda = "_conda" if self.options.peers else ""
-        return self.program("Eigen", f"{suite}_eigen_{type}{conda}")
+        return self.program("Eigen", f"{suite}_eigen_{type}{conda}", threads)
 
     def wants(self, row: str) -> bool:
         return not self.options.rows or row in self.options.rows

@@ -119,20 +119,18 @@ def run_kernels(session: Session) -> Table:
     options, threads = session.options, session.options.threads
     numpy = session.python("numpy", "kernels", threads)
     weft = session.weft("kernels", options.type, threads)
-    eigen = session.program("Eigen", f"kernels_eigen_{options.type}", threads)
-    torch, last, jax = (session.python(name if options.peers else "numpy", "kernels", threads)
-                        for name in ("torch", "torch-last", "jax"))
+    peers = {"Eigen": session.eigen("kernels", options.type, threads), "numpy": numpy}
+    for name in ("torch", "torch-last", "jax"):
+        peers[name] = session.python(name, "kernels", threads) if options.peers else numpy
     session.build()
     table: Table = {}
     for row, shapes in kernels.CASES:
         if session.wants(row):
             case = " ".join([row, *("x".join(map(str, shape)) for shape in shapes)])
             progress(case)
-            set_uniform_inputs(session, shapes)
-            peers = [eigen if row in kernels.PRODUCTS else torch]
-            if options.peers and row.startswith(("conv", "attention")):
-                peers.append(last if row.startswith("conv") else jax)
-            table[case] = session.bench.measure(row, numpy, [weft, *peers])
+            session.bench.set_inputs(kernels.inputs(row, shapes, TYPES[options.type]))
+            rivals = [peers[name] for name in kernels.peers(row)]
+            table[case] = session.bench.measure(row, numpy, [weft, *rivals])
     print_comparison(f"{options.type}, threads: {threads}", table,
                      [*COLUMNS, "torch-last", "Eigen"])
     return table
