@@ -261,6 +261,9 @@ BOOST_AUTO_TEST_CASE(a_reversed_scan_gives_the_least_index_of_a_tie) {
         matches(scan(ones<float>({70, 1}) + zeros<float>({columns}), op::argmax, 0, reversed),
                 {70, columns}, [](Index i, Index /*column*/) { return i; }));
   }
+  // Short enough to run without plans.
+  BOOST_TEST(
+      equals(scan(ones<float>({2, 1}) + zeros<float>({1}), op::argmax, 0, reversed), {{0}, {1}}));
 }
 
 // Threads that shared a line would wait for each other's totals, and for long on a busy machine.

@@ -46,7 +46,7 @@ struct Scan {
 
   /// So short a chain of additions needs no runs to stay accurate.
   bool suits_direct() const {
-    return shape[order.axis] <= tuning::one_lane_run &&
+    return shape[order.axis] <= tuning::one_lane_run / 2 &&
            product(shape) <= tuning::elements_per_call / 2;
   }
 
@@ -76,6 +76,11 @@ struct Scan {
       for (Index p = 0; p < shape[axis] - Shifted; ++p) {
         const Index i = index_of(p, source[axis]);
         const auto take = [&](auto... xs) {
+          // A step takes it that indices rise, and would keep the later of a tie.
+          if constexpr (Positional<Op>) {
+            if (p > 0 && order.reverse)
+              return steps.merge(state, steps.start(steps.indices(i), xs...));
+          }
           return p == 0 ? steps.start(steps.indices(i), xs...)
                         : steps.step(std::move(state), steps.indices(i), xs...);
         };
