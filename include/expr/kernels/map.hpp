@@ -40,7 +40,7 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
   const Index rows = loops.rows, columns = loops.columns;
   const bool streamed = loops.streamed;
   if constexpr (Batches > 1) {
-    if (columns < 3 * lanes && rows > 4) return map_short_rows<T>(formula, operands, rows, columns);
+    if (columns < 3 * lanes && rows > 1) return map_short_rows<T>(formula, operands, rows, columns);
   }
   // A batch that straddles two cache lines takes two accesses, so a long row starts with a short
   // batch. Operands tend to lie like the first input, but streamed stores have no choice.
