@@ -68,6 +68,9 @@ BOOST_AUTO_TEST_CASE(an_element_that_a_destination_shows_twice_gets_one_of_its_v
     double element = 1;
     view(&element, {n}, {0}) += 1;
     BOOST_TEST(element == 2);
+    auto pairs = zeros<float>({n, 2});
+    view(pairs.data(), {n, 2}, {2, 0}) = ones<float>({n, 2});
+    BOOST_TEST(matches(pairs, {n, 2}, [](Index /*row*/, Index column) { return column == 0; }));
   }
 }
 

@@ -81,7 +81,8 @@ class RowPermutation {
     Index columns = 0;
     for (const CopyBlock& b : blocks) {
       const Index strides = b.to_row | b.to_column | b.from_row | b.from_column;
-      if (strides < 0 || strides % Word != 0) return 0;
+      // Columns that share their place would leave a gap, which the count of columns does not show.
+      if (strides < 0 || strides % Word != 0 || (b.columns > 1 && b.to_column < size_)) return 0;
       columns += b.columns;
     }
     const CopyBlock& last = blocks.back();
