@@ -11,6 +11,7 @@ struct Cache {
   using value_type = ValueOf<Child>;
   static constexpr int rank = Child::rank;
   static constexpr bool summary = Summary<Child>;
+  static constexpr bool passes_on = true;
 
   Shape<rank> shape;
   Children<Child> children;

@@ -8,11 +8,6 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Whether a node's elements all come from reductions, which usually makes it much smaller than
-/// what it is combined with. A node says so with `static constexpr bool summary`.
-template <class N>
-concept Summary = N::summary;
-
 template <class N>
 concept Fusable = N::fusable;
 

@@ -23,6 +23,11 @@ concept WritableNode = N::writable;
 template <class N>
 concept PuttingNode = N::puts;
 
+/// Whether a node's elements all come from reductions, which usually makes it much smaller than
+/// what it is combined with. A node says so with `static constexpr bool summary`.
+template <class N>
+concept Summary = N::summary;
+
 /// A node that is made of others. It holds them by value in `children`, `Children` or a
 /// `SharedList`, and `with(others...)` is the same operation on others of the same shapes and
 /// types.

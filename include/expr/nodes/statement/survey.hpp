@@ -4,6 +4,10 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// A node whose children write straight to its own memory.
+template <class N>
+concept PassesOn = N::passes_on;
+
 /// Walks a statement before it runs, to see whether it can do so directly, and how.
 class Survey {
  public:
@@ -44,7 +48,7 @@ class Survey {
       if constexpr (requires { node.suits_direct(); }) {
         if (!node.suits_direct()) return void(nodes_agree_ = false);
       }
-      const Index size = std::min(product(node.shape), too_many);
+      const Index size = std::min(product(node.shape), too_many), room_before = room_;
       // Anything but a loop over its inputs is direct only while it is small.
       if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
       int followed = 0;
@@ -62,7 +66,7 @@ class Survey {
                    input.shape.data()[shared] == shape.data()[shared])
               ++shared;
           }
-          visit(input, shared, true);
+          visit(input, shared, !PassesOn<N> || Staged<Input>);
         };
       };
       if constexpr (requires { node.loop_shape(); }) {
@@ -71,6 +75,11 @@ class Survey {
         node.for_each_input(visit_input);
       } else {
         for_each_child(node, each(node.shape));
+      }
+      if constexpr (Staged<N> && !Summary<N>) {
+        // Copies of a `cache` share their room.
+        if (node.identity.has(last_stage_)) room_ = room_before;
+        node.identity.get(last_stage_);
       }
     }
   }
@@ -92,6 +101,7 @@ class Survey {
   bool overlaps_ = false;
   int row_axes_;
   Index room_ = 0, widest_ = 0;
+  Identity::Key last_stage_{};
   double work_ = 0;
 };
 
