@@ -151,6 +151,63 @@ def online_kmeans(points: Array) -> Array:
     return centres
 
 
+@compiled
+def kalman_filter(motion: Array, sensors: Array, readings: Array) -> Array:
+    """The sensors are independent, so their readings are taken in one at a time."""
+    n = len(motion)
+    noise, p, x = 0.01 * np.eye(n), np.eye(n), np.zeros(n)
+    track = np.empty((len(readings), n))
+    for t in range(len(readings)):
+        x = motion @ x
+        p = motion @ p @ motion.T + noise
+        for s in range(len(sensors)):
+            spread = p @ sensors[s]
+            gain = spread / (sensors[s] @ spread + 0.25)
+            x += (readings[t, s] - sensors[s] @ x) * gain
+            p -= np.outer(gain, spread)
+        track[t] = x
+    return track
+
+
+@compiled
+def dijkstra(lengths: Array) -> Array:
+    distance, settled = np.full(len(lengths), np.inf), np.zeros(len(lengths), np.bool_)
+    distance[0] = 0
+    for _ in range(len(lengths)):
+        nearest = np.where(settled, np.inf, distance).argmin()
+        settled[nearest] = True
+        distance = np.minimum(distance, distance[nearest] + lengths[nearest])
+    return distance
+
+
+@compiled
+def gillespie(constants: Array, first: Array, second: Array, changes: Array, draws: Array) -> Array:
+    """The times of the events in a network of reactions between two molecules."""
+    counts, times, now = np.full(changes.shape[1], 200.0), np.empty(len(draws)), 0.0
+    for event in range(len(draws)):
+        running = np.cumsum(constants * counts[first] * counts[second])
+        total = running[-1]
+        counts += changes[np.count_nonzero(running <= draws[event, 0] * total)]
+        now -= np.log(1 - draws[event, 1]) / total
+        times[event] = now
+    return times
+
+
+@compiled
+def shallow_water(start: Array) -> Array:
+    """Lax-Friedrichs steps of the depth h and the discharge q in a channel with closed ends."""
+    h, q = start.copy(), np.zeros_like(start)
+    for _ in range(300):
+        c = 0.45 / (np.abs(q / h) + np.sqrt(9.81 * h)).max()
+        flux = q * q / h + 4.905 * h * h
+        next_h = 0.5 * (h[2:] + h[:-2]) - c * (q[2:] - q[:-2])
+        q[1:-1] = 0.5 * (q[2:] + q[:-2]) - c * (flux[2:] - flux[:-2])
+        h[1:-1] = next_h
+        h[0], h[-1] = h[1], h[-2]
+        q[0], q[-1] = -q[1], -q[-2]
+    return h
+
+
 def jittered_lattice(side: int) -> Array:
     sites = np.indices((side, side, side)).reshape(3, -1).T.copy()
     return 1.1 * sites + uniform(sites.shape, 0, "f8", -0.1, 0.1)
@@ -160,6 +217,13 @@ def triangles(vertices: int, width: int) -> Array:
     """Two for each vertex of a grid that wraps round."""
     corners = np.array([0, 1, width, 1, width + 1, width])
     return (np.arange(vertices)[:, None] + corners).reshape(-1, 3) % vertices
+
+
+def reaction_network(species: int, reactions: int) -> list[Array]:
+    """Rate constants, both reactants and the change in each count, for reactions A + B -> C + D."""
+    a, b, c, d = np.argsort(uniform((reactions, species), 0))[:, :4].T.copy()
+    one = np.eye(species)
+    return [uniform((reactions,), 1, "f8", 0.5, 2), a, b, one[c] + one[d] - one[a] - one[b]]
 
 
 FILES: dict[str, Inputs] = {
@@ -177,10 +241,17 @@ FILES: dict[str, Inputs] = {
         "pair_forces": lambda: [jittered_lattice(4)],
         "mesh_normals": lambda: [uniform((500, 3), 0), triangles(500, 20)],
     },
-    "held_out_loops": {
+    "iterations": {
         "logistic_sgd": lambda: [uniform((2000, 20), 0), uniform((2000,), 1, "f8", 0, 1).round()],
         "lorenz96": lambda: [8 + uniform((40,), 0)],
         "knapsack": lambda: [uniform((1000,), 0, "i8", 1, 60), uniform((1000,), 1, "i8", 1, 100)],
         "online_kmeans": lambda: [uniform((1000, 6), 0)],
+    },
+    "held_out_loops": {
+        "kalman_filter": lambda: [np.eye(6) + 0.1 * np.eye(6, k=3), uniform((3, 6), 0),
+                                  uniform((300, 3), 1)],
+        "dijkstra": lambda: [uniform((150, 150), 0, "f8", 1, 100)],
+        "gillespie": lambda: [*reaction_network(10, 25), uniform((2000, 2), 2, "f8", 0, 1)],
+        "shallow_water": lambda: [np.where(np.arange(100) < 40, 2.0, 1.0)],
     },
 }

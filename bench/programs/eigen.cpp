@@ -2,6 +2,9 @@
 #include <harness/eigen_array.hpp>
 
 #include <Eigen/Geometry>
+#include <cmath>
+#include <limits>
+#include <numeric>
 
 namespace bench {
 namespace {
@@ -161,6 +164,80 @@ constexpr auto online_kmeans = [](M& centres, const M& points) {
   }
 };
 
+// At these sizes `lazyProduct` spares Eigen the setting up of its blocked kernels.
+constexpr auto kalman_filter = [](M& track, const M& motion, const M& sensors, const M& readings) {
+  using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  using Vector = Eigen::Vector<Real, Eigen::Dynamic>;
+  const Index n = motion.rows();
+  const auto f = motion.matrix();
+  const Matrix noise = 0.01 * Matrix::Identity(n, n);
+  Matrix p = Matrix::Identity(n, n), moved(n, n);
+  Vector x = Vector::Zero(n), predicted(n), spread(n), gain(n);
+  for (Index t = 0; t < readings.rows(); ++t) {
+    predicted = f.lazyProduct(x);
+    x.swap(predicted);
+    moved = f.lazyProduct(p);
+    p = moved.lazyProduct(f.transpose()) + noise;
+    for (Index s = 0; s < sensors.rows(); ++s) {
+      const auto sensor = sensors.row(s).matrix();
+      spread = p.lazyProduct(sensor.transpose());
+      gain = spread / (sensor.dot(spread) + 0.25);
+      x += (readings(t, s) - sensor.dot(x)) * gain;
+      p.noalias() -= gain * spread.transpose();
+    }
+    track.row(t) = x.transpose();
+  }
+};
+
+constexpr auto dijkstra = [](V& distance, const M& lengths) {
+  const Real infinity = std::numeric_limits<Real>::infinity();
+  Eigen::Array<bool, 1, Eigen::Dynamic> settled(distance.size());
+  settled.setZero();
+  distance.setConstant(infinity);
+  distance(0) = 0;
+  for (Index step = 0; step < distance.size(); ++step) {
+    Index nearest = 0;
+    settled.select(infinity, distance).minCoeff(&nearest);
+    settled(nearest) = true;
+    distance = distance.min(distance(nearest) + lengths.row(nearest));
+  }
+};
+
+constexpr auto gillespie = [](V& times, const V& constants, const Indices& first,
+                              const Indices& second, const M& changes, const M& draws) {
+  V counts = V::Constant(changes.cols(), 200);
+  V running(constants.size());
+  // An indexed view would copy an array of indices, and so allocate, but not a map of it.
+  const Eigen::Map<const Indices> a(first.data(), first.size()), b(second.data(), second.size());
+  Real now = 0;
+  for (Index event = 0; event < times.size(); ++event) {
+    running = constants * counts(a) * counts(b);
+    std::partial_sum(running.begin(), running.end(), running.begin());
+    const Real total = running(running.size() - 1);
+    counts += changes.row((running <= draws(event, 0) * total).count());
+    now -= std::log(1 - draws(event, 1)) / total;
+    times(event) = now;
+  }
+};
+
+constexpr auto shallow_water = [](V& h, const V& start) {
+  const Index n = start.size(), m = n - 2;
+  h = start;
+  V q = V::Zero(n), flux(n), next_h(n), next_q(n);
+  for (int step = 0; step < 300; ++step) {
+    const Real c = 0.45 / ((q / h).abs() + (9.81 * h).sqrt()).maxCoeff();
+    flux = q * q / h + 4.905 * h * h;
+    next_h.segment(1, m) = 0.5 * (h.tail(m) + h.head(m)) - c * (q.tail(m) - q.head(m));
+    next_q.segment(1, m) = 0.5 * (q.tail(m) + q.head(m)) - c * (flux.tail(m) - flux.head(m));
+    h.swap(next_h);
+    q.swap(next_q);
+    h(0) = h(1);
+    h(n - 1) = h(n - 2);
+    q(0) = -q(1);
+    q(n - 1) = -q(n - 2);
+  }
+};
+
 }  // namespace
 
 void add_rows() {
@@ -176,6 +253,10 @@ void add_rows() {
   row<"lorenz96", V, V>(lorenz96);
   row<"knapsack", Indices, Indices, Indices>(knapsack);
   row<"online_kmeans", M, M>(online_kmeans);
+  row<"kalman_filter", M, M, M, M>(kalman_filter);
+  row<"dijkstra", V, M>(dijkstra);
+  row<"gillespie", V, V, Indices, Indices, M, M>(gillespie);
+  row<"shallow_water", V, V>(shallow_water);
 }
 
 }  // namespace bench
