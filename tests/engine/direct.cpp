@@ -82,7 +82,7 @@ BOOST_AUTO_TEST_CASE(a_strided_sum_of_small_doubles_is_accurate) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_few_short_rows_are_folded_before_any_is_overwritten) {
+BOOST_AUTO_TEST_CASE(a_small_matrix_is_folded_before_any_of_it_is_overwritten) {
   for (const Index rows : {1, 7, 9, 64, 65}) {
     for (const Index columns : {1, 3, 8, 13, 20, 21}) {
       const Tensor<double, 2> before = reshape(counting(rows * columns) * 37 % 11, {rows, columns});
@@ -90,6 +90,9 @@ BOOST_AUTO_TEST_CASE(a_few_short_rows_are_folded_before_any_is_overwritten) {
       const auto row = [&](Index i) { return eval(before(i) - shift); };
       BOOST_TEST(matches(argmax(before - shift, 1), {rows},
                          [&](Index i) { return argmax(row(i)).item(); }));
+      BOOST_TEST(matches(argmax(before - shift, 0), {columns},
+                         [&](Index j) { return argmax(before(_, j)).item(); }));
+      BOOST_TEST(argmax(before - before(0, 0)).item() == argmax(ravel(before)).item());
       auto a = before;
       flip(a(_, 0)) = sum(a - shift, 1);
       BOOST_TEST(matches(a(_, 0), {rows}, [&](Index i) { return sum(row(rows - 1 - i)).item(); }));

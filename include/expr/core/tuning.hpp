@@ -100,8 +100,9 @@ inline constexpr Index direct_bytes = 20 << 10;
 inline constexpr Index row_block = 4 << 10;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
-/// Up to this many short rows of a matrix are transposed in registers, without a kernel's set-up.
-inline constexpr Index few_short_rows = 64;
+/// Up to this many short rows or columns of a matrix are folded in registers, without a kernel's
+/// set-up.
+inline constexpr Index few_short_folds = 64;
 /// The most work for one element in a formula whose loop is compiled into its statement. A longer
 /// one hardly notices the call of its kernel, and would take long to compile twice.
 inline constexpr int inline_cost = 12;
@@ -112,6 +113,8 @@ inline constexpr Index inline_fold = 512;
 /// Fewer elements than this at the end of a line go one by one. The next statement often reads
 /// them, and would have to wait for a masked store to reach the cache.
 inline constexpr Index one_lane_tail = 8;
+/// With this much work for each, two elements take longer than that wait.
+inline constexpr int masked_tail_cost = 8;
 /// Up to this much work a strided line goes an element at a time. A longer one is packed,
 inline constexpr Index one_lane_work = 3 << 10;
 /// unless its elements are this many bytes apart, when packing moves them one by one too.

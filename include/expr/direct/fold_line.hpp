@@ -123,4 +123,19 @@ WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs
       folding.reducing().finish(total, count))[0];
 }
 
+/// Writes the first operand with the fold of all of the others, if they lie as lines; false
+/// otherwise.
+template <class Traits, class Op, class Bound, int R, int... I>
+bool fold_as_line(const Bound& folding, const Shape<R>& shape, const LoopOperand<R>* operands,
+                  Ints<I...> inputs) {
+  LoopOperand<1> lines[1 + sizeof...(I)];
+  if (!(... && lines[1 + I].set_flat(operands[1 + I], shape))) return false;
+  const Index count = product(shape);
+  InlineLines<Bound::inputs> in(lines, count, inputs);
+  if (!suits_fold_line<Bound>(in, count)) return false;
+  store_element<typename Traits::Result>(operands[0].data,
+                                         fold_line<Traits, Op>(folding, in, count));
+  return true;
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -4,10 +4,10 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Whether writing a line of `count` elements leaves an input line as it is until it has been read.
-/// It may say no when unsure.
-WEFT_INLINE bool spares(const LoopOperand<1>& out, Index out_stride, const LoopOperand<1>& in,
-                        Index in_stride, Index count) {
+/// Whether writing a line leaves an input line as it is until it has been read. It may say no when
+/// unsure.
+WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
+  const Index count = out.shape[0], out_stride = out.stride[0], in_stride = in.stride[0];
   if (in.is_fresh) return true;
   const Index size = out.element->size;
   const Index gap = reinterpret_cast<Index>(in.data) - reinterpret_cast<Index>(out.data);
@@ -45,8 +45,9 @@ WEFT_INLINE void run_line(const Formula& formula, InlineLines<Formula::inputs>& 
       to += whole * size;
       count -= whole;
     }
-    if constexpr (lanes > tuning::one_lane_tail) {
-      if (const Part rest{0, {count}}; count >= tuning::one_lane_tail && !in.any_reverses())
+    constexpr Index masked = Formula::cost >= tuning::masked_tail_cost ? 2 : tuning::one_lane_tail;
+    if constexpr (lanes > masked) {
+      if (const Part rest{0, {count}}; count >= masked && !in.any_reverses())
         return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes);
     }
   }
@@ -79,25 +80,45 @@ template <class T, class Formula>
   copy_line<T>(to, stride, results, count);
 }
 
-/// Writes the first operand with a formula of the others, in a loop that is compiled into the
-/// statement, if they are all lines and the kernel would not do better; false otherwise.
-template <class T, class Formula, int... I>
-WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* operands,
-                          Ints<I...> inputs) {
+/// Whether `run_line` takes these inputs and this output, and the kernel would not do better.
+template <class T, class Formula>
+WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const LoopOperand<1>& out) {
   constexpr Index size = sizeof(T);
   constexpr Index most_in_batches = tuning::inline_batches * simd::register_bytes / Formula::width;
-  const LoopOperand<1>& out = operands[0];
+  constexpr Index most_singly = tuning::one_lane_work / largest(Formula::cost + Formula::inputs, 3);
+  const Index stride = out.stride[0];
+  const Index most = in.are_contiguous && stride == size                     ? most_in_batches
+                     : in.are_far || magnitude(stride) >= tuning::far_stride ? tuning::task_box
+                                                                             : most_singly;
+  return in.exist && magnitude(stride) >= size && out.shape[0] <= most;
+}
+
+/// Writes the first operand with a formula of the others, in a loop that is compiled into the
+/// statement; false if they do not suit one.
+template <class T, class Formula, int... I>
+WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, Ints<I...> inputs) {
+  const LoopOperand<1>& out = lines[0];
   const Index count = out.shape[0], stride = out.stride[0];
-  InlineLines<Formula::inputs> in(operands, count, inputs);
-  const Index most = in.are_contiguous && stride == size ? most_in_batches
-                     : in.are_far || magnitude(stride) >= tuning::far_stride
-                         ? tuning::task_box
-                         : tuning::one_lane_work / largest(Formula::cost + Formula::inputs, 3);
-  if (__builtin_expect(!in.exist || magnitude(stride) < size || count > most, false)) return false;
-  if (__builtin_expect((... && spares(out, stride, operands[1 + I], in.column[I], count)), true))
+  InlineLines<Formula::inputs> in(lines, count, inputs);
+  if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
+  if (__builtin_expect((... && spares(out, lines[1 + I])), true))
     return run_line<T>(formula, in, out.data, stride, count), true;
-  if (count > tuning::inline_batches * simd::register_bytes / size) return false;
+  if (count > tuning::inline_batches * simd::register_bytes / Index{sizeof(T)}) return false;
   return run_line_apart<T>(Formula(formula), in.copy(), out.data, stride, count), true;
+}
+
+/// The same for operands of a higher rank that lie as lines. It leaves overlaps to the kernel.
+template <class T, class Formula, int R, int... I>
+bool map_as_line(const Formula& formula, const LoopOperand<R>* operands, Ints<I...> inputs) {
+  const Shape<R>& shape = operands[0].shape;
+  LoopOperand<1> lines[1 + sizeof...(I)];
+  if (!(lines[0].set_flat(operands[0], shape) && ... &&
+        lines[1 + I].set_flat(operands[1 + I], shape)))
+    return false;
+  const LoopOperand<1>& out = lines[0];
+  InlineLines<Formula::inputs> in(lines, out.shape[0], inputs);
+  if (!(suits_run_line<T, Formula>(in, out) && ... && spares(out, lines[1 + I]))) return false;
+  return run_line<T>(formula, in, out.data, out.stride[0], out.shape[0]), true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

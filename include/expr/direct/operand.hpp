@@ -80,6 +80,23 @@ struct LoopOperand {
   WEFT_INLINE void set_row(const LoopOperand<2>& matrix) {
     set_line(matrix.data, *matrix.element, matrix.shape[1], matrix.step(1), matrix.is_fresh);
     may_repeat = matrix.may_repeat;
+    if (matrix.is_table) set_table(matrix.table_extent, matrix.table_stride);
+  }
+
+  /// Becomes all of an operand in row-major order; false if that is no line of a loop over `whole`.
+  template <int Own>
+  WEFT_INLINE bool set_flat(const LoopOperand<Own>& operand, const Shape<Own>& whole) {
+    const Index last = operand.step(Own - 1);
+    set_line(operand.data, *operand.element, product(whole), last, operand.is_fresh);
+    may_repeat = operand.may_repeat;
+    if (operand.is_table) set_table(operand.table_extent, operand.table_stride);
+    bool joins = true;
+    Index expected = last;
+    for_each_axis(Own - 1, [&](int outward) WEFT_INLINE_LAMBDA {
+      expected *= whole[Own - 1 - outward];
+      joins = joins && operand.step(Own - 2 - outward) == expected;
+    });
+    return joins;
   }
 
   WEFT_INLINE void set_table(Index extent, Index bytes) {

@@ -74,10 +74,13 @@ WEFT_INLINE auto transpose(E&& e) {
   if constexpr (detail::AllFixed<E>) {
     return detail::transpose_held<detail::rank_of<E>>(e.node());
   } else {
-    Shape<detail::rank_of<E>> order{};
-    for (std::size_t axis = 0; axis < order.size(); ++axis)
-      order[axis] = -1 - static_cast<Index>(axis);
-    return permute_dims(std::forward<E>(e), order);
+    constexpr int rank = detail::rank_of<E>;
+    detail::Restriding<rank, rank> how;
+    detail::for_each_axis(rank, [&](int axis) WEFT_INLINE_LAMBDA {
+      how.axes.data()[axis].axis = rank - 1 - axis;
+      how.shape.data()[axis] = e.shape().data()[rank - 1 - axis];
+    });
+    return detail::restrided(std::forward<E>(e), how);
   }
 }
 

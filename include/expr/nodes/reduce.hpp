@@ -2,7 +2,7 @@
 
 #include <expr/direct/fold.hpp>
 #include <expr/direct/fold_line.hpp>
-#include <expr/direct/fold_rows.hpp>
+#include <expr/direct/fold_matrix.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/serial_reduce.hpp>
@@ -87,26 +87,26 @@ struct Reduce {
   const Shape<source_rank>& loop_shape() const { return source; }
   static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }
 
-  /// Whether it has a loop of its own for small inputs of this rank.
-  template <int Rank>
-  static constexpr bool folds_lines() {
-    return Traits::vectorised && source_rank == Rank && loop_cost() <= tuning::inline_cost;
+  /// Whether small inputs get a loop of their own, beside the kernels.
+  static constexpr bool is_cheap() {
+    return Traits::vectorised && loop_cost() <= tuning::inline_cost;
   }
+  static constexpr bool folds_vector() { return source_rank == 1 && is_cheap(); }
 
   /// Plans transpose short rows, for which they want larger blocks.
   int aligned_axes() const {
     return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
   }
 
-  WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_lines<1>()) {
+  WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_vector()) {
     return fold_vector(frame);
   }
 
   void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
-    if constexpr (folds_lines<1>()) {
+    if constexpr (folds_vector()) {
       if (R == 0 || axes != 0) return void(*out.data = fold_vector(frame));
     }
-    if constexpr (R > 0 || !folds_lines<1>()) write_folds(out, rows, frame);
+    if constexpr (R > 0 || !folds_vector()) write_folds(out, rows, frame);
   }
 
   template <class Visit>
@@ -174,11 +174,9 @@ struct Reduce {
     }
     // The results, with an axis of extent 1 for each that is reduced.
     Memory<value_type, source_rank> results({}, {}, out.data);
-
     int own = 0;
     for_each_axis(source_rank, [&](int axis) WEFT_INLINE_LAMBDA {
       const bool kept = R > 0 && !contains(axes, axis);
-
       results.shape.data()[axis] = kept ? source.data()[axis] : 1;
       results.strides.data()[axis] = kept ? out.strides.data()[own] : 0;
       own += kept || R == source_rank;
@@ -187,11 +185,17 @@ struct Reduce {
     operands[0].set(results);
     OperandCollector<source_rank> collect{operands + 1, rows, frame};
     for_each_input(collect);
-    if constexpr (R > 0 && folds_lines<2>() && sizeof...(Args) == 1 &&
-                  (... && is_plain_number<ValueOf<Args>>)) {
-      if (axes == 2 && rows.axes == 0 &&
-          fold_few_rows<ValueOf<Args>...>(op, member<0>(sources().formulas), source, operands,
-                                          IntsBelow<Sources::inputs>()))
+    [[maybe_unused]] constexpr IntsBelow<Sources::inputs> inputs;
+    if constexpr (R == 0 && source_rank > 1 && is_cheap()) {
+      using Bound = ElementFolding<Op, Sources, ValueOf<Args>...>;
+      if (fold_as_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, sources()}, source, operands,
+                                   inputs))
+        return;
+    } else if constexpr (source_rank == 2 && is_cheap() && sizeof...(Args) == 1 &&
+                         (... && is_plain_number<ValueOf<Args>>)) {
+      if ((axes == 1 || axes == 2) && rows.axes == 0 &&
+          fold_small_matrix<ValueOf<Args>...>(op, member<0>(sources().formulas), source,
+                                              axes == 2 ? 1 : 0, operands, inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,

@@ -84,6 +84,9 @@ template <int N, int First = 0, class V>
 Vector<LaneOf<V>, N> extract(V v) {
   if constexpr (N == lanes_in<V>) {
     return v;
+  } else if constexpr (N > 2 * lanes_in<V> && sizeof(V) >= 16) {
+    // GCC doubles a vector in registers, but widens it further by way of the stack.
+    return extract<N>(extract<2 * lanes_in<V>, First>(v));
   } else {
     return shuffle<N, counting_from<First, lanes_in<V>>>(v, v);
   }

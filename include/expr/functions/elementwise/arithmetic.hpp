@@ -47,7 +47,7 @@ WEFT_DEVICE decltype(auto) clip_bound(Bound&& bound) {
 }
 
 template <bool Lower, class X, class Bound>
-WEFT_DEVICE auto bounded(X&& x, Bound&& bound) {
+WEFT_INLINE WEFT_DEVICE auto bounded(X&& x, Bound&& bound) {
   if constexpr (std::same_as<std::remove_cvref_t<Bound>, std::remove_const_t<decltype(_)>>) {
     return std::forward<X>(x);
   } else {
@@ -60,20 +60,20 @@ WEFT_DEVICE auto bounded(X&& x, Bound&& bound) {
 
 /// `minimum(maximum(x, low), high)`; `_` leaves a bound out.
 template <Operands X, class Low, class High = decltype(_)>
-WEFT_DEVICE auto clip(X&& x, Low&& low, High&& high = High{_}) {
+WEFT_INLINE WEFT_DEVICE auto clip(X&& x, Low&& low, High&& high = High{_}) {
   return detail::bounded<false>(detail::bounded<true>(+std::forward<X>(x), std::forward<Low>(low)),
                                 std::forward<High>(high));
 }
 
 /// `a * b + c`, with floats rounded once. It is slow on a processor without the instruction.
 template <class A, class B, class C>
-requires Operands<A, B, C> WEFT_DEVICE auto fma(A&& a, B&& b, C&& c) {
+requires Operands<A, B, C> WEFT_INLINE WEFT_DEVICE auto fma(A&& a, B&& b, C&& c) {
   return detail::elementwise(op::Fma(), std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
 
 /// `a` where the condition is not zero, else `b`. Both are computed.
 template <class C, class A, class B>
-requires Operands<C, A, B> WEFT_DEVICE auto where(C&& condition, A&& a, B&& b) {
+requires Operands<C, A, B> WEFT_INLINE WEFT_DEVICE auto where(C&& condition, A&& a, B&& b) {
   using T = detail::Common<A, B>;
   constexpr int lanes = detail::batch_lanes<C, A, B>;
   return detail::apply_to<T>("where", op::Where(),

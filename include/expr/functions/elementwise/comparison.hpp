@@ -62,7 +62,7 @@ struct CompareToScalar {
 namespace detail {
 
 template <bool Less, bool Equal, bool Greater, class A, class B>
-WEFT_DEVICE auto compare(A&& a, B&& b) {
+WEFT_INLINE WEFT_DEVICE auto compare(A&& a, B&& b) {
   using Comparison = op::Compare<Less, Equal, Greater>;
   using Right = std::remove_cvref_t<B>;
   constexpr int lanes = batch_lanes<A, B>;

@@ -211,6 +211,14 @@ WEFT_INLINE decltype(auto) source_node(const Source& source) {
 /// Exchanges the elements of two writable nodes of one shape.
 template <class A, class B>
 [[gnu::noinline]] void exchange_elements(const A& a, const B& b) {
+  if constexpr (is_memory<A> && is_memory<B> && A::rank == 1) {
+    if (const Index count = a.shape[0]; count <= tuning::task_box && a.strides[0] != 0 &&
+                                        b.strides[0] != 0 && !may_overlap(a.region(), b.region())) {
+      for (Index i = 0; i < count; ++i)
+        std::swap(a.data[i * a.strides[0]], b.data[i * b.strides[0]]);
+      return;
+    }
+  }
   Scratch scratch;
   const auto kept = room_for<ValueOf<A>>(a.shape, scratch);
   assign(kept, a);

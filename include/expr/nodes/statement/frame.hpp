@@ -169,11 +169,8 @@ template <class T, int R, int Own>
   operands[1].set(from, is_fresh);
   if constexpr (R == 1) {
     if (rows.axes == 0 && map_line<T>(Load<T>(), operands, Ints<0>())) return;
-  } else if (rows.axes == 0 && to.is_dense() &&
-             (Own == 0 || (same_shape(to.shape, from.shape) && from.is_dense()))) {
-    const Shape<1> all{{product(to.shape)}};
-    return copy_any_rows(Memory<T, 1>(all, {{1}}, to.data),
-                         Memory<const T, 1>(all, {{Own > 0}}, from.data), {}, is_fresh);
+  } else {
+    if (rows.axes == 0 && map_as_line<T>(Load<T>(), operands, Ints<0>())) return;
   }
   map_operands<R, 2>(nullptr, 0, operands, rows);
 }
@@ -334,6 +331,10 @@ void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows, Fra
       return;
     map_by_kernel<T>(node.formula(), LineCopies<1 + Formula::inputs>(operands).operands, rows);
   } else {
+    if constexpr (Formula::cost <= tuning::inline_cost && !needs_of<N>().room) {
+      if (rows.axes == 0 && map_as_line<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
+        return;
+    }
     map_by_kernel<T>(node.formula(), operands, rows);
   }
 }
