@@ -43,6 +43,7 @@ struct Storage {
   }
 
 #ifdef WEFT_COUNTS_IN_ASSEMBLY
+  // The compiler is not told that these change the counts, so every other access must be atomic.
   WEFT_SHARED_INLINE void take() {
     asm goto("cmp {%1, %0|%0, %1}; jne %l3; inc{q} %2" ::"m"(home), "r"(this_thread()), "m"(local)
              : "cc"

@@ -91,7 +91,8 @@ class ElementFold {
 /// Whether `fold_line` takes these inputs, and the kernels would not do better.
 template <class Bound>
 WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index count) {
-  const Index most = Bound::commutative && in.are_contiguous ? tuning::inline_fold * Bound::lanes
+  constexpr Index batches = std::min(tuning::inline_fold, merged_runs<Bound> * Bound::run);
+  const Index most = Bound::commutative && in.are_contiguous ? batches * Bound::lanes
                      : in.are_far                            ? tuning::one_lane_fold
                                                              : std::min(tuning::one_lane_fold,
                                                                         tuning::one_lane_work / (Bound::cost + Bound::inputs));
