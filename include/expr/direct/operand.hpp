@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/tuple.hpp>
 #include <expr/engine/copy/packing.hpp>
 #include <expr/engine/plan.hpp>
 #include <expr/kernels/kernel.hpp>

@@ -132,7 +132,7 @@ class Tensor {
   }
 
   /// The same without a share in the storage, for a statement that writes the tensor.
-  WEFT_SHARED_INLINE Storage borrowed_node() { return elements<T>({}); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET Storage borrowed_node() { return elements<T>({}); }
 
   /// Exchanges the storage, unless views of either tensor would then follow the other.
   WEFT_PER_TARGET friend void swap(Tensor& a, Tensor& b) noexcept {
