@@ -4,7 +4,7 @@
 
 #include <utility>
 
-// An atomic builtin, however relaxed, takes three instructions and makes GCC forget what it knew of
+// With GCC a relaxed atomic count takes three instructions, and ends what the compiler knew of
 // memory. The sanitizers must see each access, and nvcc has no `asm goto`.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__) && \
     !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)

@@ -104,7 +104,8 @@ template <class T, int R>
   copy_directly(destination, borrowed(result), {}, true);
 }
 
-/// Runs a statement whose frame holds no arrays. Its loops take any size and overlap themselves.
+/// Runs a statement whose frame holds no arrays. Its loops take any size and overlap themselves. It
+/// cannot share the last branch of `assign`, or each call would compile that too.
 template <class T, int R, class Source>
 [[gnu::noinline, gnu::flatten]] void assign_without_room(const Memory<T, R>& destination,
                                                          const Source& source) {
