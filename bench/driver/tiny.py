@@ -8,6 +8,8 @@ SHAPES: dict[str, list[Shape]] = {
     "axpy": [(16,), (16,)],
     "dot": [(16,), (16,)],
     "add_row": [(4, 4), (4,)],
+    "matrix_dot": [(4, 4), (4, 4)],
+    "column_sums": [(4, 4)],
 }
 
 
@@ -16,5 +18,7 @@ def formula(row: str, xp: Any) -> Formula:
         "axpy": lambda a, b: 2 * a + b,
         "dot": lambda a, b: (a * b).sum(),
         "add_row": lambda a, row: a + row,
+        "matrix_dot": lambda a, b: (a * b).sum(),
+        "column_sums": lambda a: a.sum(0),
     }
     return formulas[row]
