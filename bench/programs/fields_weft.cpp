@@ -57,7 +57,8 @@ auto box_sum(const auto& a) {
 constexpr auto harris_corners = [](auto& response, auto& image) {
   const auto dx = image(inner, after) - image(inner, before);
   const auto dy = image(after, inner) - image(before, inner);
-  const auto xx = box_sum(square(dx)), xy = box_sum(dx * dy), yy = box_sum(square(dy));
+  const auto xx = box_sum(square(dx)), yy = box_sum(square(dy));
+  const auto xy = box_sum(dx * dy);
   response = xx * yy - square(xy) - 0.04 * square(xx + yy);
 };
 

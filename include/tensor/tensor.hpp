@@ -4,6 +4,9 @@
 
 // These two hold errors that users meet, which show a shorter chain of includes if they come first.
 // clang-format off
+// First, since a compiler starts each error in it with all the files that led there.
+#include <expr/ops/functor.hpp>
+// The rest.
 #include <expr/simd/batch.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
 // clang-format on

@@ -105,8 +105,9 @@ auto pad(E&& e, const std::array<std::array<Index, 2>, N>& widths,
                 "weft: pad needs one pair of widths, or one pair for each axis");
   detail::check_assignable<T, S>();
   auto child = detail::operand_node(std::forward<E>(e));
+  const auto shape = child.shape;
   detail::Pad<decltype(child)> node{
-      child.shape, {}, mode, detail::scalar_as<T>(value), {std::move(child)}};
+      shape, {}, mode, detail::scalar_as<T>(value), {std::move(child)}};
   detail::pad_shape(widths, mode, node.shape, node.before);
   return Exp(std::move(node));
 }

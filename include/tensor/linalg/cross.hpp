@@ -168,7 +168,8 @@ WEFT_INLINE auto make_cross(A a, B b, Index axis) {
   if constexpr (AllHeld<A, B> && rank == 1) {
     return cross_of(a.elements, 1, b.elements, 1).node();
   } else {
-    return Cross<A, B>{common_shape("cross", a, b), own, {std::move(a), std::move(b)}};
+    auto shape = common_shape("cross", a, b);
+    return Cross<A, B>{shape, own, {std::move(a), std::move(b)}};
   }
 }
 

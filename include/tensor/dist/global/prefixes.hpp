@@ -60,12 +60,9 @@ struct Prefixes {
       for (Index i = 0; i < width; ++i) at[i] = total[i] + (error[i] + at[i]);
     }
   }
-
-  template <class T>
-  static const Prefixes typed;
 };
 
 template <class T>
-const Prefixes Prefixes::typed{advance_as<T>, add_as<T>};
+inline constexpr Prefixes typed_prefixes{Prefixes::advance_as<T>, Prefixes::add_as<T>};
 
 }  // namespace weft::inline WEFT_TARGET::detail::global
