@@ -2,12 +2,10 @@
 
 // Tensors, views and the whole lazy language.
 
-// These two hold errors that users meet, which show a shorter chain of includes if they come first.
+// These hold errors that users meet, which show a shorter chain of includes if they come first.
 // clang-format off
-// First, since a compiler starts each error in it with all the files that led there.
-#include <expr/ops/functor.hpp>
-// The rest.
 #include <expr/simd/batch.hpp>
+#include <expr/ops/functor.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
 // clang-format on
 

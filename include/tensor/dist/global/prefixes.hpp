@@ -23,8 +23,8 @@ struct Prefixes {
   /// Null unless `plan` is a sum of a type that has them.
   static const Prefixes* of(const ScanPlan& plan) {
     const bool is_wide = plan.element().size == 8;
-    if (plan.sums() == ScanSums::reals) return is_wide ? &typed<double> : &typed<float>;
-    return plan.sums() == ScanSums::integers && is_wide ? &typed<std::uint64_t> : nullptr;
+    if (plan.sums() == ScanSums::reals) return is_wide ? typed<double>() : typed<float>();
+    return plan.sums() == ScanSums::integers && is_wide ? typed<std::uint64_t>() : nullptr;
   }
 
  private:
@@ -60,9 +60,12 @@ struct Prefixes {
       for (Index i = 0; i < width; ++i) at[i] = total[i] + (error[i] + at[i]);
     }
   }
-};
 
-template <class T>
-inline constexpr Prefixes typed_prefixes{Prefixes::advance_as<T>, Prefixes::add_as<T>};
+  template <class T>
+  static const Prefixes* typed() {
+    static constexpr Prefixes functions{advance_as<T>, add_as<T>};
+    return &functions;
+  }
+};
 
 }  // namespace weft::inline WEFT_TARGET::detail::global
