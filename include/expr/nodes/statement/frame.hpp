@@ -84,7 +84,7 @@ constexpr Needs needs_of() {
 class Frame {
  public:
   struct Value {
-    bool is_stage;
+    /// Zeros unless it is a stage.
     Identity::Key identity;
     void* data;
     alignas(16) std::byte element[16];
@@ -99,8 +99,7 @@ class Frame {
   template <int R>
   WEFT_INLINE void* find(const Identity& identity) const {
     for (int i = 0; i < count_; ++i) {
-      if (values_[i].is_stage && identity.has(values_[i].identity))
-        return R == 0 ? values_[i].element : values_[i].data;
+      if (identity.has(values_[i].identity)) return R == 0 ? values_[i].element : values_[i].data;
     }
     return nullptr;
   }
@@ -108,7 +107,7 @@ class Frame {
   template <class T, int R>
   WEFT_INLINE void* add(Index size, const Identity* identity) {
     Value& value = values_[count_++];
-    value.is_stage = identity != nullptr;
+    value.identity = {};
     if (identity != nullptr) identity->get(value.identity);
     return R == 0 ? value.element : value.data = scratch_->take(size * Index{sizeof(T)});
   }
