@@ -2,7 +2,7 @@
 
 #include <expr/core/index.hpp>
 
-// Every size at which the engine changes its way of working, with the reason. They are constants
+// Every size at which Weft changes its way of working, with the reason. They are constants
 // and not read from the processor, because the order of a float sum follows some of them.
 
 namespace weft::inline WEFT_TARGET::detail::tuning {
@@ -42,6 +42,8 @@ inline constexpr Index transposed_bytes = 3 * packed_bytes, wide_transpose = 32;
 /// An operand that is broadcast, or transposed, is computed or packed for this many rows at once.
 /// For floats that is a whole cache line of each column.
 inline constexpr Index reuse_rows = 16;
+/// A tile of this many bytes stays in the first-level cache beside what is read into it.
+inline constexpr Index first_level_tile = 16 << 10;
 
 // Loops and copies.
 
@@ -59,6 +61,17 @@ inline constexpr Index tiny_block = 32;
 inline constexpr Index least_permuted = 128;
 /// So blocks of up to this size share one permutation.
 inline constexpr Index small_block_bytes = 1 << 10;
+/// An interleaving of more pieces than this has rows that are long enough to copy.
+inline constexpr Index interleaved_pieces = 16;
+/// A transpose closes gaps of up to this many bytes first, in square tiles with this side, if its
+/// rows lie this far apart. Single elements would each cost a cache line.
+inline constexpr Index widest_gap = 32, gapped_tile = 64, gapped_row_bytes = 256;
+/// A formula with no more work than this would spend as long on its loop, so it takes two batches.
+inline constexpr int paired_cost = 8;
+/// Rows of fewer batches go a column at a time, so that this many rows share the work of a mask.
+inline constexpr Index least_row_batches = 3, rows_per_mask = 32;
+/// `repeat` writes this many indices whatever the count, which saves a branch on small ones.
+inline constexpr Index few_repeats = 4;
 
 // Folds.
 
@@ -82,6 +95,13 @@ inline constexpr Index fold_tasks = 32, largest_fold_task = 8 * task_box;
 /// One cut of a reduced axis makes at most this many parts, which may always keep that many states.
 /// Both stay in cache until they are merged.
 inline constexpr Index most_fold_parts = 512, partial_states = 16 << 10;
+/// A large input may keep one state for this many elements, which is hardly more memory.
+inline constexpr Index elements_per_state = 1024;
+/// The states that a fold down the columns keeps on the stack: in the first-level cache if they are
+/// its results, and else enough for long runs of each row.
+inline constexpr int final_states_bytes = 8 << 10, waiting_states_bytes = 64 << 10;
+/// The lines of a scan whose carries stay in cache, and those whose transposed input does too.
+inline constexpr Index most_scan_lines = 1024, transposed_scan_lines = 128;
 
 // Stages.
 
@@ -151,6 +171,79 @@ inline constexpr Index product_block_rows = 96;
 inline constexpr Index held_fold = 64;
 /// The same for a product whose factors have at most this many: 12 x 12.
 inline constexpr Index held_factor = 144;
+/// The rows in a packed panel of a left operand: whole tiles of 6 rows, and whole cache lines.
+inline constexpr Index product_panel_rows = 48;
+/// Lines of an operand that lie further apart would share a few sets of the cache, and are packed.
+inline constexpr Index product_far_stride = 512;
+/// Rows of a right operand that lie further apart are not prefetched as one run, so they are swept.
+inline constexpr Index product_swept_stride = 1024;
+/// A block of a right operand up to this size stays in the first-level cache, so a call takes two
+/// tiles of rows.
+inline constexpr Index product_near_bytes = 32 << 10;
+/// The cache lines ahead at which a tile prefetches an operand that is used where it is.
+inline constexpr Index product_lines_ahead = 8;
+/// With this many rows, a product's packing is a small part of its time.
+inline constexpr Index product_enough_rows = 128;
+/// A block of a statement, in cache, holds enough rows of a product if they are no longer.
+inline constexpr Index product_short_row = 256;
+/// The least rows in a tile of the result, each of which packs the other operand again: if it is
+/// written in place, and the bounds on twice its width if it goes through scratch.
+inline constexpr Index product_in_place_tile = 1024, least_product_tile = 768,
+                       most_product_tile = 1536;
+/// Up to this many rows of windows fit the cache at a whole leaf of depth.
+inline constexpr Index windowed_tile = 512;
+/// Longer runs than this make a copy of an operand no faster.
+inline constexpr Index long_copy_run = 64;
+/// The depth, for each dot product, that repays adding up its lanes.
+inline constexpr Index depth_per_dot = 8;
+/// Thin products repay turning their images if they fill this many quarters of the lanes.
+inline constexpr Index lanewise_quarters = 3;
+
+// Decompositions and transforms.
+
+/// A matrix with fewer rows does not repay a QR that shortens it.
+inline constexpr Index least_shortened_rows = 64;
+/// A block of such a QR has this many elements, which stay in cache, but is at least this many
+/// times as long as wide, so that little is left of it.
+inline constexpr Index qr_block = 4096, qr_block_aspect = 32;
+/// Longer lines would not stay in the cache side by side, and shorter ones fold into a poor matrix.
+inline constexpr Index longest_lanewise_fft = 4096, least_folded_fft = 128;
+/// A larger prime factor takes longer in Eigen's butterflies than as a convolution.
+inline constexpr Index largest_fft_factor = 23;
+
+// Sorts, searches and scatters.
+
+/// Keys are dealt into buckets until one has this many, which a network finishes. After this many
+/// deals they are too uneven for buckets.
+inline constexpr Index sort_bucket = 32, deepest_deal = 6;
+/// The buckets whose ends stay in the first-level cache, and those of a line that is not in cache.
+inline constexpr Index most_buckets = 4096, uncached_buckets = 1024;
+/// The longest lines in a sorting network, for each lane. Registers of 64 bytes hold so much of one
+/// line that a quicksort overtakes it far sooner.
+inline constexpr Index network_per_lane = 512, wide_network_per_lane = 4;
+/// Longer lines must fill more than half the lanes, even where there is no such quicksort.
+inline constexpr Index long_network = 1024;
+/// `top_k` tests this many elements at once for a better one, and most such blocks have none.
+inline constexpr Index top_block = 64;
+/// The binary searches that wait for memory together.
+inline constexpr int searches_in_step = 8;
+/// A part of a histogram or a grouping has this many elements for each bin, to repay its merge.
+inline constexpr Index elements_per_bin = 16;
+/// A thread scatters this many neighbouring lines at least, so that few cache lines are shared.
+inline constexpr Index least_scattered_lines = 256;
+/// Fewer columns with an index each make too short a loop, so the rows go inside.
+inline constexpr Index least_scattered_columns = 4;
+
+// Files.
+
+/// A piece of this size repays a system call, and stays in cache to be converted or checksummed.
+inline constexpr Index file_piece_bytes = 256 << 10;
+/// The most for one call to read or write. Threads share such parts, and a signal is soon heard.
+inline constexpr Index file_call_bytes = 4 << 20;
+/// The pieces in which a formula is saved: enough for each thread to repay it, and little in all.
+inline constexpr Index least_saved_bytes = 512 << 10, most_saved_bytes = 16 << 20;
+/// The pieces in which a peer reads its part of a file, one for each task of a thread.
+inline constexpr Index slab_piece_bytes = 2 << 20;
 
 // Main memory.
 
@@ -172,6 +265,10 @@ inline constexpr Index far_elements_ahead = 128;
 inline constexpr Index uncached_bytes = 1 << 20;
 /// The width of a stencil's strips. Five rows of one fit the first-level cache.
 inline constexpr Index strip_bytes = 8 << 10;
+/// With fewer rows, too few are read again to repay strips.
+inline constexpr Index least_strip_rows = 8;
+/// The most operands that a long formula prefetches. Each costs instructions in every turn.
+inline constexpr int most_prefetched = 4;
 
 // Overlap. Both searches give up by assuming an overlap, which costs a copy and nothing worse.
 
@@ -197,6 +294,24 @@ inline constexpr Index inline_scratch_bytes = 32 << 10;
 /// The scratch that a thread keeps between assignments, since fresh pages cost more than the work.
 inline constexpr Index kept_scratch_bytes = 1 << 20;
 
+// Messages.
+
+/// The bytes of a chunk, unless the user sets them. It repays a message and stays in cache.
+inline constexpr Index chunk_bytes = 128 << 10;
+/// A message keeps this many bytes in itself, which makes it two cache lines.
+inline constexpr std::size_t inline_message_bytes = 112;
+/// A smaller one does not repay an allocation that starts on a cache line.
+inline constexpr std::size_t aligned_message_bytes = 1024;
+/// The blocks, and their bytes, that a peer keeps for later messages, to spare it fresh pages.
+inline constexpr std::size_t pooled_blocks = 16, pooled_bytes = 32 << 20;
+/// A waiting thread spins for a few tens of microseconds, about what sleeping and waking cost.
+inline constexpr int spins_before_sleep = 100'000;
+/// Nobody wakes a waiting process. It polls, then yields between polls, and then sleeps this long.
+inline constexpr Index spins_before_yield = 4096, yields_before_sleep = 8192,
+                       sleep_microseconds = 50;
+/// Asking MPI who has left takes far longer than a poll, so only one in this many does.
+inline constexpr Index polls_between_news = 1024;
+
 // Collectives.
 
 /// A formula this short is evaluated on the spot, since that takes less time than planning it.
@@ -205,6 +320,8 @@ inline constexpr Index unplanned_bytes = 1024;
 inline constexpr Index riding_states_bytes = 16 << 10;
 /// The same for the values of a gather or a scatter: in all, and for each of very many givers.
 inline constexpr Index riding_values_bytes = 8 << 10, least_riding_share = 256;
+/// So few states always go that way, however large each is.
+inline constexpr Index riding_states = 8;
 /// The chunks of states that a peer holds in a round of a long reduction, which bounds its memory.
 inline constexpr Index chunks_per_round = 8;
 /// What a team computes for a sink must cross to the peer's own core to be sent. One thread does
@@ -229,6 +346,10 @@ inline constexpr Index replicated_elements = 1 << 16;
 inline constexpr Index block_grain = 64;
 /// No block is much larger than this, since a peer may have to fetch part of one.
 inline constexpr Index most_block_elements = 1 << 18;
+/// The most blocks, since every peer keeps something for each.
+inline constexpr Index most_blocks = 1 << 18;
+/// A fetch tries to join only this many recent parcels. All would take quadratic time.
+inline constexpr std::size_t recent_parcels = 32;
 /// The most totals of blocks that every peer gets, for a running sum along a cut axis.
 inline constexpr Index exchanged_totals = 1 << 18;
 /// A peer may fetch this many bytes in one exchange, and this many times its share of the operands.

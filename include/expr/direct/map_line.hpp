@@ -4,6 +4,9 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// The longest line that a statement computes in a loop of its own.
+inline constexpr Index inline_line_bytes = tuning::inline_batches * simd::register_bytes;
+
 /// Whether writing a line leaves an input line as it is until it has been read. It may say no when
 /// unsure.
 WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
@@ -74,7 +77,7 @@ template <class T, class Formula>
 [[gnu::noinline]] void run_line_apart(const Formula& formula,
                                       const InlineLines<Formula::inputs>& lines, std::byte* to,
                                       Index stride, Index count) {
-  alignas(cache_line) std::byte results[tuning::inline_batches * simd::register_bytes];
+  alignas(cache_line) std::byte results[inline_line_bytes];
   InlineLines in = lines.copy();
   run_line<T>(Formula(formula), in, results, sizeof(T), count);
   copy_line<T>(to, stride, results, count);
@@ -84,7 +87,7 @@ template <class T, class Formula>
 template <class T, class Formula>
 WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const LoopOperand<1>& out) {
   constexpr Index size = sizeof(T);
-  constexpr Index most_in_batches = tuning::inline_batches * simd::register_bytes / Formula::width;
+  constexpr Index most_in_batches = inline_line_bytes / Formula::width;
   constexpr Index most_singly = tuning::one_lane_work / largest(Formula::cost + Formula::inputs, 3);
   const Index stride = out.stride[0];
   const Index most = in.are_contiguous && stride == size                     ? most_in_batches
@@ -103,7 +106,7 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
   if (__builtin_expect((... && spares(out, lines[1 + I])), true))
     return run_line<T>(formula, in, out.data, stride, count), true;
-  if (count > tuning::inline_batches * simd::register_bytes / Index{sizeof(T)}) return false;
+  if (count > inline_line_bytes / Index{sizeof(T)}) return false;
   return run_line_apart<T>(Formula(formula), in.copy(), out.data, stride, count), true;
 }
 

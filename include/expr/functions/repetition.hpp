@@ -30,7 +30,7 @@ WEFT_ENGINE Memory<Index, 1> repeated_indices(const Index* counts, Index extent)
   for (const Index count : {least, most}) repeated_extent("repeat", extent, count);
   const Index total = std::accumulate(counts, counts + extent, Index{0});
   // Small counts all write the same few, and so take no branch that depends on them.
-  constexpr Index few = 4;
+  constexpr Index few = tuning::few_repeats;
   auto indices = new_memory<Index>("repeat", Shape<1>{{add_extents("repeat", total, few)}});
   indices.shape[0] = total;
   for (Index i = 0, *next = indices.data; i < extent; ++i) {

@@ -131,7 +131,8 @@ inline constexpr Index rows_in_run = round_up(Folding::run / 2, sweep_rows);
 template <class Folding, bool Final = false>
 void fold_across(const void* context, const Stream* operands, const Loops& loops) {
   using State = StateOf<Folding>;
-  constexpr int most_batches = largest(1, (Final ? 8 << 10 : 64 << 10) / sizeof(State));
+  constexpr int most_batches = largest(
+      1, (Final ? tuning::final_states_bytes : tuning::waiting_states_bytes) / sizeof(State));
   constexpr Index sweeps_in_run = rows_in_run<Folding> / sweep_rows;
   const auto& folding = *static_cast<const Folding*>(context);
   const Stream* const inputs = operands + plane_count<State>;

@@ -11,14 +11,12 @@ struct Stream {
   Index group, row, column;
 };
 
-inline constexpr int most_prefetched = 4;
-
 struct Loops {
   Index groups, rows, columns;
   /// Stores may bypass the cache. The rows of the output are long, and their elements aligned.
   bool streamed = false;
-  /// Null, or `most_prefetched` operands to prefetch this many bytes `ahead`. A short formula takes
-  /// only the first.
+  /// Null, or `tuning::most_prefetched` operands to prefetch this many bytes `ahead`. A short
+  /// formula takes only the first.
   const Stream* prefetched = nullptr;
   Index ahead = 0;
 };

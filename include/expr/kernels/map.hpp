@@ -7,14 +7,14 @@ namespace weft::inline WEFT_TARGET::detail {
 
 /// A short formula takes two batches a turn, or it would spend as long on its loop as on its work.
 template <class Formula>
-inline constexpr int batches_per_turn = Formula::cost <= 8 ? 2 : 1;
+inline constexpr int batches_per_turn = Formula::cost <= tuning::paired_cost ? 2 : 1;
 
 /// Short rows are done a column of batches at a time, which works out each mask once for many rows.
 template <class T, class Formula>
 [[gnu::always_inline]] inline void map_short_rows(const Formula& formula, const Stream* operands,
                                                   Index rows, Index columns) {
   constexpr int lanes = simd::register_bytes / Formula::width;
-  constexpr Index together = 32;
+  constexpr Index together = tuning::rows_per_mask;
   const auto down = row_strides<Formula::inputs>(operands + 1);
   const Index out_down = operands[0].row;
   for (Index row = 0; row < rows; row += together) {
@@ -40,7 +40,8 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
   const Index rows = loops.rows, columns = loops.columns;
   const bool streamed = loops.streamed;
   if constexpr (Batches > 1) {
-    if (columns < 3 * lanes && rows > 1) return map_short_rows<T>(formula, operands, rows, columns);
+    if (columns < tuning::least_row_batches * lanes && rows > 1)
+      return map_short_rows<T>(formula, operands, rows, columns);
   }
   // A batch that straddles two cache lines takes two accesses, so a long row starts with a short
   // batch. Operands tend to lie like the first input, but streamed stores have no choice.
@@ -81,7 +82,8 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
             __builtin_prefetch(far.data + column * far.column + i * simd::register_bytes, 0, 2);
           }
           if constexpr (Batches == 1) {
-            for (int i = 1; i < most_prefetched && loops.prefetched != nullptr; opaque_add(i, 1)) {
+            for (int i = 1; i < tuning::most_prefetched && loops.prefetched != nullptr;
+                 opaque_add(i, 1)) {
               const Stream& other = loops.prefetched[i];
               if (other.column == 0) break;
               __builtin_prefetch(other.data + row * other.row + column * other.column +

@@ -127,7 +127,9 @@ class ProductLoops {
     constexpr int count = Rows * Batches;
     const simd::Partial last{Lanewise ? lanes : t.columns - (Batches - 1) * lanes};
     const bool prefetches = t.prefetches;
-    constexpr Index lines_ahead = Rows == 1 && sizeof(Right) < size && !Scaled ? 16 : 8;
+    constexpr Index lines_ahead = Rows == 1 && sizeof(Right) < size && !Scaled
+                                      ? 2 * tuning::product_lines_ahead
+                                      : tuning::product_lines_ahead;
     for (Index first = 0; first < (Rows != 2 ? t.rows : 1); first += Rows) {
       const auto row = [&](int i) {
         return Rows == 2 ? i : i == 0 ? first : std::min(first + i, t.rows - 1);

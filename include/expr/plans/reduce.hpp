@@ -245,7 +245,7 @@ class ReducePlan final : public Plan {
     if (reduces(axis)) {
       // Many parts serve many threads, but each needs states of its own. Those take at most a
       // thousandth of a large input, unless that leaves fewer than 8 parts.
-      const Index room = std::max(tuning::partial_states, box.size() / 1024);
+      const Index room = std::max(tuning::partial_states, box.size() / tuning::elements_per_state);
       const Index most =
           std::clamp<Index>(room / kept(box).size() / 8 * 8, 8, tuning::most_fold_parts);
       step *= ceil_div(ceil_div(box.extent[axis], step), most);

@@ -153,9 +153,9 @@ class ScanPlan final : public Plan {
     const bool contiguous = grain[axis_] == whole_axis;
     Index most = std::max({tuning::buffered_box / length_, inner_, Index{contiguous ? 1 : 16}});
     if (!along_ && inner_ >= 4 * kernel_.lanes)
-      most = contiguous ? std::min<Index>(inner_, 128) : inner_;
+      most = contiguous ? std::min(inner_, tuning::transposed_scan_lines) : inner_;
     if (!along_ && inner_ < 4 * kernel_.lanes) most = std::max(most, 4 * kernel_.lanes);
-    return tile_extents(lines, Dims{}, std::min<Index>(most, 1024));
+    return tile_extents(lines, Dims{}, std::min(most, tuning::most_scan_lines));
   }
 
   /// A lone line leaves the other threads idle. If its input is worth a second pass over memory, as

@@ -116,9 +116,9 @@ class Parts {
   Parts(Index size, Index states, Index width = 1)
       : size_(size),
         width_(std::max<Index>(width, 1)),
-        count_(
-            std::clamp<Index>(size / std::max(ceil_div(4 * tuning::task_box, width_), 16 * states),
-                              1, tuning::most_parts)) {}
+        count_(std::clamp<Index>(size / std::max(ceil_div(4 * tuning::task_box, width_),
+                                                 tuning::elements_per_bin * states),
+                                 1, tuning::most_parts)) {}
 
   Index count() const { return count_; }
 

@@ -39,8 +39,7 @@ class KeySort {
 
  private:
   using Network = SortingNetwork<Key>;
-  static constexpr Index bucket = 32;
-  static constexpr int deepest = 6;
+  static constexpr Index bucket = tuning::sort_bucket;
 
   static void sort_line(Key* keys, Index size, Scratch& scratch) {
     if (size <= 4 * bucket) return std::sort(keys, keys + size);
@@ -61,9 +60,8 @@ class KeySort {
     Key low = keys[0], high = keys[0];
     for (Index i = 0; i < size; ++i) low = std::min(low, keys[i]), high = std::max(high, keys[i]);
     if (low == high) return true;
-    // More buckets than this, and their ends would not stay in the first-level cache.
-    const auto most =
-        static_cast<unsigned>(std::min<Index>(size / 4, size > 1 << 16 ? 1024 : 4096));
+    const Index fitting = size > tuning::task_box ? tuning::uncached_buckets : tuning::most_buckets;
+    const auto most = static_cast<unsigned>(std::min(size / 4, fitting));
     int shift = 0;
     while (static_cast<Key>((high - low) >> shift) >= most) ++shift;
     const auto place = [=](Key key) {
@@ -95,7 +93,7 @@ class KeySort {
       const auto last = std::upper_bound(end, ends.end(), size * (part + 1) / parts);
       for (Index first = end == ends.begin() ? 0 : end[-1]; end != last; first = *end++) {
         const Index count = *end - first;
-        if (count > bucket && depth < deepest) {
+        if (count > bucket && depth < tuning::deepest_deal) {
           deal(keys + first, spare + first, count, depth, own);
         } else if (count > (Network::exists ? bucket : 1)) {
           std::sort(keys + first, keys + *end);

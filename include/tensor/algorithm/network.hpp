@@ -16,19 +16,20 @@ class SortingNetwork {
   static constexpr int lanes = simd::register_bytes / sizeof(Key);
   /// With fewer lanes, the extra comparisons of a network do not pay.
   static constexpr bool exists = lanes >= 4;
-  /// Registers of 64 bytes hold so much of one line that `Quicksort` soon overtakes this.
   static constexpr Index longest =
-      Index{simd::partitions<Key> && simd::register_bytes == 64 ? 4 : 512} * lanes;
+      (simd::partitions<Key> && simd::register_bytes == 64 ? tuning::wide_network_per_lane
+                                                           : tuning::network_per_lane) *
+      lanes;
 
   /// The longer the lines, the more lanes they must fill to beat sorting them one by one.
   static bool suits(Index count, Index length) {
-    const bool slow_alone = !simd::partitions<Key> && length <= 1024;
+    const bool slow_alone = !simd::partitions<Key> && length <= tuning::long_network;
     return length <= longest && (slow_alone ? 4 * count >= lanes : 2 * count > lanes);
   }
 
   /// How many lines to take at once: whole batches, that about fill the first-level cache.
   static Index lines_together(Index length) {
-    return lanes * std::max<Index>(1, (16 << 10) / simd::register_bytes / length);
+    return lanes * std::max<Index>(1, tuning::first_level_tile / simd::register_bytes / length);
   }
 
   /// Sorts each of `count` lines that follow one another.

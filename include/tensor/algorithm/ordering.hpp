@@ -182,7 +182,7 @@ void rank_few(std::span<const T> line, Order order, Index* indices, Index wanted
   const auto best = scratch.array<Entry>(wanted);
   for (Index i = 0; i < wanted; ++i) best[i] = {sort_key(line[i], order), i};
   std::make_heap(best.begin(), best.end());
-  constexpr Index block = 64;
+  constexpr Index block = tuning::top_block;
   for (Index first = wanted; first < std::ssize(line); first += block) {
     // Most blocks have nothing better, and this loop that finds so is vectorised.
     const Index end = std::min<Index>(first + block, std::ssize(line));

@@ -121,8 +121,9 @@ struct Scatter {
     const double work = threaded ? 4 * static_cast<double>(box.size()) : 0;
     Box lines = box;
     lines.extent[axis] = 1;
-    Dims tile = tile_extents(lines, Dims{},
-                             std::max<Index>(256, ceil_div(lines.size(), threads_for(work))));
+    Dims tile = tile_extents(
+        lines, Dims{},
+        std::max(tuning::least_scattered_lines, ceil_div(lines.size(), threads_for(work))));
     tile[axis] = box.extent[axis];
     const Tiling tiles(box, tile);
     Scratch scratch;
@@ -135,7 +136,8 @@ struct Scatter {
       while (nest.rank < 2) nest.insert_axis(0);
       const int row = nest.rank - 2, last = row + 1;
       // A few columns with an index each make too short a loop.
-      if (nest.extent[last] < 4 && nest.extent[row] > 1 && walked[1].stride[last] != 0)
+      if (nest.extent[last] < tuning::least_scattered_columns && nest.extent[row] > 1 &&
+          walked[1].stride[last] != 0)
         nest.swap_axes(row, last);
       const auto stream = [&](int k) {
         return Stream{walked[k].data, 0, walked[k].stride[row], walked[k].stride[last]};

@@ -25,7 +25,7 @@ struct SortedTable {
       }
     }
     const auto search_all = [&](auto before) {
-      constexpr int together = 8;
+      constexpr int together = tuning::searches_in_step;
       Index i = 0;
       for (; i + together <= count; i += together) search<together>(values + i, places + i, before);
       for (; i < count; ++i) search<1>(values + i, places + i, before);

@@ -20,11 +20,10 @@ struct AxisFft {
   T scale;
 
   [[gnu::noinline]] void run() const {
-    // Longer lines would not stay in the cache side by side, and shorter ones make a poor matrix.
-    constexpr Index longest = 4096, shortest = 128;
     const Index length = is_complex ? n : RealFft<FftOfLine<T>>::complex_length(n);
     const bool fills_lanes = 2 * std::max(outer, inner) >= FftLanes<T>::count;
-    if (length < shortest || (fills_lanes && length <= (inner > 1 ? 4 : 1) * longest)) {
+    if (length < tuning::least_folded_fft ||
+        (fills_lanes && length <= (inner > 1 ? 4 : 1) * tuning::longest_lanewise_fft)) {
       run_with<FftOfLanes<T>>();
     } else {
       run_with<FftOfLine<T>>();

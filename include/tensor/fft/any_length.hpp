@@ -38,7 +38,7 @@ class ComplexFft {
  public:
   explicit ComplexFft(Index n)
       : n_(n),
-        padded_(is_smooth(n, largest_factor) ? n : next_smooth(2 * n - 1)),
+        padded_(is_smooth(n, tuning::largest_fft_factor) ? n : next_smooth(2 * n - 1)),
         smooth_(padded_) {
     if (padded_ == n) return;
     const RootsOfUnity roots(2 * n);
@@ -70,8 +70,6 @@ class ComplexFft {
   }
 
  private:
-  static constexpr Index largest_factor = 23;
-
   Index n_, padded_;
   Smooth smooth_;
   std::vector<std::complex<T>> chirp_, filter_;

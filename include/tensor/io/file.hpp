@@ -138,7 +138,7 @@ class InputFile final : public ByteSource {
  private:
   /// From the page cache a read is a copy into fresh pages, which threads can share.
   void read_next(std::byte* to, Index bytes) override {
-    constexpr Index part = Index{4} << 20;
+    constexpr Index part = tuning::file_call_bytes;
     const double work = size_ == unknown_size ? 0 : static_cast<double>(bytes);
     Scratch scratch;
     parallel_for(ceil_div(bytes, part), work, scratch, [&](Index i, Scratch& /*own*/) {

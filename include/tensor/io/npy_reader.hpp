@@ -39,7 +39,7 @@ inline void read_elements(ByteSource& source, const NpyHeader& header, const Dec
   const bool transposed = header.fortran_order && all.rank > 1;
   if (decode.is_identity() && !transposed) return source.read(to, header.data_bytes());
 
-  Index piece_bytes = Index{256} << 10;
+  Index piece_bytes = tuning::file_piece_bytes;
   if (transposed) {
     std::reverse(all.extent.begin(), all.extent.begin() + all.rank);
     std::reverse(out.stride.begin(), out.stride.begin() + all.rank);

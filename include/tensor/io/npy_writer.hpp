@@ -63,20 +63,19 @@ class NpyEncoder {
   /// A piece should still be in cache when it is written, unless threads, stages or a transposed
   /// operand need more rows.
   void begin_evaluation() {
-    constexpr Index least_bytes = Index{512} << 10;
-    constexpr Index most_bytes = Index{16} << 20;
     evaluator_.emplace(plan_, scratch_).begin();
     Dims grain{};
     plan_.prefer(grain);
     const Index element = plan_.element().size;
-    Index wanted = least_bytes / element * threads_for(plan_.work());
+    Index wanted = tuning::least_saved_bytes / element * threads_for(plan_.work());
     for (int axis = 0; axis + 1 < all_.rank; ++axis) {
-      const Index row = std::min(all_.size_from(axis + 1), most_bytes);
+      const Index row = std::min(all_.size_from(axis + 1), tuning::most_saved_bytes);
       if (grain[axis] > 1) wanted = std::max(wanted, row * cache_line / element);
     }
     if (evaluator_->has_stages() && all_.rank > 0) wanted = 4 * std::max(wanted, all_.size_from(1));
     piece_ = all_;
-    piece_.extent = tile_extents(all_, Dims{}, std::min(wanted, most_bytes / element));
+    piece_.extent =
+        tile_extents(all_, Dims{}, std::min(wanted, tuning::most_saved_bytes / element));
     buffer_ = scratch_.take(piece_.size() * element);
   }
 

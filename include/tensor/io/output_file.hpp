@@ -93,7 +93,7 @@ class OutputFile {
 
   void write(std::span<const std::byte> bytes, const char* failure = "cannot write") {
     while (!bytes.empty()) {
-      const std::size_t some = std::min<std::size_t>(bytes.size(), 4 << 20);
+      const std::size_t some = std::min<std::size_t>(bytes.size(), tuning::file_call_bytes);
       bytes = bytes.subspan(
           job_.call(failure, [&] { return ::write(file_.get(), bytes.data(), some); }));
 #ifdef __linux__
@@ -156,7 +156,7 @@ class OutputFile {
   /// This destroys the old contents, so the draft stays until the copy is on the disk.
   void copy_into_old() {
     InputFile source("copying a draft", draft_);
-    std::vector<std::byte> piece(std::min<Index>(source.left(), 1 << 20));
+    std::vector<std::byte> piece(std::min(source.left(), tuning::file_piece_bytes));
     const std::filesystem::path kept = std::exchange(draft_, {});
     const std::string failure = "the new contents are left in " + kept.native() + ": cannot write";
     file_ = std::move(old_);

@@ -79,7 +79,7 @@ class ZipMember final : public ByteSource {
  private:
   /// Pieces stay in cache between the read and the checksum.
   void read_next(std::byte* to, Index bytes) override {
-    constexpr Index piece = Index{256} << 10;
+    constexpr Index piece = tuning::file_piece_bytes;
     read_fully(bytes,
                [&](Index done) { return read_some(to + done, std::min(piece, bytes - done)); });
   }

@@ -61,8 +61,6 @@ class ZipOutput final : public ZipSource {
   }
 
  private:
-  static constexpr std::size_t buffer_bytes = 256 << 10;
-
   Index obey(zip_source_cmd_t command, std::span<std::byte> data) override {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS:
@@ -86,7 +84,7 @@ class ZipOutput final : public ZipSource {
   }
 
   void write(std::span<const std::byte> bytes) {
-    if (buffer_.size() + bytes.size() > buffer_bytes) flush();
+    if (std::ssize(buffer_) + std::ssize(bytes) > tuning::file_piece_bytes) flush();
     buffer_.insert(buffer_.end(), bytes.begin(), bytes.end());
     position_ += std::ssize(bytes);
     end_ = std::max(end_, position_);

@@ -59,8 +59,9 @@ class BlockedSvd {
         rows_(std::max(a.rows(), a.columns())),
         size_(std::min(a.rows(), a.columns())),
         width_(width) {
-    if (size_ == 0 || width > size_ || rows_ < std::max(2 * size_, Index{64})) return;
-    blocks_ = ceil_div(rows_, std::max(32 * size_, 4096 / size_));
+    if (size_ == 0 || width > size_ || rows_ < std::max(2 * size_, tuning::least_shortened_rows))
+      return;
+    blocks_ = ceil_div(rows_, std::max(tuning::qr_block_aspect * size_, tuning::qr_block / size_));
     factors_.resize(width > 0 ? blocks_ : 1);
   }
 

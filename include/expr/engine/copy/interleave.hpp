@@ -37,7 +37,7 @@ inline bool is_transposed(const Strided& memory, const Box& box) {
 [[gnu::noinline]] inline bool interleave(const Box& box, const Strided& out,
                                          std::span<Plan* const> pieces,
                                          std::span<const Index> starts, Scratch& scratch) {
-  constexpr Index most_pieces = 16;
+  constexpr Index most_pieces = tuning::interleaved_pieces;
   const int last = box.rank - 1;
   const Index size = out.element->size;
   if (std::ssize(pieces) > most_pieces || size == 0 || !permutes(size) ||

@@ -31,10 +31,12 @@ void copy_short_rows(CopyBlock b, Index bytes) {
 /// Element by element, each would cost a cache line. False if `b` is no such copy.
 [[gnu::noinline]] inline bool transpose_with_gaps(const CopyBlock& b,
                                                   const ErasedElement& element) {
-  constexpr Index side = 64, room = 16 << 10;
+  constexpr Index side = tuning::gapped_tile, room = tuning::first_level_tile;
   const Index size = element.size;
-  if (std::min(b.rows, b.columns) < 16 || b.rows * b.columns < 4 * side * side || b.from_row == 0 ||
-      magnitude(b.from_row) > 32 || magnitude(b.to_column) > 32 || magnitude(b.from_column) < 256 ||
+  if (std::min(b.rows, b.columns) < side / 4 || b.rows * b.columns < 4 * side * side ||
+      b.from_row == 0 || magnitude(b.from_row) > tuning::widest_gap ||
+      magnitude(b.to_column) > tuning::widest_gap ||
+      magnitude(b.from_column) < tuning::gapped_row_bytes ||
       (b.from_row == size && b.to_column == size)) {
     return false;
   }

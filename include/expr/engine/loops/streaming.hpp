@@ -42,7 +42,7 @@ inline int list_far_inputs(std::span<const Strided> inputs, const Stream* stream
     int same = 0;
     while (same < count && bytes_between(streams[i], far[same]) > 2 * tuning::furthest_prefetch)
       ++same;
-    if (same == most_prefetched) continue;
+    if (same == tuning::most_prefetched) continue;
     if (same == count || streams[i].data > far[same].data) far[same] = streams[i];
     count = std::max(count, same + 1);
   }
@@ -65,7 +65,7 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
   const auto inputs = streams.subspan(kernel.outputs);
   choose_prefetch(operands.subspan(kernel.outputs), inputs.data(), loops);
   const Stream* const far = loops.prefetched;
-  Stream fetched[most_prefetched]{};
+  Stream fetched[tuning::most_prefetched]{};
   if (far != nullptr) {
     fetched[0] = *far;
     loops.prefetched = fetched;
@@ -74,7 +74,8 @@ inline void run_streaming(const Kernel& kernel, std::span<const Strided> operand
     loops.prefetched = fetched;
     loops.ahead = tuning::self_prefetched_bytes;
   }
-  if (!loops.streamed || far == nullptr || loops.rows < 8 || !rereads_rows(inputs, *far)) {
+  if (!loops.streamed || far == nullptr || loops.rows < tuning::least_strip_rows ||
+      !rereads_rows(inputs, *far)) {
     return kernel.run(kernel.context, streams.data(), loops);
   }
   // A stencil reads each row three times. Rows of 16 KiB would have left the first-level cache by

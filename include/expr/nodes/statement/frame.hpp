@@ -185,7 +185,7 @@ void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from, con
     if constexpr (R == 1 && Own == 1) {
       const Index count = to.shape[0];
       if (is_fresh && rows.axes == 0 && from.shape[0] == count && from.strides[0] == 1 &&
-          count * Index{sizeof(T)} <= tuning::inline_batches * simd::register_bytes)
+          count * Index{sizeof(T)} <= inline_line_bytes)
         return copy_line<T>(to.data, to.strides[0] * Index{sizeof(T)}, from.data, count);
     }
     copy_any_rows(to, from, rows, is_fresh);

@@ -83,7 +83,7 @@ struct PeerState {
 /// One thread uses a `Cal` at a time, and it outlives its cages and events.
 class Cal {
  public:
-  static constexpr Index default_chunk_bytes = Index{128} << 10;
+  static constexpr Index default_chunk_bytes = detail::tuning::chunk_bytes;
 
   Cal(const Cal&) = delete;
   Cal& operator=(const Cal&) = delete;

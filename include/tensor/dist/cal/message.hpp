@@ -23,8 +23,9 @@ struct MessageBlock {
 
   static MessageBlock* on_heap(std::size_t size) {
     // Bulk data starts on a cache line; for a few bytes, plain malloc is several times quicker.
-    void* memory = size < 1024 ? std::malloc(header_bytes + size)
-                               : std::aligned_alloc(64, header_bytes + (size + 63) / 64 * 64);
+    void* memory = size < tuning::aligned_message_bytes
+                       ? std::malloc(header_bytes + size)
+                       : std::aligned_alloc(64, header_bytes + (size + 63) / 64 * 64);
     if (memory == nullptr) throw std::bad_alloc();
     ask_for_huge_pages(memory, static_cast<Index>(size));
     return new (memory) MessageBlock;
@@ -38,7 +39,7 @@ struct MessageBlock {
 class Message {
  public:
   /// So many bytes need no allocation.
-  static constexpr std::size_t most_inline_bytes = 112;
+  static constexpr std::size_t most_inline_bytes = detail::tuning::inline_message_bytes;
 
   Message() = default;
 

@@ -42,17 +42,17 @@ struct MessageShelf {
 class MessagePool {
  public:
   /// Holds a chunk of the default size, with a header.
-  static constexpr std::size_t block_bytes = 132 << 10;
+  static constexpr std::size_t block_bytes = tuning::chunk_bytes + (4 << 10);
 
   Message take(std::size_t size) {
-    if (size < block_bytes / 8 || size > most_bytes / 2) return Message(size);
+    if (size < block_bytes / 8 || size > tuning::pooled_bytes / 2) return Message(size);
     for (Kept& kept : kept_) {
       if (size > kept.hold.size() || std::max(2 * size, block_bytes) < kept.hold.size()) continue;
       if (Message message = take_if_free(kept.block, size)) return message;
     }
     const std::size_t capacity = std::max(size, block_bytes);
     const auto is_full = [&] {
-      return kept_.size() == most_blocks || bytes_ + capacity > most_bytes;
+      return kept_.size() == tuning::pooled_blocks || bytes_ + capacity > tuning::pooled_bytes;
     };
     for (std::size_t i = kept_.size(); i-- > 0 && is_full();) {
       if (!take_if_free(kept_[i].block, 0)) continue;
@@ -67,9 +67,6 @@ class MessagePool {
   }
 
  private:
-  static constexpr std::size_t most_blocks = 16;
-  static constexpr std::size_t most_bytes = 32 << 20;
-
   struct Kept {
     MessageBlock* block;
     Message hold;

@@ -120,14 +120,14 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
   }
 
   void idle(Index attempt) override {
-    if (!oversubscribed_ && attempt < spins_before_yield) return;
+    if (!oversubscribed_ && attempt < detail::tuning::spins_before_yield) return;
     // Calling MPI also moves the program's own messages, which a peer may be waiting for.
     messages_.finish_sends(Tag::edges);
     hear_departures();
-    if (attempt < yields_before_sleep) {
+    if (attempt < detail::tuning::yields_before_sleep) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+      std::this_thread::sleep_for(std::chrono::microseconds(detail::tuning::sleep_microseconds));
     }
   }
 
@@ -137,7 +137,7 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
 
   const Departure* departure(int peer) override {
     // A loop over Event::test never idles, yet must move MPI on and learn who has left.
-    if (++polls_ % polls_between_news == 0) hear_departures();
+    if (++polls_ % detail::tuning::polls_between_news == 0) hear_departures();
     return departures_[peer] ? &*departures_[peer] : nullptr;
   }
 
@@ -145,9 +145,6 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
   using Tag = detail::dist::MpiMessages::Tag;
   using Clock = std::chrono::steady_clock;
 
-  static constexpr Index spins_before_yield = 4096;
-  static constexpr Index yields_before_sleep = 8192;
-  static constexpr Index polls_between_news = 1024;
   static constexpr std::chrono::milliseconds delay_before_notice{500};
   static constexpr std::chrono::seconds head_start{1};
   static constexpr std::chrono::seconds patience_after_exception{3};
@@ -241,7 +238,7 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
       for (int peer = 0; peer < size(); ++peer) {
         for (const Tag tag : {Tag::collectives, Tag::edges}) messages_.try_receive(peer, tag);
       }
-      idle(spins_before_yield + attempt);
+      idle(detail::tuning::spins_before_yield + attempt);
       detail::dist::check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
     }
     counts.reset(in_use);

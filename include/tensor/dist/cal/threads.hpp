@@ -143,15 +143,12 @@ class ThreadCal final : public Cal {
       : Cal(rank, size), job_(job), has_own_core_(has_own_core) {}
 
   void idle(Index) override {
-    job_.await_news(rank(), seen_, has_own_core_ ? spins_before_sleep : 0);
+    job_.await_news(rank(), seen_, has_own_core_ ? detail::tuning::spins_before_sleep : 0);
   }
   bool crowded() const override { return !has_own_core_; }
   const Departure* departure(int peer) override { return job_.departure(peer); }
 
  private:
-  /// A few tens of microseconds: about what falling asleep and being woken costs.
-  static constexpr int spins_before_sleep = 100'000;
-
   void put(int peer, Channel channel, const Message& message) override {
     job_.put(rank(), peer, channel, message);
   }

@@ -12,12 +12,12 @@ namespace detail::global {
 /// not pile up in memory.
 inline void read_slabs(const InputFile& file, const NpyHeader& header, const Index* strides,
                        const Decoder& decode, const Array& array, Scratch& scratch) {
-  constexpr Index piece_bytes = 2 << 20;
   for (const Slab& slab : array.slabs) {
     Dims grain{};
     for (const int axis : Below(slab.box.rank))
       grain[axis] = header.fortran_order && axis == 0 ? whole_axis : 0;
-    const Tiling pieces(slab.box, tile_extents(slab.box, grain, piece_bytes / header.type.size));
+    const Tiling pieces(slab.box,
+                        tile_extents(slab.box, grain, tuning::slab_piece_bytes / header.type.size));
     parallel_for(pieces.size(), static_cast<double>(slab.box.size()), scratch,
                  [&](Index i, Scratch& own) {
                    const Allocation mapping = file.map(header.data_bytes());

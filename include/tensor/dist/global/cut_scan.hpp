@@ -21,7 +21,7 @@ class CutScan {
         lines_(plan.size() / plan.shape()[axis_]),
         block_grain_(block_grain),
         blocks_(Grid::of_blocks(plan.whole(), 1U << axis_, plan.size(), block_grain,
-                                std::min<Index>(plan.length() / plan.grain(), 1 << 18))
+                                std::min<Index>(plan.length() / plan.grain(), tuning::most_blocks))
                     .cells.size()),
         prefixes_(blocks_ > 1 && blocks_ * lines_ <= tuning::exchanged_totals ? Prefixes::of(plan)
                                                                               : nullptr) {

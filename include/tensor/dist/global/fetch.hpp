@@ -99,7 +99,7 @@ class Fetch {
 
   /// Joins a recent parcel if that sends no more: the nine points of a stencil share one halo row.
   static std::size_t place_in(Link& link, const Parcel& added) {
-    constexpr std::size_t recent = 32;
+    constexpr std::size_t recent = tuning::recent_parcels;
     const std::size_t count = link.parcels.size();
     for (std::size_t i = count - std::min(count, recent); added.view == nullptr && i < count; ++i) {
       Parcel& old = link.parcels[i];

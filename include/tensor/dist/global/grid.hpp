@@ -70,7 +70,7 @@ struct Grid {
   /// The logical blocks of a job that reads `elements`: at most `most`, a power of two on each
   /// axis, and none empty. They do not depend on the peers, so neither does the order of any sum.
   static Grid of_blocks(const Box& all, AxisSet cut, Index elements, Index grain,
-                        Index most = 1 << 18) {
+                        Index most = tuning::most_blocks) {
     const Index wanted =
         std::max(static_cast<Index>(std::sqrt(static_cast<double>(elements))) / grain,
                  2 * elements / tuning::most_block_elements);

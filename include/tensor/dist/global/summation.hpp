@@ -22,7 +22,7 @@ class Summation {
   void run(Peers& peers, AxisSet cut, const Lead& lead) {
     // The states of all the blocks are not much larger than the operand.
     const Index most = std::clamp<Index>(
-        16 * lead.weight / std::max<Index>(bytes(results_in(space)), 1), 1, 1 << 18);
+        16 * lead.weight / std::max<Index>(bytes(results_in(space)), 1), 1, tuning::most_blocks);
     blocks_ = Grid::of_blocks(space, cut, lead.weight, lead.array->grain, most);
     const Subtree all{0, blocks_.cells.size()};
     Box largest = space;

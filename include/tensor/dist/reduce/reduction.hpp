@@ -95,8 +95,8 @@ class Reduction final : public LongReduction {
       check_shape(name(), job.shape, 8 * job.combiner->traits.state_bytes);
       job.size = product(job.shape);
       const Index bytes = job.combiner->bytes(job.size);
-      if (!call_.axis &&
-          (job.size <= 8 || (bytes <= room && bytes * forest_.most_on_a_peer <= room))) {
+      if (!call_.axis && (job.size <= tuning::riding_states ||
+                          (bytes <= room && bytes * forest_.most_on_a_peer <= room))) {
         job.place = std::exchange(riding_bytes_, riding_bytes_ + bytes);
       }
       for (int slot = 0; slot < job.writer.slots() && gets_result(cal_.rank()); ++slot) {

@@ -186,11 +186,12 @@ inline bool runs_in_place(const Gemm& g) {
 
 /// A block of `right` stays in the second-level cache, and a few rows of `left` in the first.
 [[gnu::noinline]] inline void packed_run(const Gemm& g, Scratch& scratch) {
-  constexpr Index height = 48;
+  constexpr Index height = tuning::product_panel_rows;
   const ProductKernels& kernels = *g.kernels;
   const Index size = kernels.size, depth = g.depth(), columns = g.out.columns;
   const bool packs_right = g.right.column != kernels.right_size ||
-                           (g.out.rows > height && (columns > kernels.width || g.right.row > 512));
+                           (g.out.rows > height &&
+                            (columns > kernels.width || g.right.row > tuning::product_far_stride));
   const Index width = std::min(kernels.width, round_up(columns, kernels.lanes));
   std::byte* const right = packs_right
                                ? scratch.take(depth * round_up(columns, width) * kernels.right_size)
@@ -198,12 +199,13 @@ inline bool runs_in_place(const Gemm& g) {
   if (packs_right) pack_panels(*g.right_element, right, g.right, width);
   const Index panel_bytes = width * kernels.right_size * (packs_right ? depth : 1);
   // Columns that lie far apart would share a few sets of the cache.
-  const bool packs_left = magnitude(g.left.column) > 512 && columns > kernels.width;
+  const bool packs_left =
+      magnitude(g.left.column) > tuning::product_far_stride && columns > kernels.width;
   const Index most = packs_left ? 4 * height : g.out.rows;
   std::byte* const left = packs_left ? scratch.take(depth * most * size) : nullptr;
-  const Index step = columns <= kernels.width             ? height
-                     : columns * depth * size <= 32 << 10 ? 12
-                                                          : 6;
+  const Index step = columns <= kernels.width                               ? height
+                     : columns * depth * size <= tuning::product_near_bytes ? 12
+                                                                            : 6;
   for (Index i = 0, rows = 0; i < g.out.rows; i += rows) {
     const Index rest = g.out.rows - i;
     rows = rest < step + 3 && !packs_left ? rest : std::min(rest, step);
@@ -234,8 +236,8 @@ inline bool runs_in_place(const Gemm& g) {
     copy_matrix(*g.element, packed.left = dense(m, depth), g.left);
     return multiply_in_place(packed);
   }
-  const bool sweeps =
-      m <= tuning::few_rows && g.right.column == kernels.right_size && g.right.row > 1024;
+  const bool sweeps = m <= tuning::few_rows && g.right.column == kernels.right_size &&
+                      g.right.row > tuning::product_swept_stride;
   const Index most = sweeps ? tuning::product_sums_bytes / (m * size)
                             : tuning::product_block_bytes /
                                   (std::clamp<Index>(depth, 64, tuning::product_run) * size);

@@ -70,9 +70,6 @@ struct ProductAxes {
 /// read through tables of offsets; any other such array goes through scratch.
 class Contraction {
  public:
-  /// With this many rows, a product's packing is a small part of its time.
-  static constexpr Index enough_rows = 128;
-
   enum Array { left, right, out };
 
   /// The memories have a stride for each axis of `space`.
@@ -210,20 +207,23 @@ class Contraction {
     if (std::popcount(group) <= 1) return group;
     const AxisSet in_out = even_tail(group, memories_[out]);
     const AxisSet in_both = even_tail(in_out, operand);
-    if (size_on(space_, in_both) >= enough_rows && is_matrix(operand, in_both, depth)) {
+    if (size_on(space_, in_both) >= tuning::product_enough_rows &&
+        is_matrix(operand, in_both, depth)) {
       return in_both;
     }
     // Each turn of a loop packs the other operand again, which can cost more than copying the
     // result.
-    return size_on(space_, in_out) >= std::max(enough_rows, size_on(space_, depth)) ? in_out
-                                                                                    : group;
+    return size_on(space_, in_out) >= std::max(tuning::product_enough_rows, size_on(space_, depth))
+               ? in_out
+               : group;
   }
 
   /// How well a copy from `memory` goes if `axes` are innermost.
   [[gnu::noinline]] double appeal(const Strided& memory, AxisSet axes) const {
     if (axes == 0) return 0;
     const auto step = static_cast<double>(magnitude(memory.stride[last(axes)]));
-    return static_cast<double>(std::min<Index>(size_on(space_, even_tail(axes, memory)), 64)) /
+    return static_cast<double>(
+               std::min(size_on(space_, even_tail(axes, memory)), tuning::long_copy_run)) /
            std::max(step, 1.0);
   }
 

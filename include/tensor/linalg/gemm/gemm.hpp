@@ -45,7 +45,7 @@ struct MatrixMemory {
 /// Whether `count` dot products for each line of the other operand beat a tile. Adding up the lanes
 /// of one takes as long as about 50 of its terms.
 constexpr bool suits_dots(Index count, Index depth, Index most) {
-  return count <= most && depth >= 8 * count;
+  return count <= most && depth >= tuning::depth_per_dot * count;
 }
 
 /// More columns than this fill the lanes of a tile well enough.

@@ -11,7 +11,8 @@ namespace weft::inline WEFT_TARGET::detail {
 inline int thin_axis(const Box& result, const ProductAxes& axes, const ProductKernels& kernels) {
   const AxisSet shared = axes.left & axes.right & axes.out;
   const bool suits = kernels.lanewise != nullptr && std::has_single_bit(shared) &&
-                     axes.whole.rows == 1 && 4 * size_on(result, shared) >= 3 * kernels.lanes;
+                     axes.whole.rows == 1 &&
+                     4 * size_on(result, shared) >= tuning::lanewise_quarters * kernels.lanes;
   return suits ? std::countr_zero(shared) : -1;
 }
 

@@ -110,10 +110,10 @@ class ProductPlan final : public Plan {
       if (!is_row && !contains(axes_.columns(), axis)) continue;
       if (axis == rank() - 1 || operands_[is_row ? 1 : 0].plan->role() == Role::other) return;
       const AxisSet later = (is_row ? axes_.rows() : axes_.columns()) & ~all_axes(axis + 1);
-      if (size_on(all, later) >= Contraction::enough_rows) continue;
+      if (size_on(all, later) >= tuning::product_enough_rows) continue;
       const Index width = is_row ? axes_.whole.columns : axes_.whole.rows,
                   depth = axes_.whole.depth;
-      if (std::max(width, depth) <= short_row) continue;
+      if (std::max(width, depth) <= tuning::product_short_row) continue;
       if (width <= tuning::few_rows) {
         stage.least_rows = ceil_div(4 * tuning::task_box / depth + 1, size_on(all, later));
         continue;
@@ -193,9 +193,6 @@ class ProductPlan final : public Plan {
   void prefer(Dims& /*grain*/) const override {}
 
  private:
-  /// A block in cache holds enough rows of this length.
-  static constexpr Index short_row = 256;
-
   /// One tile of the result, cut along the depth.
   struct Slices {
     Tiling all;
@@ -228,10 +225,11 @@ class ProductPlan final : public Plan {
     const Index width = size_on(space, other),
                 depth = std::min(axes_.whole.depth, tuning::product_leaf);
     const Index longest = std::max(width, depth);
-    const Index least = in_place ? std::max<Index>(1024, 16 * tuning::task_box / width)
-                        : width <= tuning::few_rows && depth_.size() == 1
-                            ? 8
-                            : std::clamp<Index>(2 * width, 768, 1536);
+    const Index least =
+        in_place ? std::max(tuning::product_in_place_tile, 16 * tuning::task_box / width)
+        : width <= tuning::few_rows && depth_.size() == 1
+            ? 8
+            : std::clamp(2 * width, tuning::least_product_tile, tuning::most_product_tile);
     // Thin products fill the lanes together, so a tile has a short part of each.
     const Index thin_room = 2 * tuning::task_box;
     if (is_stored(1 - larger_, space))
@@ -242,7 +240,8 @@ class ProductPlan final : public Plan {
     // Several axes of depth are usually those of windows, which take far less room than their size.
     const Index fitting = 2 * tuning::task_box / height / tuning::product_run * tuning::product_run;
     const bool whole_leaf =
-        in_place || (depth_.size() > 1 && (width > tuning::few_rows || height <= 512));
+        in_place ||
+        (depth_.size() > 1 && (width > tuning::few_rows || height <= tuning::windowed_tile));
     limit(~axes_.out & all_axes(space.rank),
           whole_leaf ? tuning::product_leaf
                      : std::clamp(fitting, tuning::product_run, tuning::product_leaf));
