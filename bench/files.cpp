@@ -24,6 +24,12 @@ int main() {
       {"load npz", [] { load_npz<float, 2>("stored.npz", "a"); }},
       {"load compressed", [] { load_npz<float, 2>("deflated.npz", "a"); }},
       {"load safetensors", [] { load_safetensors<float, 2>("model.safetensors", "a"); }},
+      {"load 8 shards",
+       [] {
+         const SafetensorsFile model("model.safetensors.index.json");
+         std::vector<Tensor<float, 2>> all;
+         for (const std::string& name : model.names()) all.push_back(model.load<float, 2>(name));
+       }},
       {"save safetensors",
        [&] {
          save_safetensors("out.safetensors", {{"a", a}});

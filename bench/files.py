@@ -4,6 +4,7 @@ Usage: files.py BENCH_FILES_PROGRAM [SIDE], for a square of floats; the default 
 If this Python has the safetensors package, its rows are timed beside that.
 """
 import importlib.util
+import json
 import os
 import statistics
 import subprocess
@@ -11,10 +12,12 @@ import sys
 import tempfile
 import timeit
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 ROUNDS = 7
+INDEX = Path("model.safetensors.index.json")
 ROWS = {
     "load": "np.load('plain.npy')",
     "load as double": "np.load('plain.npy').astype('f8')",
@@ -32,8 +35,25 @@ ROWS = {
 }
 SAFETENSORS_ROWS = {
     "load safetensors": "st.load_file('model.safetensors')['a']",
+    "load 8 shards": "load_shards(st)",
     "save safetensors": "st.save_file({'a': a}, 'out.safetensors')",
 }
+
+
+def save_shards(st: Any, a: Any) -> None:
+    """Saves 256 bands of rows as 8 files and an index, as a large model is saved."""
+    weight_map: dict[str, str] = {}
+    for shard, part in enumerate(np.array_split(a, 8)):
+        tensors = {f"layer.{shard}.{i}": band for i, band in enumerate(np.array_split(part, 32))}
+        st.save_file(tensors, f"model-{shard}.safetensors")
+        weight_map |= dict.fromkeys(tensors, f"model-{shard}.safetensors")
+    INDEX.write_text(json.dumps({"metadata": {"total_size": a.nbytes}, "weight_map": weight_map}))
+
+
+def load_shards(st: Any) -> dict[str, Any]:
+    """The package reads no index, so this does what its users do."""
+    shards = set(json.loads(INDEX.read_text())["weight_map"].values())
+    return {name: tensor for shard in shards for name, tensor in st.load_file(shard).items()}
 
 
 def remove_outputs() -> None:
@@ -61,10 +81,11 @@ def compare(program: Path, side: int) -> None:
     np.save("fortran.npy", a.T)
     np.savez("stored.npz", a=a)
     np.savez_compressed("deflated.npz", a=a[:256])
-    rows, names = dict(ROWS), {"np": np, "a": a}
+    rows, names = dict(ROWS), {"np": np, "a": a, "load_shards": load_shards}
     if importlib.util.find_spec("safetensors"):
         names["st"] = st = importlib.import_module("safetensors.numpy")
         st.save_file({"a": a}, "model.safetensors")
+        save_shards(st, a)
         rows |= SAFETENSORS_ROWS
     print("| row | Weft, ms | peer, ms | ratio |\n|---|---|---|---|")
     with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE,

@@ -147,6 +147,11 @@ BOOST_FIXTURE_TEST_CASE(a_sharded_model_opens_by_its_index, Folder) {
   const auto of = [](const std::string& shard) { return R"({"weight_map":{"a":)" + shard + "}}"; };
   const std::pair<std::string, std::string> cases[] = {
       {"", "not JSON"},
+      {R"({"size":1e999})", "not JSON"},
+      {"{\n?", "line 2, column 1"},
+      {std::string(1000, '['), "nested too deeply"},
+      {R"([{"weight_map":{"a":"2"}}])", "has no weight_map"},
+      {R"({"weight_map":"1"})", "must map names of tensors"},
       {R"({"vocab_size":3})", "has no weight_map"},
       {R"({"weight_map":["1"]})", "must map names of tensors"},
       {of("1"), "must map names of tensors"},

@@ -14,6 +14,7 @@ namespace weft::inline WEFT_TARGET::detail {
 
 /// The limit of the format's own implementation.
 inline constexpr Index most_safetensors_header = 100'000'000;
+inline constexpr int deepest_json = 128;
 inline constexpr std::string_view metadata_key = "__metadata__";
 
 struct SafetensorsEntry {
@@ -108,7 +109,6 @@ class SafetensorsParser final : public nlohmann::json::json_sax_t {
   /// The field of a tensor that is being read. Any `other` is skipped, whatever it holds.
   enum Field { dtype, shape, offsets, other, none };
   static constexpr std::size_t most_axes = 64;
-  static constexpr int deepest = 128;
 
   bool in_metadata() const { return name_ == metadata_key; }
 
@@ -119,7 +119,7 @@ class SafetensorsParser final : public nlohmann::json::json_sax_t {
 
   bool enter(bool expected) {
     allow(expected);
-    if (++depth_ > deepest) job_.fail("the header is nested too deeply");
+    if (++depth_ > deepest_json) job_.fail("the header is nested too deeply");
     return true;
   }
 

@@ -7,66 +7,41 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Keeps the weight map and skips the rest. Like the parser of a header, it builds no tree.
-class ShardIndexParser final : public nlohmann::json::json_sax_t {
- public:
-  explicit ShardIndexParser(const FileJob& job) : job_(job) {}
-
-  /// The file of each tensor.
-  std::map<std::string, std::string> shards;
-
-  bool key(std::string& text) override {
-    if (depth_ == 1) in_map_ = text == "weight_map";
-    name_ = std::move(text);
+/// The file of each tensor. Only the weight map is kept, since a tree of the rest could be many
+/// times the size of its text.
+inline nlohmann::json read_weight_map(std::string_view file, const FileJob& job) {
+  using Json = nlohmann::json;
+  using Event = Json::parse_event_t;
+  bool in_map = false;
+  const auto keep = [&](int depth, Event event, const Json& part) {
+    if (depth > deepest_json) job.fail("the index is nested too deeply");
+    if (depth == 1 && event == Event::key) in_map = part == "weight_map";
+    if (depth == 0 || !in_map) return depth == 0;
+    const bool expected =
+        depth == 2 ? part.is_string() : event != Event::value && event != Event::array_start;
+    if (!expected) job.fail("the weight_map must map names of tensors to names of files");
     return true;
+  };
+  try {
+    Json index = Json::parse(file.begin(), file.end(), keep);
+    return index.is_object() ? std::move(index["weight_map"]) : Json();
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    job.fail("the index is not JSON in UTF-8: ", printable(cause.substr(cause.find(' ') + 1), 200));
   }
-
-  bool string(std::string& text) override {
-    if (!in_map_ || depth_ != 2) return skip();
-    shards[name_] = std::move(text);
-    return true;
-  }
-
-  bool start_object(std::size_t /*size*/) override { return ++depth_ == 2 || skip(); }
-  bool start_array(std::size_t /*size*/) override { return ++depth_, skip(); }
-  bool end_object() override { return --depth_, true; }
-  bool end_array() override { return --depth_, true; }
-  bool null() override { return skip(); }
-  bool boolean(bool /*value*/) override { return skip(); }
-  bool number_unsigned(std::uint64_t /*value*/) override { return skip(); }
-  bool number_integer(std::int64_t /*value*/) override { return skip(); }
-  bool number_float(double /*value*/, const std::string& /*text*/) override { return skip(); }
-  bool binary(binary_t& /*bytes*/) override { return skip(); }
-
-  bool parse_error(std::size_t position, const std::string& token,
-                   const nlohmann::json::exception& /*error*/) override {
-    job_.fail("the index is not JSON in UTF-8 at byte ", position, ", near \"", printable(token),
-              "\"");
-  }
-
- private:
-  bool skip() const {
-    if (in_map_) job_.fail("the weight_map must map names of tensors to names of files");
-    return true;
-  }
-
-  const FileJob& job_;
-  int depth_ = 0;
-  bool in_map_ = false;
-  std::string name_;
-};
+}
 
 /// The names of the tensors in each shard, whose path starts at the index's folder.
 inline std::map<std::filesystem::path, std::vector<std::string>> read_shard_index(
     std::string_view file, const FileJob& job) {
   if (std::ssize(file) > most_safetensors_header)
     job.fail("the index has ", file.size(), " bytes, and the limit is ", most_safetensors_header);
-  ShardIndexParser parser(job);
-  nlohmann::json::sax_parse(file.begin(), file.end(), &parser);
-  if (parser.shards.empty())
+  const nlohmann::json shards = read_weight_map(file, job);
+  if (shards.empty())
     job.fail("this is not the index of a sharded model: it has no weight_map with a tensor in it");
   std::map<std::filesystem::path, std::vector<std::string>> names;
-  for (const auto& [name, text] : parser.shards) {
+  for (const auto& [name, value] : shards.items()) {
+    const auto& text = value.get_ref<const std::string&>();
     // A model that was downloaded must not make a program read other files.
     const auto shard = std::filesystem::path(text).lexically_normal();
     if (!shard.has_filename() || shard.is_absolute() || *shard.begin() == ".." ||
