@@ -78,7 +78,7 @@ class Packer {
     }
     if (is_word && transpose_with_gaps(b, {Size, copy_block<Size>})) return;
     if constexpr (Size <= 16 && permutes(Size)) {
-      const bool gaps = !dense_rows || b.from_column > Size;
+      const bool gaps = !dense_rows || magnitude(b.from_column) > Size;
       const bool narrow = b.to_row + b.columns * Size <= simd::register_bytes;
       if ((gaps || narrow) && copy_by_permutation<word_in(Size)>(b, Size)) return;
     }

@@ -66,7 +66,9 @@ class RowPermutation {
   using Permutation = simd::Permutation<Word>;
   static constexpr Index room = simd::register_bytes;
 
-  Index row_bytes(Index columns, Index stride) const { return (columns - 1) * stride + size_; }
+  Index row_bytes(Index columns, Index stride) const {
+    return (columns - 1) * magnitude(stride) + size_;
+  }
 
   Index columns_in_load(const CopyBlock& b) const {
     return row_bytes(b.columns, b.from_column) <= room ? b.columns : 1;
@@ -74,7 +76,8 @@ class RowPermutation {
 
   Index rows_in_load(const CopyBlock& b, Index most) const {
     const Index spare = room - row_bytes(columns_in_load(b), b.from_column);
-    return (most - 1) * b.from_row <= spare ? most : spare / b.from_row + 1;
+    const Index pitch = magnitude(b.from_row);
+    return (most - 1) * pitch <= spare ? most : spare / pitch + 1;
   }
 
   Index rows_in_group(std::span<const CopyBlock> blocks) const {
@@ -82,7 +85,7 @@ class RowPermutation {
     for (const CopyBlock& b : blocks) {
       const Index strides = b.to_row | b.to_column | b.from_row | b.from_column;
       // Columns that share their place would leave a gap, which the count of columns does not show.
-      if (strides < 0 || strides % Word != 0 || (b.columns > 1 && b.to_column < size_)) return 0;
+      if (strides % Word != 0 || (b.columns > 1 && b.to_column < size_)) return 0;
       columns += b.columns;
     }
     const CopyBlock& last = blocks.back();
@@ -114,11 +117,14 @@ class RowPermutation {
   void add_load(const CopyBlock& b, Index row, Index rows, Index column, Index columns) {
     const Index origin = (b.to - first_.to + row * b.to_row + column * b.to_column) / Word;
     const Index to_row = b.to_row / Word, from_row = b.from_row / Word;
+    // A load starts at its lowest address, which in a flipped source is not the first element's.
+    const Index lowest = std::min<Index>((rows - 1) * b.from_row, 0) +
+                         std::min<Index>((columns - 1) * b.from_column, 0);
     std::uint64_t read = 0, written = 0;
     for (Index j = 0; j < columns; ++j) {
       for (Index byte = 0; byte < size_; byte += Word) {
         Index to = origin + (j * b.to_column + byte) / Word;
-        Index from = (j * b.from_column + byte) / Word;
+        Index from = (j * b.from_column + byte - lowest) / Word;
         for (Index i = 0; i < rows; ++i, to += to_row, from += from_row) {
           permutation_.route(to, from);
           written |= std::uint64_t{1} << to;
@@ -126,7 +132,7 @@ class RowPermutation {
         }
       }
     }
-    permutation_.add({b.from + row * b.from_row + column * b.from_column,
+    permutation_.add({b.from + row * b.from_row + column * b.from_column + lowest,
                       layers_.count > 1 ? layers_.from : b.from_row, read, written});
   }
 
@@ -142,7 +148,7 @@ class RowPermutation {
 template <int Word>
 [[gnu::noinline]] bool copy_by_permutation(const CopyBlock& b, Index size) {
   const bool short_rows = b.columns * size <= simd::register_bytes;
-  if (!short_rows && 2 * b.from_column >= simd::register_bytes) return false;
+  if (!short_rows && 2 * magnitude(b.from_column) >= simd::register_bytes) return false;
   const CopyBlock upright{b.to, b.from, b.columns, 1, b.to_column, 0, b.from_column, 0};
   // A long row is copied as a column of rows of one element. If it is too short for a batch of
   // stores, the rows of `b` serve as layers.
