@@ -19,7 +19,12 @@ struct Steps {
   Index row, column;
 
   Index reach(Index rows, Index columns) const {
-    return (rows - 1) * row + (columns - 1) * column + 1;
+    return (rows - 1) * std::abs(row) + (columns - 1) * std::abs(column) + 1;
+  }
+
+  /// How far the first element lies above the lowest.
+  Index origin(Index rows, Index columns) const {
+    return (rows - 1) * std::max<Index>(-row, 0) + (columns - 1) * std::max<Index>(-column, 0);
   }
 };
 
@@ -54,8 +59,10 @@ struct Ground {
   void check(const ErasedElement& element, Index rows, Index columns, Steps to, Steps from) const {
     const Index size = element.size, bytes = to.reach(rows, columns) * size;
     for (const bool at_end : {false, true}) {
+      const std::byte* lowest =
+          at_end ? source.end() - from.reach(rows, columns) * size : source.begin();
       const CopyBlock b{at_end ? target.end() - bytes : target.begin(),
-                        at_end ? source.end() - from.reach(rows, columns) * size : source.begin(),
+                        lowest + from.origin(rows, columns) * size,
                         rows,
                         columns,
                         to.row * size,
@@ -79,6 +86,10 @@ BOOST_FIXTURE_TEST_CASE(short_rows_and_steps_move_exactly_their_elements, Ground
         check(*element, n, k, {k, 1}, {1, 0});
         check(*element, n, k, {k, 1}, {0, 1});
         check(*element, n, k, {k, 1}, {1, 1});
+        check(*element, n, k, {k, 1}, {k, -1});
+        check(*element, n, k, {k, 1}, {-k, 1});
+        check(*element, n, k, {k + 1, 1}, {-2 * k, -2});
+        check(*element, 9, n / 4, {n / 4, 1}, {n * k, -k});
         check(*element, 9, n / 4, {n / 4, 1}, {n * k, k});
         check(*element, 9, n / 4, {n * k, k}, {n, 1});
         check(*element, 2, n, {n, 1}, {n * k + 1, k});
@@ -135,15 +146,16 @@ BOOST_FIXTURE_TEST_CASE(many_small_blocks_move_exactly, Ground) {
   constexpr Index planes = 11, size = 4;
   for (const Index rows : {2, 7, 16}) {
     for (const Index columns : {2, 3, 8}) {
-      for (const Steps from : {Steps{1, 0}, {32, 2}, {12, 1}}) {
+      for (const Steps from : {Steps{1, 0}, {32, 2}, {12, 1}, {-12, -1}}) {
         const Index to_plane = (rows * columns + 1) * size,
                     from_plane = from.reach(rows, columns) * size;
         const Index bytes = planes * to_plane - size;
         std::vector<CopyBlock> blocks;
         for (Index i = 0; i < planes; ++i) {
-          blocks.push_back({target.end() - bytes + i * to_plane,
-                            source.end() - (planes - i) * from_plane, rows, columns, columns * size,
-                            size, from.row * size, from.column * size});
+          blocks.push_back(
+              {target.end() - bytes + i * to_plane,
+               source.end() - (planes - i) * from_plane + from.origin(rows, columns) * size, rows,
+               columns, columns * size, size, from.row * size, from.column * size});
         }
         BOOST_TEST(moves(blocks, size, blocks[0].to, bytes, [&] {
           const CopyBlock& b = blocks[0];
@@ -204,6 +216,28 @@ BOOST_AUTO_TEST_CASE(a_transposed_operand_is_right_in_tiles_of_any_pitch) {
       for (Index j = 0; j < columns; ++j) wrong += y(0, i, j) != t(0, j, i) + b(0, i, j);
     }
     BOOST_TEST(wrong == 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_reshape_of_a_transposed_view_is_written_in_order) {
+  for (const auto& [rows, columns] : {std::pair<Index, Index>{4, 3}, {70002, 2}, {300, 501}}) {
+    auto t = numbered(1, columns, rows);
+    const auto view = swapaxes(t, 1, 2);
+    const auto holds = [&](const auto& expected) {
+      const Tensor<float, 3> dense = expected;
+      Index wrong = 0;
+      for (Index i = 0; i < t.size(); ++i)
+        wrong += t(0, i % t.shape()[1], i / t.shape()[1]) != dense.data()[i];
+      return wrong == 0;
+    };
+    const auto halves = numbered(1, 2, t.size() / 2);
+    reshape(view, halves.shape()) = halves;
+    BOOST_TEST(holds(halves));
+    reshape(view, halves.shape()) += halves;
+    BOOST_TEST(holds(halves + halves));
+    const auto other = numbered(1, rows, columns);
+    reshape(view, {1, columns, rows}) = swapaxes(other, 1, 2);
+    BOOST_TEST(holds(swapaxes(other, 1, 2)));
   }
 }
 

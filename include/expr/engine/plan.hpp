@@ -51,6 +51,15 @@ class Plan {
     copy(box, out, read(box, scratch));
   }
 
+  /// Whether `fill` leaves some elements as they are, so that `read` is of no use.
+  virtual bool skips_elements() const { return false; }
+
+  /// Writes `box` of `source` to this destination, if it knows a quicker way than to lend many
+  /// small parts. False, with nothing read or written, if the box should be cut.
+  virtual bool receive(const Plan& /*source*/, const Box& /*box*/, Scratch& /*scratch*/) const {
+    return false;
+  }
+
   /// Raises `grain` to the extents below which boxes become inefficient. By default, those of the
   /// children that have the same rank.
   WEFT_OUT_OF_LINE virtual void prefer(Dims& grain) const {

@@ -32,6 +32,8 @@ class FlaggedPlan final : public Plan {
     });
   }
 
+  bool skips_elements() const override { return true; }
+
  private:
   Strided values_, flags_;
 };

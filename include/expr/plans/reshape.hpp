@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/engine/plan.hpp>
+#include <expr/engine/schedule/write.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -67,6 +67,20 @@ class ReshapePlan final : public Plan {
     }
     fill(cut.before(box), out, scratch);
     fill(cut.after(box), out.within(box, cut.after(box)), scratch);
+  }
+
+  /// Gives the values the child's shape, so that it takes all of them in one copy.
+  bool receive(const Plan& source, const Box& box, Scratch& scratch) const override {
+    Box inner;
+    if (translate(box, inner).has_cut()) return false;
+    if (box.size() > tuning::task_box && !source.lends(box).granted) return false;
+    Strided values = source.read(box, scratch), reshaped;
+    while (regroup(box, values, inner, reshaped, true) >= 0) {
+      const Strided dense = scratch.take(element(), box);
+      copy(box, dense, std::exchange(values, dense));
+    }
+    transfer(window_on(child_, inner, reshaped), child_, inner, scratch);
+    return true;
   }
 
   /// Boxes of whole rows need the fewest cuts.

@@ -69,7 +69,7 @@ class Destinations {
     for (const Plan* plan : plans_) count += plan->size();
     const auto elements = scratch.array<AddressRange>(count);
     AddressRange* next = elements.data();
-    for (const Plan* plan : plans_) transfer(Lister(*plan, next), *plan, plan->whole(), scratch);
+    for (const Plan* plan : plans_) list_elements(*plan, plan->whole(), next, scratch);
     sort_by_address(elements);
     for (Index i = 1; i < count; ++i) {
       if (elements[i].meets(elements[i - 1])) return true;
@@ -84,23 +84,18 @@ class Destinations {
     const MemoryPlan* plan;
   };
 
-  /// Writes nothing, but lists the elements that it is asked to write.
-  class Lister final : public Plan {
-   public:
-    Lister(const Plan& like, AddressRange*& next)
-        : Plan(like.shape(), like.element()), next_(next) {}
-
-    void fill(const Box& box, const Strided& out, Scratch& /*scratch*/) const override {
-      Strided walked = out;
-      Nest(box, {&walked, 1}).walk(box.rank, [&] {
-        const auto begin = reinterpret_cast<std::uintptr_t>(walked.data);
-        *next_++ = {begin, begin + element().size};
-      });
+  static void list_elements(const Plan& plan, const Box& box, AddressRange*& next,
+                            Scratch& scratch) {
+    if (const Loan loan = plan.lends(box); !loan.granted) {
+      list_elements(plan, loan.before(box), next, scratch);
+      return list_elements(plan, loan.after(box), next, scratch);
     }
-
-   private:
-    AddressRange*& next_;
-  };
+    Strided walked = plan.read(box, scratch);
+    Nest(box, {&walked, 1}).walk(box.rank, [&] {
+      const auto begin = reinterpret_cast<std::uintptr_t>(walked.data);
+      *next++ = {begin, begin + plan.element().size};
+    });
+  }
 
   void for_each_piece(FunctionRef<void(MemoryPlan&)> visit) const {
     for (Plan* plan : plans_) {

@@ -11,6 +11,9 @@ WEFT_ENGINE void transfer(const Plan& source, const Plan& destination, const Box
   const Scratch::Scope scope(scratch);
   const Loan loan = destination.lends(box);
   if (loan.granted) return source.fill(box, destination.read(box, scratch), scratch);
+  const bool is_splintered = box.size() / loan.parts < tuning::elements_per_call;
+  if (is_splintered && !source.skips_elements() && destination.receive(source, box, scratch))
+    return;
   transfer(source, destination, loan.before(box), scratch);
   transfer(source, destination, loan.after(box), scratch);
 }
