@@ -125,6 +125,16 @@ BOOST_AUTO_TEST_CASE(qr_factors_any_shape) {
   BOOST_TEST(equals(qr(Matrix{{3e-200}, {4e-200}}).r, {{-5e-200}}, 1e-15));
 }
 
+BOOST_AUTO_TEST_CASE(a_long_qr_has_the_signs_of_one_that_is_not_shortened) {
+  for (const auto& [m, n] : {Shape<2>{70, 1}, {1500, 3}, {900, 12}}) {
+    const Matrix a = fractions<double>({m, n}, 1);
+    const auto [q, r] = qr(a);
+    const auto [square_q, long_r] = qr(a, factors::complete);
+    BOOST_TEST(is_near(q, square_q(_, range(n))));
+    BOOST_TEST(is_near(r, long_r(range(n), _)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(eigh_diagonalises) {
   BOOST_TEST(equals(eigvalsh(Matrix{{2, nan}, {1, 2}}), {1, 3}, 1e-15));
   for (const Index n : {0, 1, 50}) {
@@ -213,7 +223,7 @@ BOOST_AUTO_TEST_CASE(lstsq_agrees_with_numpy) {
 }
 
 BOOST_AUTO_TEST_CASE(a_tall_fit_leaves_an_error_that_is_orthogonal_to_the_columns) {
-  Matrix a = sample<double>({500, 3}, 1), b = sample<double>({500, 2}, 2);
+  Matrix a = sample<double>({3000, 3}, 1), b = sample<double>({3000, 2}, 2);
   const auto fit = lstsq(a, b);
   const Matrix error = b - naive_product(a, fit.solution);
   BOOST_TEST(is_near(naive_product(transpose(a), error), zeros({3, 2}), 1e-9));

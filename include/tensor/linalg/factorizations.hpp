@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tensor/linalg/row_blocks.hpp>
 #include <tensor/linalg/scaling.hpp>
 #include <tensor/linalg/small_stacks.hpp>
 
@@ -54,18 +55,25 @@ void find_qr(const Matrices<T>& a, const Matrices<T>& q, const Matrices<T>& r) {
   for_matrices(a, [&](Index begin, Index end) {
     Eigen::HouseholderQR<EigenMatrix<T>> householder;
     EigenMatrix<T> matrix, basis;
-    std::vector<int> undo(a.columns());
+    // The signs in `r` follow the top square. With that kept, they are NumPy's at any length.
+    RowBlocks<T> blocks(a.rows(), a.columns(), q.columns(), a.columns());
     for (Index i = begin; i < end; ++i) {
-      basis.setIdentity(q.rows(), q.columns());
-      if (a[i].size() > 0) {
-        matrix = a[i];
-        for (Index j = 0; j < a.columns(); ++j)
-          undo[j] = scale_to(squarable_exponent, matrix.col(j));
-        basis.applyOnTheLeft(householder.compute(matrix).householderQ());
-        r[i] = householder.matrixQR().topRows(r.rows()).template triangularView<Eigen::Upper>();
-        scale(r[i], [&](Index /*row*/, Index column) { return undo[column]; });
+      if (a[i].size() == 0) {
+        q[i].setIdentity();
+        continue;
       }
-      q[i] = basis;
+      const std::vector<int> undo = column_exponents_above(squarable_exponent, a[i]);
+      blocks.shorten(matrix, [&](EigenMatrix<T>& to, Index first, Index count) {
+        to = a[i].middleRows(first, count);
+        for (Index j = 0; j < a.columns(); ++j) scale_all(to.col(j), -undo[j]);
+      });
+      basis.setIdentity(matrix.rows(), q.columns());
+      basis.applyOnTheLeft(householder.compute(matrix).householderQ());
+      blocks.lengthen(basis, [&](const auto& rows, Index first) {
+        q[i].middleRows(first, rows.rows()) = rows;
+      });
+      r[i] = householder.matrixQR().topRows(r.rows()).template triangularView<Eigen::Upper>();
+      scale(r[i], [&](Index /*row*/, Index column) { return undo[column]; });
     }
   });
 }
@@ -81,7 +89,8 @@ void find_eigenvalues(const char* operation, const Matrices<T>& a, const Matrice
     for (Index i = begin; i < end; ++i) {
       lower = a[i].template triangularView<Eigen::Lower>();
       if (!lower.allFinite()) a.refuse(operation, i, "is not finite");
-      const int undo = scale_to(0, lower);
+      const int undo = exponent_above(0, lower);
+      scale_all(lower, -undo);
       solver.compute(lower, vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
       if (solver.info() != Eigen::Success) a.refuse(operation, i, "did not converge");
       for (Index k = 0; k < a.rows(); ++k) values[i](k) = scaled(solver.eigenvalues()(k), undo);
@@ -117,7 +126,8 @@ auto cholesky(const A& a) {
 template <Expression A>
 auto qr(const A& a, factors size = factors::reduced) {
   using T = detail::Precise<detail::ValueOf<A>>;
-  auto matrices = detail::stack_of<T>(a);
+  detail::check_stack(a);
+  const auto matrices = detail::dense_view_of<T>(a);
   const Index rows = a.shape().end()[-2];
   const Index columns = a.shape().back();
   const Index inner = size == factors::complete ? rows : std::min(rows, columns);

@@ -119,13 +119,6 @@ void check_stack(const E& /*stack*/) {
   static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");
 }
 
-/// The values of a stack of matrices.
-template <class T, class E>
-Tensor<T, E::rank> stack_of(const E& e) {
-  check_stack(e);
-  return e;
-}
-
 template <class E>
 void check_square(const char* operation, const E& e) {
   static_assert(E::rank >= 2, "weft: this function takes a matrix or a stack of matrices");

@@ -59,20 +59,39 @@ void scale_all(auto&& matrix, int by) {
   }
 }
 
+/// The largest magnitude of a real or an imaginary part.
+double largest_part(const auto& matrix) {
+  if (matrix.size() == 0) return 0;
+  if constexpr (Complex<typename std::remove_cvref_t<decltype(matrix)>::Scalar>) {
+    return matrix.real().cwiseAbs().cwiseMax(matrix.imag().cwiseAbs()).maxCoeff();
+  } else {
+    return matrix.cwiseAbs().maxCoeff();
+  }
+}
+
+inline int exponent_above(int top, double largest) {
+  return exponent_of(largest) == no_exponent ? 0 : exponent_of(largest) - top;
+}
+
 /// How far the largest exponent of `matrix` lies above `top`. It means nothing unless all elements
 /// are finite.
 int exponent_above(int top, const auto& matrix) {
-  if (matrix.size() == 0) return 0;
-  const int largest =
-      exponent_of(matrix.real().cwiseAbs().cwiseMax(matrix.imag().cwiseAbs()).maxCoeff());
-  return largest == no_exponent ? 0 : largest - top;
+  return exponent_above(top, largest_part(matrix));
 }
 
-/// Scales `matrix` so that its largest exponent is `top`. Returns the power of 2 that undoes it.
-int scale_to(int top, auto&& matrix) {
-  const int undo = exponent_above(top, matrix);
-  scale_all(matrix, -undo);
-  return undo;
+/// The same for each column of a row-major matrix, which is read once, in blocks that fit the
+/// cache.
+std::vector<int> column_exponents_above(int top, const auto& matrix) {
+  std::vector<double> largest(matrix.cols());
+  const Index step = std::max(tuning::qr_block / (matrix.cols() + 1), tuning::reuse_rows);
+  for (Index first = 0; first < matrix.rows(); first += step) {
+    const auto rows = matrix.middleRows(first, std::min(step, matrix.rows() - first));
+    for (Index j = 0; j < matrix.cols(); ++j)
+      largest[j] = std::max(largest[j], largest_part(rows.col(j)));
+  }
+  std::vector<int> above;
+  for (const double size : largest) above.push_back(exponent_above(top, size));
+  return above;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -46,42 +46,25 @@ struct TallSvd {
   EigenMatrix<T> u, v;
 };
 
-/// The SVD of one matrix after another. A wide one is turned, so that all are tall.
-///
-/// A long one is cut into blocks of rows that fit the cache, each of which is Q times R. The
-/// triangles R, one above the other, have the same singular values and right vectors as the whole.
+/// The SVD of one matrix after another. A wide one is turned, so that all are tall, and a long one
+/// is shortened.
 template <class T>
 class BlockedSvd {
  public:
   /// For matrices like those of `a`, with `width` long vectors.
   BlockedSvd(const Matrices<T>& a, Index width)
       : wide_(a.rows() < a.columns()),
-        rows_(std::max(a.rows(), a.columns())),
-        size_(std::min(a.rows(), a.columns())),
-        width_(width) {
-    if (size_ == 0 || width > size_ || rows_ < std::max(2 * size_, tuning::least_shortened_rows))
-      return;
-    blocks_ = ceil_div(rows_, std::max(tuning::qr_block_aspect * size_, tuning::qr_block / size_));
-    factors_.resize(width > 0 ? blocks_ : 1);
-  }
+        width_(width),
+        blocks_(std::max(a.rows(), a.columns()), std::min(a.rows(), a.columns()), width) {}
 
   /// Returns what is wrong with the matrix, or null.
   const char* compute(const auto& a) {
     undo_ = exponent_above(squarable_exponent, a);
-    const auto read = [&](EigenMatrix<T>& to, Index first, Index end) {
-      if (wide_) to = a.middleCols(first, end - first).adjoint();
-      if (!wide_) to = a.middleRows(first, end - first);
+    blocks_.shorten(matrix_, [&](EigenMatrix<T>& to, Index first, Index count) {
+      if (wide_) to = a.middleCols(first, count).adjoint();
+      if (!wide_) to = a.middleRows(first, count);
       scale_all(to, -undo_);
-    };
-    if (blocks_ == 0) read(matrix_, 0, rows_);
-    if (blocks_ > 0) matrix_.resize(blocks_ * size_, size_);
-    for (Index i = 0; i < blocks_; ++i) {
-      read(block_, start(i), start(i + 1));
-      const auto& both = factors_[width_ > 0 ? i : 0].compute(block_).matrixQR();
-      matrix_.middleRows(i * size_, size_) =
-          both.topRows(size_).template triangularView<Eigen::Upper>();
-    }
-    // Whatever is not finite in a block reaches its triangle.
+    });
     if (!matrix_.allFinite()) return "is not finite";
     return tall_.compute(matrix_, width_) ? nullptr : "did not converge";
   }
@@ -89,29 +72,20 @@ class BlockedSvd {
   double value(Index k) const { return scaled(tall_.core.value(k), undo_); }
 
   void write_vectors(auto&& u, auto&& vh) {
-    const auto write = [&](const EigenMatrix<T>& from, Index first) {
-      if (wide_) vh.middleCols(first, from.rows()) = from.adjoint();
-      if (!wide_) u.middleRows(first, from.rows()) = from;
-    };
     if (wide_) u = tall_.v;
     if (!wide_) vh = tall_.v.adjoint();
-    if (blocks_ == 0) write(tall_.u, 0);
-    for (Index i = 0; i < blocks_; ++i) {
-      block_.setZero(start(i + 1) - start(i), size_);
-      block_.topRows(size_) = tall_.u.middleRows(i * size_, size_);
-      block_.applyOnTheLeft(factors_[i].householderQ());
-      write(block_, start(i));
-    }
+    blocks_.lengthen(tall_.u, [&](const auto& from, Index first) {
+      if (wide_) vh.middleCols(first, from.rows()) = from.adjoint();
+      if (!wide_) u.middleRows(first, from.rows()) = from;
+    });
   }
 
  private:
-  Index start(Index block) const { return part_start(rows_, blocks_, block); }
-
   bool wide_;
-  Index rows_, size_, width_, blocks_ = 0;
+  Index width_;
   int undo_ = 0;
-  std::vector<Eigen::HouseholderQR<EigenMatrix<T>>> factors_;
-  EigenMatrix<T> matrix_, block_;
+  RowBlocks<T> blocks_;
+  EigenMatrix<T> matrix_;
   TallSvd<T> tall_;
 };
 
@@ -159,39 +133,31 @@ Tensor<T, 2> adjoint(const View<const T, 2>& matrix) {
   return result;
 }
 
-/// Replaces a tall problem by one with the same solution, singular values and residuals, and just
-/// one row more than `a` has columns. That spares the SVD its long vectors.
 template <class T>
-void shorten(Tensor<T, 2>& a, Tensor<T, 2>& b) {
-  const auto [rows, columns] = a.shape();
-  [[maybe_unused]] const OneThread alone;
-  const Matrices<T> tall(a, 2);
-  if (!tall[0].allFinite()) tall.refuse("lstsq", 0, "is not finite");
-  const Eigen::HouseholderQR<EigenMatrix<T>> householder(tall[0]);
-  EigenMatrix<T> turned = Matrices<T>(b, 2)[0];
-  turned.applyOnTheLeft(householder.householderQ().adjoint());
-  a = zeros<T>({columns + 1, columns});
-  b = empty<T>({columns + 1, b.shape()[1]});
-  Matrices<T>(a, 2)[0].topRows(columns) =
-      householder.matrixQR().topRows(columns).template triangularView<Eigen::Upper>();
-  const Matrices<T> sides(b, 2);
-  sides[0].topRows(columns) = turned.topRows(columns);
-  sides[0].row(columns) =
-      turned.bottomRows(rows - columns).colwise().stableNorm().template cast<T>();
-}
-
-template <class T>
-LeastSquares<T, 2> least_squares(Tensor<T, 2> a, Tensor<T, 2> b, double rcond) {
-  const auto [rows, columns] = a.shape();
+LeastSquares<T, 2> least_squares(const View<const T, 2>& matrix, const View<const T, 2>& sides,
+                                 double rcond) {
+  const Index rows = matrix.shape()[0], columns = matrix.shape()[1], width = sides.shape()[1];
   if (rcond < 0) {
     rcond = std::numeric_limits<double>::epsilon() * static_cast<double>(std::max(rows, columns));
   }
-  const int undo_a = scale_to(squarable_exponent, Matrices<T>(a, 2)[0]);
-  std::vector<int> undo_b(b.shape()[1]);
-  for (Index j = 0; j < std::ssize(undo_b) && rows > 0; ++j) {
-    undo_b[j] = scale_to(squarable_exponent, Matrices<T>(b, 2)[0].col(j));
-  }
-  if (rows > 2 * columns && columns > 0 && b.size() > 0) shorten(a, b);
+  const auto given_a = Matrices<T>(matrix, 2)[0], given_b = Matrices<T>(sides, 2)[0];
+  const int undo_a = exponent_above(squarable_exponent, given_a);
+  const std::vector<int> undo_b = column_exponents_above(squarable_exponent, given_b);
+  // A shorter problem with the same solution and singular values spares the SVD its long vectors.
+  EigenMatrix<T> both;
+  const auto read = [&](EigenMatrix<T>& to, Index first, Index count) {
+    to.resize(count, columns + width);
+    scale_all(to.leftCols(columns) = given_a.middleRows(first, count), -undo_a);
+    to.rightCols(width) = given_b.middleRows(first, count);
+    for (Index j = 0; j < width; ++j) scale_all(to.col(columns + j), -undo_b[j]);
+  };
+  Eigen::RowVectorXd lost;
+  for_matrices(1, rows, columns, [&](Index /*begin*/, Index /*end*/) {
+    lost = RowBlocks<T>(rows, columns, 0).shorten(both, read);
+  });
+  auto a = empty<T>({both.rows(), columns}), b = empty<T>({both.rows(), width});
+  Matrices<T>(a, 2)[0] = both.leftCols(columns);
+  Matrices<T>(b, 2)[0] = both.rightCols(width);
   const auto [u, s, vh] = singular_system("lstsq", a, -1, -1);
   Index rank = 0;
   while (rank < s.size() && s(rank) > rcond * s(0)) ++rank;
@@ -200,6 +166,7 @@ LeastSquares<T, 2> least_squares(Tensor<T, 2> a, Tensor<T, 2> b, double rcond) {
   LeastSquares<T, 2> result{matmul(adjoint<T>(vh(kept, _)), along), {}, rank, s};
   if (rank == columns && rows > columns) {
     result.residuals = sum(square(abs(b - matmul(a, result.solution))), 0);
+    for (Index j = 0; j < width; ++j) result.residuals(j) += lost(j);
   }
   scale(Matrices<T>(result.solution, 2)[0], [&](Index, Index j) { return undo_b[j] - undo_a; });
   scale(Matrices<double>(result.residuals, 1)[0], [&](Index j, Index) { return 2 * undo_b[j]; });
@@ -233,11 +200,14 @@ auto lstsq(const A& a, const B& b, double rcond = -1) {
   using T = detail::Precise<detail::Common<A, B>>;
   using Result = LeastSquares<detail::Decomposed<detail::Common<A, B>>, B::rank>;
   detail::check_rows("lstsq", a.shape(), b.shape());
+  const auto matrix = detail::dense_view_of<T>(a);
   if constexpr (B::rank == 2) {
-    auto [x, residuals, rank, s] = detail::least_squares<T>(a, b, rcond);
+    auto [x, residuals, rank, s] =
+        detail::least_squares(matrix, detail::dense_view_of<T>(b), rcond);
     return Result{std::move(x), std::move(residuals), rank, std::move(s)};
   } else {
-    auto [x, residuals, rank, s] = detail::least_squares<T>(a, b(_, newaxis), rcond);
+    auto [x, residuals, rank, s] =
+        detail::least_squares(matrix, detail::dense_view_of<T>(b(_, newaxis)), rcond);
     return Result{x(_, 0), std::move(residuals), rank, std::move(s)};
   }
 }
