@@ -352,6 +352,17 @@ inline constexpr Index most_blocks = 1 << 18;
 inline constexpr std::size_t recent_parcels = 32;
 /// The most totals of blocks that every peer gets, for a running sum along a cut axis.
 inline constexpr Index exchanged_totals = 1 << 18;
+/// Up to this many elements, every peer gets all of them in less time than narrowing them down
+/// takes.
+inline constexpr Index gathered_selection = 1024;
+/// The most samples for choosing pivots. Every peer sorts them all.
+inline constexpr Index most_samples = 1 << 14;
+/// With this many samples from each peer, a sort seldom gives one more than twice its share.
+inline constexpr Index least_samples = 32;
+/// A round of a sort has at least this many bytes for each peer, to repay a message to each.
+inline constexpr Index least_dealt_bytes = 4 << 10;
+/// A peer sorts whole lines in bands of about this many elements, whose copies then stay small.
+inline constexpr Index sorted_band = 1 << 18;
 /// A peer may fetch this many bytes in one exchange, and this many times its share of the operands.
 inline constexpr Index fetched_bytes = 8 << 20, fetched_shares = 3;
 
