@@ -31,6 +31,8 @@ struct Loan {
 class Plan {
  public:
   enum class Role { other, memory, stage };
+  /// The classes that a distributed statement must tell apart. `part` is a view of a cut array.
+  enum class Family : std::uint8_t { other, stage, reduce, product, scan, take, part };
 
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -92,6 +94,7 @@ class Plan {
   Box whole() const { return Box(shape()); }
   const ErasedElement& element() const { return *element_; }
   Role role() const { return role_; }
+  Family family() const { return family_; }
   /// Whether it may read an array of which this peer holds only a part.
   bool is_cut() const { return is_cut_; }
 
@@ -134,7 +137,10 @@ class Plan {
     is_cut_ |= child.is_cut_;
   }
 
-  void mark_as_cut() { is_cut_ = true; }
+  void mark_as(Family family) {
+    family_ = family;
+    is_cut_ |= family == Family::part;
+  }
 
   /// Forgets its role and its children, and has only `child`, which has the same elements.
   void become_alias_of(Plan& child) {
@@ -157,6 +163,7 @@ class Plan {
   int rank_;
   int shared_ = 0;
   Role role_;
+  Family family_ = Family::other;
   bool is_cut_ = false;
 };
 

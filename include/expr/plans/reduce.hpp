@@ -38,6 +38,7 @@ class ReducePlan final : public Plan {
         inputs_(inputs),
         axes_(axes),
         source_rank_(static_cast<int>(inputs.shape().size())) {
+    mark_as(Family::reduce);
     for (const PlannedReducer& each : reducers) {
       planes_ += each.reducer.planes.size();
       commutative_ &= each.reducer.commutative;

@@ -60,6 +60,7 @@ class ScanPlan final : public Plan {
         inner_(product(shape.subspan(axis_ + 1))),
         along_(goes_along(kernels)),
         kernel_(along_ ? kernels.along : kernels.across) {
+    mark_as(Family::scan);
     // An inclusive scan reads each index before it writes it, so it can work in place.
     for (Plan* input : inputs) adopt(*input, order.initial != nullptr ? axis_ : rank());
   }

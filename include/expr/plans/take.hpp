@@ -70,6 +70,7 @@ class TakePlan final : public Plan {
         table_(table),
         indices_(indices),
         sparse_(sparse) {
+    mark_as(Family::take);
     adopt(table, how.axis);
     adopt(indices, how.first == 0 ? rank() : 0);
     add_work(-table.work());

@@ -61,6 +61,7 @@ class Stage final : public Plan {
         body(computes),
         identity(of),
         divisible(row_axes) {
+    mark_as(Family::stage);
     adopt(computes, rank());
   }
 

@@ -35,11 +35,12 @@ class PartPlan final : public Plan {
         image(shape, Strided{nullptr, of.element, {}, true}) {
     place(image.memory, of.image, of.whole, nullptr);
     adopt(image, rank());
-    mark_as_cut();
+    mark_as(Family::part);
   }
 
   static PartPlan* of(const Plan& plan) {
-    return plan.name() == own_name ? static_cast<PartPlan*>(const_cast<Plan*>(&plan)) : nullptr;
+    return plan.family() == Family::part ? static_cast<PartPlan*>(const_cast<Plan*>(&plan))
+                                         : nullptr;
   }
 
   /// The smallest box of the array around `box`.
@@ -132,15 +133,13 @@ class PartPlan final : public Plan {
     fill(loan.after(box), out.within(box, loan.after(box)), scratch);
   }
 
-  const char* name() const override { return own_name; }
+  const char* name() const override { return "part"; }
 
   const Array& array;
   Mode mode = Mode::refuses;
   const Piece* fetched = nullptr;
 
  private:
-  static constexpr char own_name[] = "part";
-
   Index step(int own, int axis) const { return steps_[own * rank() + axis]; }
 
   /// The offset and the extent of the hull on one axis of the array.

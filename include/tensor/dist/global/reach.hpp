@@ -15,8 +15,7 @@ inline Stage* as_stage(const Plan& plan) {
 /// The view that `plan` is, or that stands in for it; or null.
 inline PartPlan* as_part(const Plan& plan) {
   if (PartPlan* part = PartPlan::of(plan)) return part;
-  const bool replaced =
-      plan.role() == Plan::Role::other && std::string_view(plan.name()) == "stage";
+  const bool replaced = plan.role() == Plan::Role::other && plan.family() == Plan::Family::stage;
   return replaced ? as_part(*static_cast<const Stage&>(plan).stand_in) : nullptr;
 }
 

@@ -199,14 +199,14 @@ class Statement : public Jobs {
     Plan& body = stage.body;
     const Lead lead = note.lead = lead_of(body);
     if (!lead) return;
-    const std::string_view kind = body.name();
-    if (kind == "reduce") {
+    const Plan::Family family = body.family();
+    if (family == Plan::Family::reduce) {
       note.result = summed(stage, ReduceSummation(static_cast<ReducePlan&>(body)), lead);
-    } else if (kind == "product" && static_cast<ProductPlan&>(body).divides_depth()) {
+    } else if (family == Plan::Family::product && static_cast<ProductPlan&>(body).divides_depth()) {
       note.result = summed(stage, ProductSummation(static_cast<ProductPlan&>(body)), lead);
-    } else if (kind == "gather") {
+    } else if (family == Plan::Family::take) {
       note.result = gathered(stage, lead);
-    } else if (kind == "scan") {
+    } else if (family == Plan::Family::scan) {
       note.result = scanned(stage, lead);
     }
     if (note.result != nullptr) return;

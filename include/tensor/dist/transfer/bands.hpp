@@ -21,7 +21,7 @@ class BandPlan final : public Plan {
     // A reduction or a product divides its own work best.
     if (operand.role() == Role::stage) {
       const auto& stage = static_cast<const Stage&>(operand);
-      if (stage.self_threaded && std::string_view(stage.body.name()) != "scan")
+      if (stage.self_threaded && stage.body.family() != Family::scan)
         return workspace.snapshot(operand);
     }
     auto& schedule = workspace.make<Schedule>(operand, workspace);
@@ -29,18 +29,9 @@ class BandPlan final : public Plan {
     const Dims band = band_extents(schedule, places);
     const bool is_useless = !schedule.has_blocks() && places > 1 &&
                             Tiling(operand.whole(), band)[0].size() <= tuning::block_elements;
-    return is_useless ? operand : workspace.make<BandPlan>(schedule, band, workspace.hold(Bands()));
-  }
-
-  /// Whether writing may change something that `operand`, a result of `over`, has yet to read.
-  static bool is_endangered(Plan& operand, Destinations& written, bool in_step) {
-    if (operand.name() != own_name) return written.endanger_any_of(operand, in_step);
-    bool found = false;
-    static_cast<BandPlan&>(operand).schedule_.for_each_read(
-        [&](const MemoryPlan& memory, bool follows, bool /*in_stage*/) {
-          found = found || written.endanger(memory, in_step && follows);
-        });
-    return found;
+    return is_useless
+               ? operand
+               : workspace.make<BandPlan>(schedule, band, workspace.hold(Bands()), workspace);
   }
 
  private:
@@ -52,11 +43,19 @@ class BandPlan final : public Plan {
   using Bands = std::map<Dims, Band>;
 
  public:
-  BandPlan(Schedule& schedule, const Dims& extents, Bands& open)
+  BandPlan(Schedule& schedule, const Dims& extents, Bands& open, Scratch& scratch)
       : Plan(schedule.root().shape(), schedule.root().element(), 0),
         schedule_(schedule),
         extents_(extents),
-        open_(open) {}
+        open_(open) {
+    // Copies of what it reads stand as its children, so that overlap with them is seen.
+    schedule.for_each_read([&](const MemoryPlan& memory, bool in_step, bool /*in_stage*/) {
+      adopt(scratch.make<MemoryPlan>(memory.shape(), memory.memory), in_step ? rank() : 0);
+    });
+    add_work(-work());
+  }
+
+  void prefer(Dims& /*grain*/) const override {}
 
   void fill(const Box& box, const Strided& out, Scratch& /*scratch*/) const override {
     if (box.size() == size()) return compute(box, out);
@@ -72,11 +71,9 @@ class BandPlan final : public Plan {
     }
   }
 
-  const char* name() const override { return own_name; }
+  const char* name() const override { return "bands"; }
 
  private:
-  static constexpr char own_name[] = "bands";
-
   /// Enough blocks to occupy the team, if it is of use and the bands that are open at once then fit
   /// their budget.
   static Dims band_extents(const Schedule& schedule, Index places) {

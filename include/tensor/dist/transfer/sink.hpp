@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/nodes/elementwise.hpp>
+#include <tensor/dist/transfer/bands.hpp>
 #include <tensor/dist/transfer/group.hpp>
 #include <tensor/dist/transfer/outputs.hpp>
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tensor/dist/transfer/bands.hpp>
 #include <tensor/dist/transfer/strip.hpp>
 
 #include <algorithm>
@@ -52,7 +51,7 @@ class Writer {
                            std::ranges::remove_copy(targets_, room.begin(), nullptr).out);
     Destinations written(opened, *workspace_);
     const auto is_endangered = [&](Plan* plan) {
-      return plan != nullptr && BandPlan::is_endangered(*plan, written, in_step && slots() == 1);
+      return plan != nullptr && written.endanger_any_of(*plan, in_step && slots() == 1);
     };
     if (std::ranges::none_of(operand.plans, is_endangered)) return;
     deferred_ = opened;

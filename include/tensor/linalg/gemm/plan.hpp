@@ -86,6 +86,7 @@ class ProductPlan final : public Plan {
         addend_(addend),
         kernels_(kernels),
         factor_(factor) {
+    mark_as(Family::product);
     axes_.whole = {size_on(whole(), axes_.rows()), size_on(whole(), axes_.columns()),
                    product(depth)};
     if (depth.size() > 1 && larger_ == Contraction::right)
