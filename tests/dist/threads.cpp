@@ -97,6 +97,13 @@ BOOST_AUTO_TEST_CASE(a_sink_computes_a_cache_once_and_a_band_of_rows_at_a_time) 
     BOOST_TEST(has_had_help == (team == 2));
 #endif
   }
+  // Here the first rows to be written are the last to be read.
+  most = SIZE_MAX;
+  cal::run_threads(2, [&](Cal& cal) {
+    Matrix x = start;
+    all_reduce(cal, flip(x, 0), op::sum) = formula(x);
+    EXPECT(same_bits(flip(x, 0), twice));
+  });
   report();
 }
 

@@ -2,6 +2,7 @@
 
 #include <expr/kernels/cursor.hpp>
 #include <expr/plans/scan.hpp>
+#include <tensor/algorithm/rounding.hpp>
 
 #include <cmath>
 
@@ -35,13 +36,12 @@ struct Prefixes {
     T* const grown = reinterpret_cast<T*>(next);
     bool finite = true;
     for (Index i = 0; i < lines; ++i) {
-      // Knuth's two-sum. No error is kept as -0, which changes no other number.
       const T total = old != nullptr ? old[i] : -T{},
               error = old != nullptr ? old[lines + i] : -T{};
       const T more = error + load_element<T>(totals + i * sizeof(T));
-      const T sum = total + more, taken = sum - total;
-      grown[i] = sum;
-      grown[lines + i] = -(((sum - taken) - total) + (taken - more));
+      grown[i] = total + more;
+      // The two negations turn an error of +0 into -0, the only zero whose addition changes no sum.
+      grown[lines + i] = -(T{} - rounded_away(total, more, grown[i]));
       finite = finite && std::isfinite(grown[lines + i]);
     }
     return finite;
