@@ -84,6 +84,13 @@ struct Slab {
   Box box;
   Strided memory;
   Owner owner;
+
+  static Slab fresh(const Box& box, const ErasedElement& element, Contents contents) {
+    auto [owner, data] = allocate(box.size() * element.size, contents);
+    Strided memory = Strided::dense(data, element, box);
+    memory.streamed = is_streamed(box.size(), element);
+    return {box, memory, std::move(owner)};
+  }
 };
 
 /// One peer's side of a distributed array, with no types.
@@ -95,19 +102,22 @@ struct Array : Partition {
   Index address;
   Strided image = Strided::dense(position_address(address), *element, whole);
   /// The cells on this peer that are not empty.
-  std::vector<Slab> slabs{};
+  std::vector<Slab> slabs;
 
-  Array(Cal& peer, Partition partition, const ErasedElement& of, Index at, Contents contents)
-      : Partition(std::move(partition)), cal(&peer), element(&of), address(at) {
+  /// It makes its own slabs, unless it is given some.
+  Array(Cal& peer, Partition partition, const ErasedElement& of, Index at, Contents contents,
+        std::vector<Slab> given = {})
+      : Partition(std::move(partition)),
+        cal(&peer),
+        element(&of),
+        address(at),
+        slabs(std::move(given)) {
     check_shape("Distributed", whole.shape(), 2 * of.size);
+    if (!slabs.empty()) return;
     for (const int cell : Below(hosts.size())) {
       if (hosts[cell] != peer.rank()) continue;
-      const Box box = box_of(cell);
-      if (box.size() == 0) continue;
-      auto [owner, data] = allocate(box.size() * of.size, contents);
-      Strided memory = Strided::dense(data, of, box);
-      memory.streamed = is_streamed(box.size(), of);
-      slabs.push_back({box, memory, std::move(owner)});
+      if (const Box box = box_of(cell); box.size() > 0)
+        slabs.push_back(Slab::fresh(box, of, contents));
     }
   }
 

@@ -3,6 +3,8 @@
 #include <expr/plans/take.hpp>
 #include <tensor/dist/global/fetch.hpp>
 
+#include <numeric>
+
 namespace weft::inline WEFT_TARGET::detail::global {
 
 /// A gather along the one cut axis of a table, whose slices are called rows here. Each peer asks
@@ -14,12 +16,9 @@ class RowFetch {
       : peers_(peers), table_(table), axis_(how.axis), indices_(indices) {
     // Rows on the first axis are read where they lie.
     if (axis_ == 0 && !table.slabs.empty()) in_place_ = &table.slabs[0];
-    for (Index& index : indices) {
-      index = how.resolve(index);
-      if (!is_in_place(index)) named_.push_back(index);
-    }
-    std::sort(named_.begin(), named_.end());
-    named_.erase(std::unique(named_.begin(), named_.end()), named_.end());
+    Index others = 0;
+    for (Index& index : indices) others += is_in_place(index = how.resolve(index)) ? 0 : 1;
+    number_rows(others);
   }
 
   /// Three rounds: who asks whom, for which rows, and the rows. Returns a table that has them, and
@@ -85,7 +84,40 @@ class RowFetch {
   }
 
   bool is_in_place(Index row) const {
-    return in_place_ != nullptr && row >= in_place_->box.offset[0] && row < in_place_->box.end(0);
+    // One comparison, and no branch for random rows to mislead.
+    return in_place_ != nullptr && static_cast<std::uint64_t>(row - in_place_->box.offset[0]) <
+                                       static_cast<std::uint64_t>(in_place_->box.extent[0]);
+  }
+
+  /// Lists the rows of the `count` indices that are not in place, and replaces each such index by
+  /// the complement of its number in that list. A radix sort takes a tenth of the time of
+  /// comparisons.
+  void number_rows(Index count) {
+    struct Use {
+      Index row;
+      Index* index;
+    };
+    const Scratch::Scope scope(peers_.scratch);
+    auto uses = peers_.scratch.array<Use>(count + 1), spare = peers_.scratch.array<Use>(count);
+    for (Use* end = uses.data(); Index & index : indices_)
+      *end = {index, &index}, end += is_in_place(index) ? 0 : 1;
+    uses = uses.first(count);
+    const int digit = std::clamp(static_cast<int>(std::bit_width(uses.size())), 4, 11);
+    const auto starts = peers_.scratch.array<Index>(1U << digit);
+    for (int shift = 0; shift < 63 && table_.whole.extent[axis_] >> shift > 0; shift += digit) {
+      const auto start = [&](const Use& use) -> Index& {
+        return starts[use.row >> shift & (std::ssize(starts) - 1)];
+      };
+      std::ranges::fill(starts, 0);
+      for (const Use& use : uses) ++start(use);
+      std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
+      for (const Use& use : uses) spare[start(use)++] = use;
+      std::swap(uses, spare);
+    }
+    for (const auto& [row, index] : uses) {
+      if (named_.empty() || named_.back() != row) named_.push_back(row);
+      *index = ~(std::ssize(named_) - 1);
+    }
   }
 
   /// It lies a whole number of rows from the slab, so that the two are parts of one table.
@@ -113,12 +145,8 @@ class RowFetch {
       if (ahead >= 0) memory.data = in_place_->memory.data;
       count = std::max(fetched + count, own + in_place_->box.extent[0]);
     }
-    for (Index& index : indices_) {
-      index =
-          is_in_place(index)
-              ? own + index - in_place_->box.offset[0]
-              : fetched + (std::lower_bound(named_.begin(), named_.end(), index) - named_.begin());
-    }
+    if (in_place_ != nullptr) own -= in_place_->box.offset[0];
+    for (Index& index : indices_) index = index >= 0 ? own + index : fetched + ~index;
     return scratch.make<MemoryPlan>(scratch.make<Box>(rows(count)).shape(), memory);
   }
 

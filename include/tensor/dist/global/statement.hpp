@@ -63,16 +63,24 @@ class Statement : public Jobs {
   void evaluate(Plan& source, AxisSet otherwise, SharedArray& array) {
     admit(source);
     if (source.size() > 0) settle(source);
+    // The result of a stage that was a job of its own needs no copy.
+    if (const PartPlan* part = as_part(source);
+        part != nullptr && part->is_plain() && part->array.address >= temporaries_address) {
+      array = make(part->array, source.element(), Contents::unset, part->array.slabs);
+      return void(round());
+    }
     array = make(partition_of(source, otherwise), source.element(), Contents::unset);
     source.size() == 0 ? void(round()) : write(array_plan(*array, scratch), source, true);
   }
 
   /// An array that outlives the statement, once `keep` has been called for each in the same order.
-  SharedArray make(Partition partition, const ErasedElement& element, Contents contents) {
+  SharedArray make(Partition partition, const ErasedElement& element, Contents contents,
+                   std::vector<Slab> slabs = {}) {
     agree_on(partition.whole);
     agree_on(partition.cut);
     SharedArray array(std::make_unique<Array>(cal, std::move(partition), element,
-                                              cal.state().array_bytes + made_bytes_, contents));
+                                              cal.state().array_bytes + made_bytes_, contents,
+                                              std::move(slabs)));
     made_bytes_ += array->bytes() + 1;
     count(*array);
     return array;
