@@ -1,79 +1,11 @@
 #pragma once
 
-#include <tensor/algorithm/sort.hpp>
+#include <tensor/dist/functions/sample_sort.hpp>
 #include <tensor/dist/global/distributed.hpp>
 #include <tensor/storage/nonzero.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail::global {
-
-/// The records of all peers, in rank order.
-template <class Record>
-std::vector<Record> from_all(Peers& peers, const std::vector<Record>& own) {
-  const Peers::Outcome outcome = peers.round({}, {}, std::as_bytes(std::span(own)));
-  std::vector<Record> all(outcome.votes().size() / sizeof(Record));
-  std::ranges::copy(outcome.votes(), bytes_at(all.data()));
-  return all;
-}
-
-/// A vector of which this peer holds `count` elements. `like` has one cell for each peer.
-template <class T>
-const Array& ragged(Statement& statement, Partition like, Index count) {
-  const std::vector<Index> counts = from_all(statement, std::vector{count});
-  std::partial_sum(counts.begin(), counts.end(), like.seams[0].begin() + 1);
-  like.whole.extent[0] = like.seams[0].back();
-  return statement.temporary(std::move(like), erased<T>);
-}
-
-/// Where to cut this peer's sorted elements, so that each peer gets at most about twice its share.
-/// Equal keys are told apart by peer and position, which also keeps them in their order.
-inline std::vector<Index> splits(Peers& peers, Index count,
-                                 FunctionRef<std::uint64_t(Index)> key_at) {
-  using Place = std::array<std::uint64_t, 3>;
-  const int size = peers.cal.size();
-  const auto place = [&](Index i) {
-    return Place{key_at(i), static_cast<std::uint64_t>(peers.cal.rank()),
-                 static_cast<std::uint64_t>(i)};
-  };
-  std::vector<Place> samples;
-  for (Index i = 0, taken = std::min<Index>(count, size); i < taken; ++i)
-    samples.push_back(place(count * i / taken));
-  samples = from_all(peers, samples);
-  std::ranges::sort(samples);
-  std::vector<Index> cuts(size + 1, count);
-  for (int peer = 0; peer < size && count > 0; ++peer) {
-    Index low = 0;
-    for (Index high = count; low < high;) {
-      const Index middle = low + (high - low) / 2;
-      place(middle) < samples[samples.size() * peer / size] ? low = middle + 1 : high = middle;
-    }
-    cuts[peer] = low;
-  }
-  return cuts;
-}
-
-/// Sample sort: each peer sorts its part, sends every other a run of that, and sorts what it gets.
-template <class T>
-const Array& sorted_line(Statement& statement, const Array& line, Order order) {
-  Cal& cal = statement.cal;
-  Tensor<T, 1> own = sort(own_part<T, 1>(line), 0, order);
-  const auto cuts = splits(statement, own.size(), [&](Index i) -> std::uint64_t {
-    return sort_key(static_cast<Computed<T>>(own(i)), order);
-  });
-  std::vector<Message> runs;
-  for (int peer = 0; peer < cal.size(); ++peer) {
-    Message& run = runs.emplace_back(cal.allocate((cuts[peer + 1] - cuts[peer]) * sizeof(T)));
-    dist::MessageWriter{run.data()}.put(own.data() + cuts[peer], run.size());
-  }
-  own = Tensor<T, 1>();
-  const Index count = statement.all_to_all(runs) / Index{sizeof(T)};
-  const Array& result = ragged<T>(statement, line, count);
-  const View<T, 1> values = own_part<T, 1>(result);
-  dist::MessageWriter writer{bytes_at(values.data())};
-  for (const Message& run : std::exchange(runs, {})) writer.put(run.data(), run.size());
-  values = sort(values, 0, order);
-  return result;
-}
 
 /// The plan of one line of an array. `line` has an extent of 1 on the axes other than `along`.
 inline Plan& line_plan(const Array& array, const Box& line, int along, Scratch& scratch) {
@@ -97,33 +29,57 @@ inline Index most_in_lines(const Box& all, AxisSet others, const Cal& cal) {
   return most;
 }
 
-/// Writes `plan`, with each line in order, to `result`, which has one cell for each peer.
+/// Sorts the whole lines that this peer has of `from` into `to`, which is cut alike. A band of them
+/// is copied at a time.
 template <class T, int R>
-void sort_into(Statement& statement, const Array& result, Plan& plan, int along, Order order) {
+void sort_own_lines(const Array& to, const Array& from, int along, Order order) {
+  if (from.slabs.empty()) return;
+  Box lines = from.slabs[0].box;
+  const Index length = std::exchange(lines.extent[along], 1);
+  Dims band =
+      tile_extents(lines, Dims{}, std::max(tuning::sorted_band / length, tuning::reuse_rows));
+  band[along] = length;
+  const Tiling bands(from.slabs[0].box, band);
+  for (Index i = 0; i < bands.size(); ++i)
+    own_part<T, R>(to, bands[i]) = sort(own_part<T, R>(from, bands[i]), along, order);
+}
+
+/// The values of `plan` with each line in order, in an array that has one cell for each peer.
+template <class T, int R>
+SharedArray sorted(Statement& statement, Plan& plan, int along, Order order) {
   Scratch& scratch = statement.scratch;
   const Index peers = statement.cal.size();
-  const bool crosses = contains(result.cut, along) && peers > 1;
-  const AxisSet cut = crosses ? other_axes(plan, along) : result.cut;
-  const Index most = most_in_lines(plan.whole(), cut, statement.cal);
-  if (crosses &&
-      (R == 1 || (most > tuning::replicated_elements && 2 * most > 3 * (plan.size() / peers)))) {
+  const AxisSet cut = statement.cut_of(plan), others = other_axes(plan, along);
+  const bool crosses = contains(cut, along) && peers > 1;
+  if (crosses && R == 1) return SampleSort<T>(statement, statement.evenly(plan, cut), order).run();
+  const auto make = [&](const Box& all, AxisSet axes) {
+    return statement.make(Partition::even(all, axes, statement.cal), erased<T>, Contents::unset);
+  };
+  SharedArray result = make(plan.whole(), cut);
+  if (!crosses) {
+    sort_own_lines<T, R>(*result, statement.evenly(plan, cut), along, order);
+    statement.round();
+  } else if (const Index most = most_in_lines(plan.whole(), others, statement.cal);
+             most <= tuning::replicated_elements || 2 * most <= 3 * (plan.size() / peers)) {
+    const Array& lines = statement.evenly(plan, others);
+    sort_own_lines<T, R>(lines, lines, along, order);
+    statement.assign(array_plan(*result, scratch), array_plan(lines, scratch));
+  } else {
     // The lines are too few to go round, so all the peers sort each.
-    const Array& all = statement.evenly(plan, result.cut);
+    const Array& all = statement.evenly(plan, cut);
+    const SharedArray line = make(Box(plan.shape().subspan(along, 1)), 1);
     Dims extents;
     extents.fill(1);
     extents[along] = plan.shape()[along];
     const Tiling lines(plan.whole(), extents);
     for (Index i = 0; i < lines.size(); ++i) {
-      const Array& line = statement.evenly(line_plan(all, lines[i], along, scratch), 1);
-      statement.assign(line_plan(result, lines[i], along, scratch),
-                       array_plan(sorted_line<T>(statement, line, order), scratch));
+      statement.assign(array_plan(*line, scratch), line_plan(all, lines[i], along, scratch));
+      const SharedArray in_order = SampleSort<T>(statement, *line, order).run();
+      statement.assign(line_plan(*result, lines[i], along, scratch),
+                       array_plan(*in_order, scratch));
     }
-    return;
   }
-  const Array& lines = statement.evenly(plan, cut);
-  own_part<T, R>(crosses ? lines : result) = sort(own_part<T, R>(lines), along, order);
-  crosses ? statement.assign(array_plan(result, scratch), array_plan(lines, scratch))
-          : void(statement.round());
+  return result;
 }
 
 /// `like`, with at most `k` indices of each of its parts on one axis.
@@ -171,11 +127,7 @@ auto sort(const E& e, Index axis = -1, Order order = ascending) {
   statement.run([&] {
     const int along = wrap_axis("sort", axis, E::rank);
     statement.agree_on(along);
-    Plan& plan = statement.open(node);
-    result =
-        statement.make(global::Partition::even(plan.whole(), statement.cut_of(plan), statement.cal),
-                       erased<T>, Contents::unset);
-    global::sort_into<T, E::rank>(statement, *result, plan, along, order);
+    result = global::sorted<T, E::rank>(statement, statement.open(node), along, order);
   });
   global::Statement::keep(*result);
   return Distributed<T, E::rank>(std::move(result));
@@ -191,7 +143,12 @@ requires DistributedExpression<E> Distributed<std::int64_t, 1> flatnonzero(const
   statement.run([&] {
     const global::Array& line = statement.evenly(statement.open(node), 1);
     const auto own = flatnonzero(global::own_part<bool, 1>(line));
-    const global::Array& found = global::ragged<std::int64_t>(statement, line, own.size());
+    // What each peer has found is first a part of an array with uneven seams.
+    global::Partition ragged = line;
+    const std::vector<Index> counts = statement.from_all(std::vector{own.size()});
+    std::partial_sum(counts.begin(), counts.end(), ragged.seams[0].begin() + 1);
+    ragged.whole.extent[0] = ragged.seams[0].back();
+    const global::Array& found = statement.temporary(std::move(ragged), erased<std::int64_t>);
     if (own.size() > 0)
       global::own_part<std::int64_t, 1>(found) = own + line.slabs[0].box.offset[0];
     result = statement.make(global::Partition::even(found.whole, 1, statement.cal), *found.element,

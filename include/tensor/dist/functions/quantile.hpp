@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tensor/dist/functions/ordering.hpp>
+#include <tensor/dist/functions/selection.hpp>
 #include <tensor/stats/quantile.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -24,18 +25,38 @@ inline cut cut_of_levels(const cut& like, int along, std::span<const Index> shap
 template <Expression E, Operand Q>
 requires DistributedExpression<E>
 auto quantile(const E& e, const Q& q, QuantileMethod method = QuantileMethod::linear) {
-  using Result = detail::Quotient<detail::ValueOf<E>>;
-  const auto levels = detail::levels_of(q);
-  const auto sorted = sort(reshape(e, {-1}));
-  const auto value_at = [&](Index i) { return static_cast<double>(sorted(i)); };
+  using namespace detail;
+  using Result = Quotient<ValueOf<E>>;
+  using T = std::conditional_t<std::same_as<ValueOf<E>, bool>, std::uint8_t, Ordered<E>>;
+  const auto levels = levels_of(q);
+  const auto node = convert_node<T>(e.node());
   auto results = full<Result>(levels.shape(), std::nan(""));
-  if (sorted.size() > 0 && !std::isnan(value_at(-1))) {
-    detail::Scratch scratch;
-    const detail::QuantileFinder finder(levels, static_cast<double>(sorted.size()), method,
-                                        scratch);
-    finder.pick_from(sorted.size(), value_at);
-    for (Index i = 0; i < levels.size(); ++i) results(i) = static_cast<Result>(finder.quantile(i));
-  }
+  global::Statement statement(global::cal_of(node), global::signature<E, QuantileMethod>(), true);
+  statement.run([&] {
+    const Index size = e.size();
+    Plan& plan = statement.open(node);
+    if (size == 0 || levels.size() == 0) return void(statement.round());
+    const QuantileFinder finder(levels, static_cast<double>(size), method, statement.scratch);
+    std::vector<Index> places;
+    finder.pick_from(size, [&](Index place) {
+      statement.agree_on(places.emplace_back(place));
+      return 0.0;
+    });
+    const global::Array& array = statement.evenly(plan, statement.cut_of(plan));
+    // If each peer holds all of it, one speaks for all.
+    const bool takes_part = array.cut != 0 || statement.cal.rank() == 0;
+    const View<T, E::rank> own = global::own_part<T, E::rank>(array);
+    std::vector<double> found(places.size());
+    if (global::select_places<T>(
+            statement, {own.data(), takes_part ? static_cast<std::size_t>(own.size()) : 0}, 0, size,
+            places, found.data())) {
+      const double* next = found.data();
+      finder.pick_from(size, [&](Index /*place*/) { return *next++; });
+      for (Index i = 0; i < levels.size(); ++i)
+        results(i) = static_cast<Result>(finder.quantile(i));
+    }
+    statement.round();
+  });
   return detail::for_levels<Q>(std::move(results));
 }
 

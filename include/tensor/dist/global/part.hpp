@@ -75,14 +75,21 @@ inline constexpr bool is_distributed<global::ArrayView<T, R, A>> = true;
 
 namespace global {
 
+/// The elements of `box`, on the one slab that this peer has of an array.
+template <class T, int R>
+View<T, R> own_part(const Array& array, const Box& box) {
+  const Slab& slab = array.slabs[0];
+  Shape<R> shape{}, held{};
+  std::copy_n(box.extent.begin(), R, shape.begin());
+  std::copy_n(slab.box.extent.begin(), R, held.begin());
+  return Exp(Memory<T, R>(shape, dense_strides(held),
+                          reinterpret_cast<T*>(slab.memory.within(slab.box, box).data)));
+}
+
 /// This peer's elements of an array that has at most one slab on each.
 template <class T, int R>
 View<T, R> own_part(const Array& array) {
-  Shape<R> shape{};
-  if (array.slabs.empty()) return Exp(Memory<T, R>());
-  std::copy_n(array.slabs[0].box.extent.begin(), R, shape.begin());
-  return Exp(
-      Memory<T, R>(shape, dense_strides(shape), reinterpret_cast<T*>(array.slabs[0].memory.data)));
+  return array.slabs.empty() ? Exp(Memory<T, R>()) : own_part<T, R>(array, array.slabs[0].box);
 }
 
 /// The first distributed array that a node reads, or null.

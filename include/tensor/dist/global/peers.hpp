@@ -2,6 +2,7 @@
 
 #include <expr/core/function_ref.hpp>
 #include <expr/engine/scratch.hpp>
+#include <expr/kernels/cursor.hpp>
 #include <tensor/dist/cal/collective.hpp>
 
 #include <cstdio>
@@ -70,6 +71,26 @@ class Peers {
     Index bytes = 0;
     for (const Message& each : messages) bytes += static_cast<Index>(each.size());
     return bytes;
+  }
+
+  /// A round that gives the records of all peers, in rank order.
+  template <class Record>
+  std::vector<Record> from_all(const std::vector<Record>& own) {
+    const Outcome outcome = round({}, {}, std::as_bytes(std::span(own)));
+    std::vector<Record> all(outcome.votes().size() / sizeof(Record));
+    std::ranges::copy(outcome.votes(), bytes_at(all.data()));
+    return all;
+  }
+
+  /// A round that replaces each count by its sum over the peers.
+  void add_up(std::span<Index> counts) {
+    const auto add = [](std::byte* both, Bytes lower, Bytes upper) {
+      for (std::size_t at = 0; at < lower.size(); at += sizeof(Index))
+        store_element(both + at, load_element<Index>(&lower[at]) + load_element<Index>(&upper[at]));
+      return std::ssize(lower);
+    };
+    const Outcome outcome = round({}, {}, std::as_bytes(counts), add);
+    std::ranges::copy(outcome.votes(), bytes_at(counts.data()));
   }
 
   /// Has the peers take turns, and then agree that none has failed. This one gets a message `from`
