@@ -102,7 +102,8 @@ Timing plain_gradients(const Cal& cal, Index n, int steps) {
   return {seconds, error};
 }
 
-template <class Array>
+/// With `Jointly`, the two updates and their sum are one statement.
+template <bool Jointly, class Array>
 Timing gradients(Array x, int steps) {
   Array r = x, q = x;
   r(m, m, m) = 1;
@@ -112,9 +113,14 @@ Timing gradients(Array x, int steps) {
     q(m, m, m) = 6 * p(m, m, m) - p(lo, m, m) - p(hi, m, m) - p(m, lo, m) - p(m, hi, m) -
                  p(m, m, lo) - p(m, m, hi);
     const double step = error / sum(p * q).item();
-    x += step * p;
-    r -= step * q;
-    const double before = std::exchange(error, sum(r * r).item());
+    const double before = error;
+    if constexpr (Jointly) {
+      together(x, r, error) = zip(x + step * p, r - step * q, sum(square(r - step * q)));
+    } else {
+      x += step * p;
+      r -= step * q;
+      error = sum(r * r);
+    }
     p = r + error / before * p;
   });
   return {seconds, error};
@@ -178,10 +184,14 @@ int main() {
   for (const Index n : {32, 46, 64, 128}) {
     const int steps = n < 128 ? 30 : 8;
     const Shape<3> shape{n + 2, n + 2, n + 2};
-    agree &= compare(
-        cal, "conjugate gradients", n, [&] { return plain_gradients(cal, n, steps); },
-        [&] { return gradients(Distributed<double, 3>(cal, shape), steps); },
-        [&] { return gradients(zeros<double>(shape), steps); });
+    const auto add_row = [&]<bool Jointly>(const char* name, std::bool_constant<Jointly> /*how*/) {
+      agree &= compare(
+          cal, name, n, [&] { return plain_gradients(cal, n, steps); },
+          [&] { return gradients<Jointly>(Distributed<double, 3>(cal, shape), steps); },
+          [&] { return gradients<Jointly>(zeros<double>(shape), steps); });
+    };
+    add_row("conjugate gradients", std::true_type());
+    add_row("without together", std::false_type());
   }
   for (const Index n : {320, 1024, 4096}) {
     const int steps = n < 4096 ? 100 : 6;

@@ -19,9 +19,8 @@ void solve(Cal& cal, const Arguments& arguments) {
     q(m, m, m) = 6 * p(m, m, m) - p(lo, m, m) - p(hi, m, m) - p(m, lo, m) - p(m, hi, m) -
                  p(m, m, lo) - p(m, m, hi);
     const double step = error / sum(p * q).item();
-    x += step * p;
-    r -= step * q;
-    const double before = std::exchange(error, sum(r * r).item());
+    const double before = error;
+    together(x, r, error) = zip(x + step * p, r - step * q, sum(square(r - step * q)));
     p = r + error / before * p;
   }
 

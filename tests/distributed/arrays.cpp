@@ -205,6 +205,36 @@ BOOST_AUTO_TEST_CASE(a_sort_spans_the_peers) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(long_vectors_are_sorted_and_selected_from_whatever_their_order) {
+  constexpr Index count = 40'001;
+  Matrix lines = part(0, 5, count);
+  for (Index i = 0; i < count; ++i) {
+    lines(1, i) = static_cast<double>(-i);
+    // Few values, among them both zeros, whose order a sort must keep.
+    lines(2, i) = static_cast<double>(i % 3 - 1) * static_cast<double>(i * i % 7 / 4);
+    lines(3, i) = i < count - 5 ? 1 : HUGE_VAL;
+  }
+  lines(4, 777) = std::nan("");
+  const Tensor<double, 1> levels = {0.3, 0, 1, 0.5, 0.501, 0.3, 0.9};
+  for (Index i = 0; i < 5; ++i) {
+    const Matrix line = lines(range(i, i + 1));
+    Matrix wanted = line;
+    std::stable_sort(wanted.data(), wanted.data() + count,
+                     [](double a, double b) { return std::isnan(b) ? !std::isnan(a) : a < b; });
+    in_every_job([&](Cal& cal) {
+      if (cal.size() > 8 && i > 0) return;
+      const Spread x = spread_out(cal, line, {1});
+      const Tensor<double, 1> sorted = sort(x(0, _)),
+                              found = quantile(x, levels, QuantileMethod::inverted_cdf);
+      EXPECT(std::memcmp(sorted.data(), wanted.data(), count * sizeof(double)) == 0);
+      for (Index j = 0; j < levels.size(); ++j) {
+        const Index place = std::max<Index>(std::lround(std::ceil(levels(j) * count)) - 1, 0);
+        EXPECT(i == 4 ? std::isnan(found(j)) : found(j) == wanted(0, place));
+      }
+    });
+  }
+}
+
 BOOST_AUTO_TEST_CASE(lines_are_ordered_along_any_axis) {
   Matrix values = numbers(23, 6);
   values(7, 2) = std::nan("");
@@ -240,6 +270,40 @@ BOOST_AUTO_TEST_CASE(several_results_are_as_if_all_were_evaluated_first) {
     EXPECT(throws("Error: together: the destinations overlap", [&] { rotate(u, u); }));
     EXPECT(holds(u, b));
     static_assert(std::same_as<decltype(eval(u, a)), std::tuple<Spread, Matrix>>);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(formulas_and_a_total_in_one_loop_have_the_same_bits_on_any_peers) {
+  const Matrix a = part(0, 1001, 301), b = part(1, 1001, 301), added = a + b;
+  const auto step = [&](Spread u, Spread v) {
+    double total = 0;
+    together(u, total, v) = zip(u + v, sum(u * v), u);
+    EXPECT(holds(u, added) && holds(v, a));
+    together(u, v) = zip(v, u);
+    EXPECT(holds(u, a) && holds(v, added));
+    return total;
+  };
+  long double exact = 0, magnitudes = 0;
+  for (Index i = 0; i < a.size(); ++i) {
+    exact += a.data()[i] * b.data()[i];
+    magnitudes += std::abs(a.data()[i] * b.data()[i]);
+  }
+  double alone = 0;
+  cal::run_threads(1, [&](Cal& cal) { alone = step(spread_out(cal, a), spread_out(cal, b)); });
+  BOOST_TEST(std::abs(alone - exact) <= 1e-14 * magnitudes);
+  in_every_job([&](Cal& cal) {
+    if (cal.size() > 8) return;
+    EXPECT(step(spread_out(cal, a), spread_out(cal, b)) == alone);
+    Spread uneven(Cage(cal, pattern::edgeless(5), mapping::round_robin()), a.shape()),
+        other = uneven;
+    uneven = a, other = b;
+    EXPECT(step(uneven, other) == alone);
+    EXPECT(step(uneven, spread_out(cal, b)) == alone);
+    if (cal.size() == 1) return;
+    double total = 0;
+    const auto update = [&] { together(uneven, total) = zip(2.0 * other, sum(uneven)); };
+    EXPECT(throws("CommError: peers disagree", [&] { cal.rank() == 0 ? barrier(cal) : update(); }));
+    EXPECT(holds(uneven, a));
   });
 }
 

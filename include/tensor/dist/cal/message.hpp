@@ -120,6 +120,7 @@ struct MessageReader {
   const std::byte* at;
   const std::byte* end;
 
+  MessageReader(const std::byte* bytes, std::size_t size) : at(bytes), end(bytes + size) {}
   explicit MessageReader(const Message& message, std::size_t from = 0)
       : at(message.data() + from), end(message.data() + message.size()) {}
 

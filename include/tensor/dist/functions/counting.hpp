@@ -18,7 +18,8 @@ class BinSummation final : public Summation {
  public:
   BinSummation(Tensor<T, R>& total, const AddBlock& add_block, std::span<Plan*> inputs,
                const std::array<int, count>& axes)
-      : Summation(Box(inputs[0]->shape().subspan(axes[0], 1)), 1),
+      : Summation(Box(inputs[0]->shape().subspan(axes[0], 1)), 1,
+                  tuning::work_per_pass * static_cast<double>(inputs.back()->size())),
         total_(total),
         add_block_(add_block),
         inputs_(inputs),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tensor/dist/functions/joint_loop.hpp>
 #include <tensor/dist/global/distributed.hpp>
 #include <tensor/storage/together.hpp>
 
@@ -11,9 +12,7 @@ template <class T, int R>
 struct JointTarget<Distributed<T, R>> {
   template <class Source>
   JointTarget(Distributed<T, R>& out, const Source& source) : array(out), node(out.node()) {
-    static_assert(Source::rank == R || Source::rank == 0,
-                  "weft: the expression's rank differs from the array's");
-    if constexpr (Source::rank == R) {
+    if constexpr (is_shaped_by<R, Source>()) {
       if (node.array && source.shape() == out.shape()) return;
       auto fresh = node.array
                        ? Distributed<T, R>(out.cal(), source.shape(), out.cut())
@@ -41,6 +40,9 @@ template <class... Outs, class... Sources>
     Statement statement(cal_of(each..., sources...), signature<Outs..., Sources...>(),
                         (... || may_fail<Sources>));
     statement.run([&] {
+      if (global::assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(
+              statement, joint_result(each, sources)...))
+        return;
       statement.assign_together(plans_of(statement.scratch, each...),
                                 plans_of(statement.scratch, sources...));
     });

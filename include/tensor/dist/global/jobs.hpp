@@ -57,6 +57,13 @@ class Jobs : public Peers {
     return lead;
   }
 
+  /// Does the local work with which a job ends.
+  void finish(bool is_last, FunctionRef<void()> work) {
+    if (is_last && !may_fail_) end_rounds();
+    work();
+    if (is_last && may_fail_) round();
+  }
+
  protected:
   Jobs(Cal& peer, bool may_fail) : Peers(peer, "distributed statement"), may_fail_(may_fail) {}
 
@@ -202,13 +209,6 @@ class Jobs : public Peers {
       if (is_in_job ? !follows : !decided.blockwise) first.push_back(stage);
       if (is_in_job && follows && &decided == stage) along.push_back(stage);
     });
-  }
-
-  /// Does the local work with which a job ends.
-  void finish(bool is_last, FunctionRef<void()> work) {
-    if (is_last && !may_fail_) end_rounds();
-    work();
-    if (is_last && may_fail_) round();
   }
 
   bool may_fail_;

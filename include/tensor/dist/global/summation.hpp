@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/core/merge_tree.hpp>
-#include <expr/kernels/cursor.hpp>
+#include <expr/engine/threads.hpp>
 #include <tensor/dist/global/fetch.hpp>
 
 namespace weft::inline WEFT_TARGET::detail::global {
@@ -12,7 +12,7 @@ namespace weft::inline WEFT_TARGET::detail::global {
 /// A box of the space has states for all its indices on the axes that are not summed.
 class Summation {
  public:
-  Summation(const Box& all, AxisSet axes) : space(all), summed(axes) {}
+  Summation(const Box& all, AxisSet axes, double work) : space(all), summed(axes), work_(work) {}
   Summation(const Summation&) = delete;
 
   /// `reach` for a box of the space.
@@ -45,8 +45,8 @@ class Summation {
       return merge_lists(both, lower, upper, scratch);
     };
     // A short job that moves nothing takes one round. A long one would keep the others waiting.
-    const bool early =
-        fetch.is_empty() && lead.weight / peers.cal.size() <= tuning::most_block_elements;
+    const bool early = !writes && fetch.is_empty() &&
+                       lead.weight / peers.cal.size() <= tuning::most_block_elements;
     const Peers::Outcome first = fetch.run(early ? fold_own(scratch) : Bytes(), Peers::Join(join));
     Bytes entries = first.votes();
     if (!early || first.has_mail) {
@@ -63,9 +63,13 @@ class Summation {
 
   const Box space;
   const AxisSet summed;
+  /// Whether a fold also writes to arrays, which must wait until the peers have agreed.
+  bool writes = false;
 
  protected:
   ~Summation() = default;
+
+  const Grid& blocks() const { return blocks_; }
 
   /// The bytes of the states for `count` results.
   virtual Index bytes(Index count) const = 0;
@@ -130,10 +134,27 @@ class Summation {
   void fold_tree(Subtree tree, std::byte* states, Scratch& scratch) const {
     const Scratch::Scope scope(scratch);
     if (tree.count == 1) return fold(box_of(tree), states, scratch);
-    fold_tree(tree.left(), states, scratch);
-    std::byte* const right = scratch.take(entry_bytes_);
-    fold_tree(tree.right(), right, scratch);
-    merge(box_of(tree), states, right, scratch);
+    const double work =
+        work_ * static_cast<double>(tree.count) / static_cast<double>(blocks_.cells.size());
+    // Threads take whole branches. The count of blocks is a power of two, so these are equal.
+    const auto team = static_cast<unsigned>(threads_for(work));
+    const Index parts =
+        team == 1 ? 2 : std::min(tree.count, tuning::tasks_per_thread * std::bit_ceil(team));
+    const auto branch = [&](Index i, Index count) {
+      return Subtree{tree.first + tree.count / parts * i, tree.count / parts * count};
+    };
+    std::byte* const others = scratch.take((parts - 1) * entry_bytes_);
+    const auto states_of = [&](Index i) {
+      return i == 0 ? states : others + (i - 1) * entry_bytes_;
+    };
+    share_out(parts, work, scratch,
+              [&](Index i, Scratch& own) { fold_tree(branch(i, 1), states_of(i), own); });
+    for (Index half = 1; half < parts; half *= 2) {
+      for (Index i = 0; i < parts; i += 2 * half) {
+        const Scratch::Scope merging(scratch);
+        merge(box_of(branch(i, 2 * half)), states_of(i), states_of(i + half), scratch);
+      }
+    }
   }
 
   /// A list of entries, each a subtree and its states.
@@ -167,6 +188,7 @@ class Summation {
     return end - stack;
   }
 
+  double work_;
   Grid blocks_{space};
   /// The blocks that go into each result.
   Index chain_ = 1;

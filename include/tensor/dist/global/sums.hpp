@@ -11,7 +11,7 @@ namespace weft::inline WEFT_TARGET::detail::global {
 class ReduceSummation final : public Summation {
  public:
   explicit ReduceSummation(const ReducePlan& plan)
-      : Summation(Box(plan.inputs().shape()), plan.axes()),
+      : Summation(Box(plan.inputs().shape()), plan.axes(), plan.work()),
         plan_(plan),
         reducer_(plan.reducers()[0].reducer) {}
 
@@ -87,7 +87,7 @@ class ProductSummation final : public Summation {
  public:
   explicit ProductSummation(const ProductPlan& plan)
       : Summation(plan.space_of(plan.whole()),
-                  all_axes(plan.space_of(plan.whole()).rank) & ~all_axes(plan.rank())),
+                  all_axes(plan.space_of(plan.whole()).rank) & ~all_axes(plan.rank()), plan.work()),
         plan_(plan),
         any_plan_(plan) {}
 
