@@ -332,10 +332,16 @@ inline constexpr Index band_bytes = 8 << 20;
 /// Peers agree again after this many rounds of a long collective. That stops it soon after a
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;
+/// The same for a gather or the like, whose flow stops at each check. With one message in a round,
+/// where a reduction has two, these still fit a ring of the shared window.
+inline constexpr Index moves_between_checks = 12;
 
 /// Over TCP, Open MPI sends up to 64 KiB at once, header included; more waits for the receiver's
 /// word.
 inline constexpr Index network_chunk_bytes = 65000;
+/// A peer's share of a reduction repays that wait from this size on, and then goes in longer
+/// chunks.
+inline constexpr Index long_network_share = 256 << 10, long_network_chunk_bytes = 512 << 10;
 
 // Distributed arrays.
 
