@@ -18,7 +18,7 @@ using Vector = Tensor<float, 1>;
 using Matrix = Tensor<float, 2>;
 using Work = std::function<void()>;
 
-constexpr Index sizes[] = {8, 32 << 10, 1 << 20, 16 << 20};
+constexpr Index sizes[] = {8, 32 << 10, 128 << 10, 1 << 20, 16 << 20};
 
 /// The slowest rank's seconds for one call.
 double time_of(const Work& work, int calls) {
@@ -118,7 +118,7 @@ template <int Axis>
 void gathering(Cal& cal, const char* name) {
   const int vertices = 4 * cal.size();
   const Cage cage(cal, pattern::edgeless(vertices), mapping::round_robin());
-  for (const Index side : {2, 64, 128, 1024}) {
+  for (const Index side : {2, 64, 128, 182, 1024}) {
     const Index size = side * side;
     Sharded<float, 2> x(cage);
     for (const Vertex v : cage.hosted()) x[v] = view(numbers(size, v).data(), {side, side});

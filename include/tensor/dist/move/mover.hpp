@@ -48,7 +48,7 @@ class Mover final : public TensorCollective {
     if (flows_) attempt([&] { deliver_what_came(); });
     for (Index round = 0; round * chunk_elements() < longest_; ++round) {
       const Index first = round * chunk_elements();
-      if (round > 0 && round % tuning::rounds_between_checks == 0) co_await check();
+      if (round > 0 && round % tuning::moves_between_checks == 0) co_await check();
       send_chunks(first);
       for (const auto& [peer, route] : incoming_) {
         if (first < route.strip.size())

@@ -97,13 +97,16 @@ class LongReduction : public TensorCollective {
       shares_.push_back(call_.axis ? add_blocks(job, peer) : block_of(job.size, cal_.size(), peer));
       longest = std::max(longest, shares_.back().size());
     }
-    const Index chunk = cal_.chunk_bytes();
+    const Combiner::Traits& traits = job.combiner->traits;
+    const bool is_long_on_network = cal_.has_usual_chunks() &&
+                                    cal_.chunk_bytes() == tuning::network_chunk_bytes &&
+                                    longest * traits.state_bytes >= tuning::long_network_share;
+    const Index chunk = is_long_on_network ? tuning::long_network_chunk_bytes : cal_.chunk_bytes();
     const Index spread =
         std::max<Index>(cal_.size(), tuning::chunks_per_round) * forest_.most_on_a_peer;
     // A peer with 64 subtrees sends 64 states for each element, so its stretches are shorter. Below
     // 4 KiB the calls would outweigh the work.
     const Index bytes = std::max(chunk * tuning::chunks_per_round / spread, chunk / 32);
-    const Combiner::Traits& traits = job.combiner->traits;
     step_ = std::max<Index>(1, bytes / std::max(traits.state_bytes, traits.result->size));
     if (step_ > 64) step_ -= step_ % 64;
     return ceil_div(longest, step_);
