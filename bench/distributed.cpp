@@ -75,6 +75,8 @@ double stencil_and_dot(const double* __restrict p, double* __restrict q, Index p
   return std::accumulate(columns.begin(), columns.end(), 0.0);
 }
 
+/// With `Late`, `x` is updated beside `p`, which moves fewer bytes.
+template <bool Late>
 Timing plain_gradients(const Cal& cal, Index n, int steps) {
   const Index row = n + 2, plane = row * row;
   Planes<double> xs(cal, n, plane), rs = xs, ps = xs, qs = xs;
@@ -91,18 +93,21 @@ Timing plain_gradients(const Cal& cal, Index n, int steps) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Index i = plane; i < end; ++i) {
-      x[i] += step * p[i];
+      if constexpr (!Late) x[i] += step * p[i];
       r[i] -= step * q[i];
       sum += r[i] * r[i];
     }
     const double before = std::exchange(error, total(sum)), turn = error / before;
 #pragma omp simd
-    for (Index i = plane; i < end; ++i) p[i] = r[i] + turn * p[i];
+    for (Index i = plane; i < end; ++i) {
+      if constexpr (Late) x[i] += step * p[i];
+      p[i] = r[i] + turn * p[i];
+    }
   });
   return {seconds, error};
 }
 
-/// With `Jointly`, the two updates and their sum are one statement.
+/// With `Jointly`, the three updates and the sum are two statements.
 template <bool Jointly, class Array>
 Timing gradients(Array x, int steps) {
   Array r = x, q = x;
@@ -115,13 +120,14 @@ Timing gradients(Array x, int steps) {
     const double step = error / sum(p * q).item();
     const double before = error;
     if constexpr (Jointly) {
-      together(x, r, error) = zip(x + step * p, r - step * q, sum(square(r - step * q)));
+      together(r, error) = zip(r - step * q, sum(square(r - step * q)));
+      together(x, p) = zip(x + step * p, r + error / before * p);
     } else {
       x += step * p;
       r -= step * q;
       error = sum(r * r);
+      p = r + error / before * p;
     }
-    p = r + error / before * p;
   });
   return {seconds, error};
 }
@@ -184,9 +190,14 @@ int main() {
   for (const Index n : {32, 46, 64, 128}) {
     const int steps = n < 128 ? 30 : 8;
     const Shape<3> shape{n + 2, n + 2, n + 2};
+    const auto plain = [&] {
+      const Timing early = plain_gradients<false>(cal, n, steps),
+                   late = plain_gradients<true>(cal, n, steps);
+      return early.seconds < late.seconds ? early : late;
+    };
     const auto add_row = [&]<bool Jointly>(const char* name, std::bool_constant<Jointly> /*how*/) {
       agree &= compare(
-          cal, name, n, [&] { return plain_gradients(cal, n, steps); },
+          cal, name, n, plain,
           [&] { return gradients<Jointly>(Distributed<double, 3>(cal, shape), steps); },
           [&] { return gradients<Jointly>(zeros<double>(shape), steps); });
     };

@@ -20,8 +20,8 @@ void solve(Cal& cal, const Arguments& arguments) {
                  p(m, m, lo) - p(m, m, hi);
     const double step = error / sum(p * q).item();
     const double before = error;
-    together(x, r, error) = zip(x + step * p, r - step * q, sum(square(r - step * q)));
-    p = r + error / before * p;
+    together(r, error) = zip(r - step * q, sum(square(r - step * q)));
+    together(x, p) = zip(x + step * p, r + error / before * p);
   }
 
   const double peak = max(x);

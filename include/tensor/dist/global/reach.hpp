@@ -68,11 +68,16 @@ struct Holders {
     needs(box, [&](const Plan& source, const Box& wanted) {
       const PartPlan* part = PartPlan::of(source);
       if (part == nullptr) return;
-      Box all = part->hull(wanted);
-      include_this_peer = include_this_peer || part->array.has_part_of(all);
-      alone = alone && part->array.seam_in(all).granted;
-      for (const int axis : Below(all.rank)) all.offset[axis] += all.extent[axis] / 2;
-      const int host = part->array.hosts[part->array.cell_at(all)];
+      int host = part->array.cal->rank();
+      if (part->slab_around(wanted) != nullptr) {
+        include_this_peer = true;
+      } else {
+        Box all = part->hull(wanted);
+        include_this_peer = include_this_peer || part->array.has_part_of(all);
+        alone = alone && part->array.seam_in(all).granted;
+        for (const int axis : Below(all.rank)) all.offset[axis] += all.extent[axis] / 2;
+        host = part->array.hosts[part->array.cell_at(all)];
+      }
       alone &= main < 0 || host == main;
       if (wanted.size() > largest) main = host;
       largest = std::max(largest, wanted.size());
