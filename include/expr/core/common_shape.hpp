@@ -14,13 +14,22 @@ template <int R, int... Own>
   return common;
 }
 
-/// Whether a shape stretches to `whole`. Two vectors must be equal, so that the loop that follows
-/// knows them to be.
+template <int R, int... Own>
+[[noreturn, gnu::noinline, gnu::cold]] void refuse_shapes(const char* operation,
+                                                          Shape<Own>... shapes) {
+  broadcast_all<R>(operation, shapes...);
+  __builtin_unreachable();
+}
+
+/// Widens `whole` to take a shape; false if it cannot.
 template <int R, int... Axis>
-WEFT_INLINE bool stretches_plainly(const Shape<sizeof...(Axis)>& own, const Shape<R>& whole,
-                                   Ints<Axis...> /*axes*/) {
+WEFT_INLINE bool widen(Shape<R>& whole, const Shape<sizeof...(Axis)>& own, Ints<Axis...> /*axes*/) {
   constexpr int added = R - static_cast<int>(sizeof...(Axis));
-  return (... && (own[Axis] == whole[added + Axis] || (R > 1 && own[Axis] == 1)));
+  [[maybe_unused]] const auto take = [](Index& extent, Index other) WEFT_INLINE_LAMBDA {
+    if (extent == 1) extent = other;
+    return other == extent || other == 1;
+  };
+  return (... && take(whole[added + Axis], own[Axis]));
 }
 
 template <int R, class First, class... Rest>
@@ -37,12 +46,23 @@ template <class... Nodes>
 WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
   constexpr int rank = largest(Nodes::rank...);
   const Shape<rank>& first = first_shape_of_rank<rank>(nodes...);
-  if constexpr ((0 + ... + (Nodes::rank > 0)) > 1) {
-    // Nearly always one operand has the whole shape, which takes a few instructions to see.
-    if (!(... && stretches_plainly(nodes.shape, first, IntsBelow<Nodes::rank>()))) [[unlikely]]
+  if constexpr ((0 + ... + (Nodes::rank > 0)) <= 1) {
+    return copy_of(first);
+  } else if constexpr (rank == 1) {
+    // Vectors are nearly always equally long, and the loop that follows then knows them to be.
+    if (!(... && (Nodes::rank == 0 || same_shape(nodes.shape, first)))) [[unlikely]]
       return copy_of(broadcast_all<rank>(operation, copy_of(nodes.shape)...));
+    return copy_of(first);
+  } else {
+    Shape<rank> whole = copy_of(first);
+    bool fits = (... && widen(whole, nodes.shape, IntsBelow<Nodes::rank>()));
+    Index size = 1;
+    for_each_axis(rank, [&](int axis) WEFT_INLINE_LAMBDA {
+      fits = fits && !__builtin_mul_overflow(size, std::max<Index>(whole[axis], 1), &size);
+    });
+    if (!fits) refuse_shapes<rank>(operation, copy_of(nodes.shape)...);
+    return copy_of(whole);
   }
-  return copy_of(first);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -129,9 +129,12 @@ WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs
 template <class Traits, class Op, class Bound, int R, int... I>
 bool fold_as_line(const Bound& folding, const Shape<R>& shape, const LoopOperand<R>* operands,
                   Ints<I...> inputs) {
+  Stream streams[1 + sizeof...(I)];
+  TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
+  if (!two.join_all(shape) || two.loops.rows != 1) return false;
   LoopOperand<1> lines[1 + sizeof...(I)];
-  if (!(... && lines[1 + I].set_flat(operands[1 + I], shape))) return false;
-  const Index count = product(shape);
+  two.first_lines(lines);
+  const Index count = two.loops.columns;
   InlineLines<Bound::inputs> in(lines, count, inputs);
   if (!suits_fold_line<Bound>(in, count)) return false;
   store_element<typename Traits::Result>(operands[0].data,

@@ -27,15 +27,7 @@ WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* op
   const LoopOperand<R>& out = operands[0];
   Stream streams[Count];
   TwoLoops<R, Count> two(operands, streams);
-  streams[0].column = out.element->size;
-  bool fits = true;
-  for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
-    const int axis = R - 1 - outward;
-    const Index extent = out.shape.data()[axis];
-    fits = fits &&
-           ((two.loops.rows == 1 && two.join_columns(axis, extent)) || two.join_rows(axis, extent));
-  });
-  if (!fits) return false;
+  if (!two.join_all(out.shape)) return false;
   if (two.loops.rows > 1 && magnitude(streams[0].row) < magnitude(streams[0].column))
     two.exchange();
 
@@ -43,6 +35,7 @@ WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* op
   const AddressRange written = out.region().range();
   bool indirect = takes_batches && streams[0].column != out.element->size;
   Index room = tuning::direct_bytes;
+  bool fits = true;
   for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
     const LoopOperand<R>& in = operands[1 + input];
     if (!(takes_batches && two.is_strided(1 + input)) && !in.is_endangered_by(out, written)) return;

@@ -30,10 +30,11 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
          gap + std::max<Index>(in_reach, 0) + in.element->size <= std::min<Index>(out_reach, 0);
 }
 
-/// Writes `count` values of a formula, `stride` bytes apart.
-template <class T, class Formula>
+/// Writes `count` values of a formula, `stride` bytes apart. If fewer than `Masked` are left after
+/// the whole batches, or if it `stores_singly`, those go one by one.
+template <class T, Index Masked = tuning::one_lane_tail, class Formula>
 WEFT_INLINE void run_line(const Formula& formula, InlineLines<Formula::inputs>& in, std::byte* to,
-                          Index stride, Index count) {
+                          Index stride, Index count, bool stores_singly = false) {
   constexpr int lanes = simd::register_bytes / Formula::width, few = 16 / Formula::width;
   constexpr Index size = sizeof(T);
   if (in.are_contiguous && stride == size) {
@@ -48,9 +49,9 @@ WEFT_INLINE void run_line(const Formula& formula, InlineLines<Formula::inputs>& 
       to += whole * size;
       count -= whole;
     }
-    constexpr Index masked = Formula::cost >= tuning::masked_tail_cost ? 2 : tuning::one_lane_tail;
+    constexpr Index masked = Formula::cost >= tuning::masked_tail_cost ? 2 : Masked;
     if constexpr (lanes > masked) {
-      if (const Part rest{0, {count}}; count >= masked && !in.any_reverses())
+      if (const Part rest{0, {count}}; count >= masked && !stores_singly && !in.any_reverses())
         return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes);
     }
   }
@@ -110,18 +111,39 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   return run_line_apart<T>(Formula(formula), in.copy(), out.data, stride, count), true;
 }
 
-/// The same for operands of a higher rank that lie as lines. It leaves overlaps to the kernel.
+/// The same for operands of a higher rank whose axes join into a few rows. It leaves reversed axes,
+/// and any overlap but that of an operand with itself, to the kernel.
 template <class T, class Formula, int R, int... I>
-bool map_as_line(const Formula& formula, const LoopOperand<R>* operands, Ints<I...> inputs) {
-  const Shape<R>& shape = operands[0].shape;
-  LoopOperand<1> lines[1 + sizeof...(I)];
-  if (!(lines[0].set_flat(operands[0], shape) && ... &&
-        lines[1 + I].set_flat(operands[1 + I], shape)))
-    return false;
-  const LoopOperand<1>& out = lines[0];
-  InlineLines<Formula::inputs> in(lines, out.shape[0], inputs);
-  if (!(suits_run_line<T, Formula>(in, out) && ... && spares(out, lines[1 + I]))) return false;
-  return run_line<T>(formula, in, out.data, out.stride[0], out.shape[0]), true;
+WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operands,
+                           Ints<I...> inputs) {
+  if constexpr (R == 1) {
+    return map_line<T>(formula, operands, inputs);
+  } else {
+    Stream streams[1 + sizeof...(I)];
+    TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
+    if (!two.join_all(operands[0].shape)) return false;
+    const Index rows = two.loops.rows, columns = two.loops.columns;
+    const Stream& out = streams[0];
+    LoopOperand<1> lines[1 + sizeof...(I)];
+    two.first_lines(lines);
+    InlineLines<Formula::inputs> in(lines, columns, inputs);
+    const Index most = in.are_contiguous && out.column == sizeof(T)
+                           ? inline_line_bytes / Formula::width
+                           : tuning::least_permuted;
+    if (((out.row | out.column) | ... | (streams[1 + I].row | streams[1 + I].column)) < 0 ||
+        rows * columns > most || out.column == 0 || (rows > 1 && out.row < columns * out.column) ||
+        !(... && two.is_spared(1 + I)))
+      return false;
+    // The load of a row would wait for a masked store of the one before.
+    const bool in_place = (... || (streams[1 + I].data == out.data));
+    std::byte* to = out.data;
+    for (Index left = rows; left > 0; opaque_add(left, -1), to += out.row) {
+      InlineLines line = in.copy();
+      run_line<T, 2>(formula, line, to, out.column, columns, in_place);
+      ((in.at[I] += streams[1 + I].row), ...);
+    }
+    return true;
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

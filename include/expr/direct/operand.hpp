@@ -44,8 +44,8 @@ struct LoopOperand {
 
   /// Becomes memory with strides in `unit`s. Missing leading axes get extent 1.
   template <int Own>
-  void set(const void* first, const ErasedElement& type, const Shape<Own>& extents,
-           const Shape<Own>& strides, Index unit, bool fresh) {
+  WEFT_INLINE void set(const void* first, const ErasedElement& type, const Shape<Own>& extents,
+                       const Shape<Own>& strides, Index unit, bool fresh) {
     set_kind(first, type, fresh);
     may_repeat = fresh || Own == 0;
     [&]<int... Axis>(Ints<Axis...>) WEFT_INLINE_LAMBDA {
@@ -57,7 +57,7 @@ struct LoopOperand {
 
   /// Becomes anything with the members of a `Memory`.
   template <class N>
-  void set(const N& memory, bool fresh = false) {
+  WEFT_INLINE void set(const N& memory, bool fresh = false) {
     using T = typename N::value_type;
     set(memory.data, erased<T>, memory.shape, memory.strides, sizeof(T), fresh);
   }
@@ -82,22 +82,6 @@ struct LoopOperand {
     set_line(matrix.data, *matrix.element, matrix.shape[1], matrix.step(1), matrix.is_fresh);
     may_repeat = matrix.may_repeat;
     if (matrix.is_table) set_table(matrix.table_extent, matrix.table_stride);
-  }
-
-  /// Becomes all of an operand in row-major order; false if that is no line of a loop over `whole`.
-  template <int Own>
-  WEFT_INLINE bool set_flat(const LoopOperand<Own>& operand, const Shape<Own>& whole) {
-    const Index last = operand.step(Own - 1);
-    set_line(operand.data, *operand.element, product(whole), last, operand.is_fresh);
-    may_repeat = operand.may_repeat;
-    if (operand.is_table) set_table(operand.table_extent, operand.table_stride);
-    bool joins = true;
-    Index expected = last;
-    for_each_axis(Own - 1, [&](int outward) WEFT_INLINE_LAMBDA {
-      expected *= whole[Own - 1 - outward];
-      joins = joins && operand.step(Own - 2 - outward) == expected;
-    });
-    return joins;
   }
 
   WEFT_INLINE void set_table(Index extent, Index bytes) {
@@ -157,17 +141,17 @@ template <int R>
   }
 }
 
-/// Copies of some lines, for a function that is not inlined. No address of the originals reaches
+/// Copies of some operands, for a function that is not inlined. No address of the originals reaches
 /// it, so they can stay in registers.
-template <int Count>
-struct LineCopies {
-  LoopOperand<1> operands[Count];
+template <int R, int Count>
+struct OperandCopies {
+  LoopOperand<R> operands[Count];
 
-  WEFT_INLINE explicit LineCopies(const LoopOperand<1>* lines) {
+  WEFT_INLINE explicit OperandCopies(const LoopOperand<R>* originals) {
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
-      const LoopOperand<1>& line = lines[i];
-      operands[i].set_line(line.data, *line.element, line.shape[0], line.stride[0], line.is_fresh);
-      if (line.is_table) operands[i].set_table(line.table_extent, line.table_stride);
+      const LoopOperand<R>& own = originals[i];
+      operands[i].set(own.data, *own.element, own.shape, own.stride, 1, own.is_fresh);
+      if (own.is_table) operands[i].set_table(own.table_extent, own.table_stride);
     });
   }
 };
@@ -193,6 +177,44 @@ struct TwoLoops {
   }
   WEFT_INLINE bool join_rows(int axis, Index extent) {
     return join(loops.rows, &Stream::row, axis, extent);
+  }
+
+  /// Makes the last axes of a shape the columns and the others the rows, if they join so.
+  WEFT_INLINE bool join_all(const Shape<R>& shape) {
+    streams[0].column = operands[0].element->size;
+    bool joins = true;
+    for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
+      const int axis = R - 1 - outward;
+      const Index extent = shape.data()[axis];
+      joins = joins && ((loops.rows == 1 && join_columns(axis, extent)) || join_rows(axis, extent));
+    });
+    return joins;
+  }
+
+  /// Sets some lines to the first row of each operand.
+  WEFT_INLINE void first_lines(LoopOperand<1>* lines) const {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      const LoopOperand<R>& own = operands[i];
+      lines[i].set_line(own.data, *own.element, loops.columns, streams[i].column, false);
+      lines[i].may_repeat = true;
+      if (own.is_table) lines[i].set_table(own.table_extent, own.table_stride);
+    });
+  }
+
+  /// Whether an input is the first operand itself or lies apart from it, given no negative stride.
+  WEFT_INLINE bool is_spared(int i) const {
+    const Stream &out = streams[0], &in = streams[i];
+    const auto ends_before = [&](int own, const std::byte* other) WEFT_INLINE_LAMBDA {
+      const Stream& walk = streams[own];
+      return !std::less<>()(other, moved_by(walk.data, (loops.rows - 1) * walk.row +
+                                                           (loops.columns - 1) * walk.column +
+                                                           operands[own].element->size));
+    };
+    if (operands[i].is_table)
+      return !operands[i].table().range().meets(operands[0].region().range());
+    return operands[i].is_fresh || ends_before(0, in.data) || ends_before(i, out.data) ||
+           (in.data == out.data && in.row == out.row && in.column == out.column &&
+            operands[i].element->size == operands[0].element->size);
   }
 
   /// Inlined, its wide loads would be made on every path, and wait for the stores before them.

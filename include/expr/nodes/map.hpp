@@ -16,33 +16,6 @@ concept Fusable = N::fusable;
 template <class Child, int Rank, bool ParentIsSummary>
 concept FusesInto = Fusable<Child> && Child::rank == Rank && (ParentIsSummary || !Summary<Child>);
 
-/// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values. Given
-/// a frame, it computes an input of rank 0 now, and holds that as a constant.
-template <bool Fused, class N>
-WEFT_INLINE auto operand_formula(const N& node, auto&... frame) {
-  if constexpr (Fused) {
-    return node.formula(frame...);
-  } else if constexpr (is_scalar<N>) {
-    return Constant<ValueOf<N>>{node.value};
-  } else if constexpr (N::rank == 0 && sizeof...(frame) > 0) {
-    return Constant<ValueOf<N>>{value_of(node, frame...)};
-  } else if constexpr (is_positions<N>) {
-    return Position{};
-  } else {
-    return Load<ValueOf<N>, Summary<N>>{};
-  }
-}
-
-/// Calls `visit` for the nodes that `operand_formula` reads, in order.
-template <bool Fused, class N, class Visit>
-WEFT_INLINE void for_each_operand(const N& node, Visit& visit) {
-  if constexpr (Fused) {
-    node.for_each_input(visit);
-  } else if constexpr (!is_scalar<N>) {
-    visit(node);
-  }
-}
-
 /// A visitor that plans each node it is given.
 struct PlanCollector {
   Scratch& scratch;

@@ -149,7 +149,8 @@ struct Reduce {
     using Bound = ElementFolding<Op, Formulas, ValueOf<Args>...>;
     LoopOperand<1> lines[1 + Formulas::inputs];
     lines[0].set_line(nullptr, erased<value_type>, 1, 0, false);
-    LineCollector collect{lines + 1, frame};
+    const Rows all;
+    LineCollector collect{{lines + 1, all, frame}};
     for_each_input(collect);
     InlineLines<Bound::inputs> in(lines, count, IntsBelow<Formulas::inputs>());
     if (__builtin_expect(suits_fold_line<Bound>(in, count), true))
@@ -158,7 +159,7 @@ struct Reduce {
       if (count == 0) return empty_result();
     }
     value_type result{};
-    LineCopies<1 + Formulas::inputs> copies(lines);
+    OperandCopies<1, 1 + Formulas::inputs> copies(lines);
     copies.operands[0].data = bytes_at(&result);
     fold_operands<1, ValueOf<Args>...>(Callable<Op>(op), Formulas(formulas), count, 1, {{count}},
                                        copies.operands);

@@ -212,14 +212,18 @@ WEFT_INLINE auto make_product(const char* operation,
 
 /// `e` over an index space of rank `Space`, in which its axes are `axes`.
 template <int Space, class E>
-auto spread(E&& e, const std::array<int, rank_of<E>>& axes) {
-  Restriding<Space, rank_of<E>> how;
-  how.shape.fill(1);
-  for (int axis = 0; axis < rank_of<E>; ++axis) {
-    how.axes[axes[axis]].axis = axis;
-    how.shape[axes[axis]] = e.shape()[axis];
+WEFT_INLINE auto spread(E&& e, [[maybe_unused]] const std::array<int, rank_of<E>>& axes) {
+  if constexpr (Space == 1 && rank_of<E> == 1) {
+    return Exp(node_of(std::forward<E>(e)));
+  } else {
+    Restriding<Space, rank_of<E>> how;
+    how.shape.fill(1);
+    for (int axis = 0; axis < rank_of<E>; ++axis) {
+      how.axes[axes[axis]].axis = axis;
+      how.shape[axes[axis]] = e.shape()[axis];
+    }
+    return restrided(std::forward<E>(e), how);
   }
-  return restrided(std::forward<E>(e), how);
 }
 
 /// The product of two expressions, as `Sum` or else in their common type. Unless an element of one
@@ -238,6 +242,8 @@ WEFT_INLINE auto contract(const char* operation,
                  spread<R + Depth>(cast<Computed<T>>(std::forward<B>(b)), how.right_axes);
     if constexpr (Depth == 0) {
       return cast<T>(std::move(terms));
+    } else if constexpr (R == 0) {
+      return cast<T>(sum(std::move(terms)));
     } else {
       return cast<T>(sum(std::move(terms), consecutive_axes<Depth>()));
     }

@@ -166,12 +166,8 @@ template <class T, int R, int Own>
   LoopOperand<R> operands[2];
   operands[0].set(to);
   operands[1].set(from, is_fresh);
-  if constexpr (R == 1) {
-    if (rows.axes == 0 && map_line<T>(Load<T>(), operands, Ints<0>())) return;
-  } else {
-    if (rows.axes == 0 && map_as_line<T>(Load<T>(), operands, Ints<0>())) return;
-  }
-  map_operands<R, 2>(nullptr, 0, operands, rows);
+  if (rows.axes == 0 && map_lines<T>(Load<T>(), operands, Ints<0>())) return;
+  map_operands<R, 2>(nullptr, 0, OperandCopies<R, 2>(operands).operands, rows);
 }
 
 /// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap, unless `from` is
@@ -301,7 +297,7 @@ struct OperandCollector {
   Frame& frame;
 
   template <class N>
-  void operator()(const N& node) {
+  WEFT_INLINE void operator()(const N& node) {
     if constexpr (is_positions<N>) {
       next->set(position_address(node.first), erased_position, node.shape, node.strides, 1, true);
     } else if constexpr (is_table<N>) {
@@ -311,8 +307,8 @@ struct OperandCollector {
       // The leading axes of an input of lower rank are not the rows.
       constexpr bool is_fresh = !is_memory<N> && (Leaf<N> || !LendsItself<N>);
       next->set(lend(node, N::rank == R ? rows : Rows(), frame), is_fresh);
-      if constexpr (R == 1 && is_fresh) next->stride[0] = next->step(0);
     }
+    if constexpr (R == 1 && !is_memory<N>) next->stride[0] = next->step(0);
     ++next;
   }
 };
@@ -325,15 +321,12 @@ void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows, Fra
   operands[0].set(out);
   OperandCollector<R> collect{operands + 1, rows, frame};
   node.for_each_input(collect);
-  if constexpr (R == 1 && Formula::cost <= tuning::inline_cost) {
-    if (rows.axes == 0 && map_line<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
+  if constexpr (Formula::cost <= tuning::inline_cost && (R == 1 || !needs_of<N>().room)) {
+    if (rows.axes == 0 && map_lines<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
       return;
-    map_by_kernel<T>(node.formula(), LineCopies<1 + Formula::inputs>(operands).operands, rows);
+    map_by_kernel<T>(node.formula(), OperandCopies<R, 1 + Formula::inputs>(operands).operands,
+                     rows);
   } else {
-    if constexpr (Formula::cost <= tuning::inline_cost && !needs_of<N>().room) {
-      if (rows.axes == 0 && map_as_line<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
-        return;
-    }
     map_by_kernel<T>(node.formula(), operands, rows);
   }
 }

@@ -24,57 +24,63 @@ WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
   }
 }
 
-/// Lends each vector that it is given, as the next line of a loop. It passes over inputs of rank 0,
-/// which `formula(frame)` holds as constants.
-struct LineCollector {
-  LoopOperand<1>* next;
-  Frame& frame;
+/// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values. Given
+/// a frame, it computes an input of rank 0 now, and holds that as a constant.
+template <bool Fused, class N>
+WEFT_INLINE auto operand_formula(const N& node, auto&... frame) {
+  if constexpr (Fused) {
+    return node.formula(frame...);
+  } else if constexpr (is_scalar<N>) {
+    return Constant<ValueOf<N>>{node.value};
+  } else if constexpr (N::rank == 0 && sizeof...(frame) > 0) {
+    return Constant<ValueOf<N>>{value_of(node, frame...)};
+  } else if constexpr (is_positions<N>) {
+    return Position{};
+  } else {
+    return Load<ValueOf<N>, Summary<N>>{};
+  }
+}
 
+/// Calls `visit` for the nodes that `operand_formula` reads, in order.
+template <bool Fused, class N, class Visit>
+WEFT_INLINE void for_each_operand(const N& node, Visit& visit) {
+  if constexpr (Fused) {
+    node.for_each_input(visit);
+  } else if constexpr (!is_scalar<N>) {
+    visit(node);
+  }
+}
+
+/// Lends each vector that it is given, as the next operand of a loop. It passes over inputs of rank
+/// 0, which `formula(frame)` holds as constants.
+struct LineCollector : OperandCollector<1> {
   template <class N>
   WEFT_INLINE void operator()(const N& node) {
-    if constexpr (is_table<N>) {
-      next->set_line(node.data, erased<ValueOf<N>>, 1, 0, false);
-      next++->set_table(node.extent, node.stride * Index{sizeof(ValueOf<N>)});
-    } else if constexpr (N::rank == 0) {
-    } else if constexpr (is_positions<N>) {
-      next++->set_line(position_address(node.first), erased_position, node.shape[0],
-                       node.strides[0], true);
-    } else if constexpr (is_memory<N>) {
-      next++->set_line(node);
-    } else {
-      next++->set_line(lend(node, {}, frame), Leaf<N> || !LendsItself<N>);
-    }
+    if constexpr (N::rank > 0 || is_table<N>) OperandCollector<1>::operator()(node);
   }
 };
 
-/// Writes a vector with a leaf or a node that has a formula, of rank 0 or 1, broadcast.
+/// Writes a vector with a leaf or a node that has a formula, broadcast.
 template <class T, class N>
 WEFT_INLINE void write_line(const Memory<T, 1>& out, const N& node, Frame& frame) {
+  auto formula = operand_formula < !Leaf<N> && (N::rank > 0) > (node, frame);
+  constexpr int inputs = decltype(formula)::inputs;
+  LoopOperand<1> operands[1 + inputs];
+  operands[0].set(out);
+  const Rows all;
+  LineCollector collect{{operands + 1, all, frame}};
+  for_each_operand<!Leaf<N> && (N::rank > 0)>(node, collect);
+  if constexpr (decltype(formula)::cost <= tuning::inline_cost) {
+    if (map_line<T>(formula, operands, IntsBelow<inputs>())) return;
+  }
   if constexpr (N::rank == 0) {
-    Constant<T> constant{value_of(node, frame)};
-    LoopOperand<1> line;
-    line.set_line(out);
-    if (map_line<T>(constant, &line, Ints<>())) return;
-    const T value = constant.value;
+    const T value = formula.value;
     copy_directly(Memory<T, 1>(out.shape, out.strides, out.data),
                   Memory<const T, 0>({}, {}, &value), {}, true);
   } else if constexpr (Leaf<N>) {
-    LoopOperand<1> lines[2];
-    lines[0].set_line(out);
-    LineCollector{lines + 1, frame}(node);
-    if (map_line<T>(Load<T>(), lines, Ints<0>())) return;
-    map_operands<1, 2>(nullptr, 0, LineCopies<2>(lines).operands);
+    map_operands<1, 2>(nullptr, 0, OperandCopies<1, 2>(operands).operands);
   } else {
-    auto formula = node.formula(frame);
-    constexpr int inputs = decltype(formula)::inputs;
-    LoopOperand<1> lines[1 + inputs];
-    lines[0].set_line(out);
-    LineCollector collect{lines + 1, frame};
-    node.for_each_input(collect);
-    if constexpr (decltype(formula)::cost <= tuning::inline_cost) {
-      if (map_line<T>(formula, lines, IntsBelow<inputs>())) return;
-    }
-    map_by_kernel<T>(formula, LineCopies<1 + inputs>(lines).operands);
+    map_by_kernel<T>(formula, OperandCopies<1, 1 + inputs>(operands).operands);
   }
 }
 

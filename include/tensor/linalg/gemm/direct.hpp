@@ -3,22 +3,9 @@
 #include <expr/core/overlap.hpp>
 #include <expr/engine/copy/packing.hpp>
 #include <tensor/linalg/gemm/blocks.hpp>
+#include <tensor/linalg/gemm/tiny.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
-
-/// A product of two matrices as a statement has it. Strides are in elements.
-struct DirectProduct {
-  struct Array {
-    const void* data;
-    Index row, column;
-  };
-
-  Index rows, columns, depth;
-  Array left, right, out;
-  /// Null for 1.
-  const void* factor;
-  bool accumulates;
-};
 
 template <class T>
 [[gnu::noinline]] bool try_multiply_any(const DirectProduct& p) {
@@ -39,13 +26,22 @@ template <class T>
     return Region{a.data, size, 1, shape, strides}.range();
   };
   if (p.rows == 0 || p.columns == 0 || p.depth == 0 || p.depth > tuning::product_leaf ||
-      !g.out.is_regular(size) || range(g.left).meets(range(g.out)) ||
-      range(g.right).meets(range(g.out))) {
+      !g.out.is_regular(size)) {
     return false;
   }
-  g.orient({p.rows, p.columns, p.depth});
   Scratch scratch;
+  const MatrixMemory out = g.out;
+  const bool overlaps = range(g.left).meets(range(out)) || range(g.right).meets(range(out));
+  if (overlaps) {
+    if (p.rows * p.columns > tuning::direct_bytes / size) return false;
+    g.out = MatrixMemory::of(scratch.take(p.rows * p.columns * size), p.rows, p.columns,
+                             p.columns * size, size, size);
+    if (p.accumulates) copy_matrix(erased<T>, g.out, out);
+  }
+  const MatrixMemory results = g.out;
+  g.orient({p.rows, p.columns, p.depth});
   multiply(g, scratch);
+  if (overlaps) copy_matrix(erased<T>, out, results);
   return true;
 }
 
@@ -57,11 +53,9 @@ WEFT_INLINE X singly(X x) {
   return x;
 }
 
-/// Runs a product without plans; false, with nothing written, if it is empty or deep, or if its
-/// result overlaps an operand. Small row-major arrays go straight to the kernel that `Gemm` would
-/// choose for them.
+/// Small row-major arrays go straight to the kernel that `Gemm` would choose for them.
 template <class T, int LeftRank, int RightRank>
-[[gnu::noinline]] bool try_multiply(const DirectProduct& p) {
+[[gnu::noinline]] bool try_multiply_plain(const DirectProduct& p) {
   constexpr Index size = sizeof(T);
   constexpr const ProductKernels& kernels = product_kernels<T>;
   const Index m = LeftRank == 1 ? 1 : singly(p.rows), n = RightRank == 1 ? 1 : singly(p.columns),
@@ -118,6 +112,18 @@ template <class T, int LeftRank, int RightRank>
     run_panels(kernels, tile, kernels.width * size);
   }
   return true;
+}
+
+/// Runs a product without plans; false, with nothing written, if it is empty or deep, or if its
+/// result is large and overlaps an operand.
+template <class T, int LeftRank, int RightRank>
+[[gnu::noinline]] bool try_multiply(const DirectProduct& p) {
+  if constexpr (std::floating_point<T>) {
+    DirectProduct own = RightRank == 1 ? p.transposed() : p;
+    if constexpr (LeftRank == 1 || RightRank == 1) own.rows = 1;
+    if (multiply_in_registers<T>(own)) return true;
+  }
+  return try_multiply_plain<T, LeftRank, RightRank>(p);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail
