@@ -5,19 +5,14 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// It takes the shapes by value, so that its callers' need not be in memory.
-template <int R, int... Own>
-[[gnu::noinline]] Shape<R> broadcast_all(const char* operation, Shape<Own>... shapes) {
-  Shape<R> common;
-  const std::span<const Index> all[] = {shapes...};
-  broadcast_shapes(operation, common, all);
-  return common;
-}
-
+/// Says why some shapes have no common one. It takes them by value, so that its callers' need not
+/// be in memory.
 template <int R, int... Own>
 [[noreturn, gnu::noinline, gnu::cold]] void refuse_shapes(const char* operation,
                                                           Shape<Own>... shapes) {
-  broadcast_all<R>(operation, shapes...);
+  Shape<R> common;
+  const std::span<const Index> all[] = {shapes...};
+  broadcast_shapes(operation, common, all);
   __builtin_unreachable();
 }
 
@@ -46,23 +41,19 @@ template <class... Nodes>
 WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
   constexpr int rank = largest(Nodes::rank...);
   const Shape<rank>& first = first_shape_of_rank<rank>(nodes...);
-  if constexpr ((0 + ... + (Nodes::rank > 0)) <= 1) {
-    return copy_of(first);
-  } else if constexpr (rank == 1) {
-    // Vectors are nearly always equally long, and the loop that follows then knows them to be.
-    if (!(... && (Nodes::rank == 0 || same_shape(nodes.shape, first)))) [[unlikely]]
-      return copy_of(broadcast_all<rank>(operation, copy_of(nodes.shape)...));
-    return copy_of(first);
-  } else {
-    Shape<rank> whole = copy_of(first);
+  Shape<rank> whole = copy_of(first);
+  if constexpr ((0 + ... + (Nodes::rank > 0)) > 1) {
+    // Nearly always the shapes are equal, and the loop that follows then knows them to be.
+    if (__builtin_expect((... && (Nodes::rank == 0 || same_shape(nodes.shape, first))), true))
+      return copy_of(whole);
     bool fits = (... && widen(whole, nodes.shape, IntsBelow<Nodes::rank>()));
     Index size = 1;
     for_each_axis(rank, [&](int axis) WEFT_INLINE_LAMBDA {
       fits = fits && !__builtin_mul_overflow(size, std::max<Index>(whole[axis], 1), &size);
     });
     if (!fits) refuse_shapes<rank>(operation, copy_of(nodes.shape)...);
-    return copy_of(whole);
   }
+  return copy_of(whole);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -76,6 +76,10 @@ template <class I>
   counter = next;
 }
 
+/// A test that nearly always passes. GCC takes any other for a toss of a coin, so after ten of them
+/// it compiles what follows as if that never ran.
+WEFT_INLINE constexpr bool usually(bool passes) { return __builtin_expect(passes, true); }
+
 /// Keeps the compiler from vectorising the loop that it stands in.
 [[gnu::always_inline]] inline void keep_scalar() { asm volatile("" : :); }
 

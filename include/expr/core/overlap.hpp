@@ -11,7 +11,9 @@ namespace weft::inline WEFT_TARGET::detail {
 struct AddressRange {
   std::uintptr_t begin, end;
 
-  bool meets(const AddressRange& other) const { return begin < other.end && other.begin < end; }
+  WEFT_INLINE bool meets(const AddressRange& other) const {
+    return begin < other.end && other.begin < end;
+  }
 };
 
 /// The bytes that some strided memory occupies. It points at the shape and the strides.
@@ -28,7 +30,7 @@ struct Region {
   WEFT_INLINE AddressRange range() const {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     AddressRange all{first, first + size};
-    for_each_axis(rank(), [&](int axis) {
+    for_each_axis(rank(), [&](int axis) WEFT_INLINE_LAMBDA {
       const Index reach = (shape[axis] - 1) * stride(axis);
       all.begin += std::min<Index>(reach, 0);
       all.end += std::max<Index>(reach, 0);

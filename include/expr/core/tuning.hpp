@@ -130,6 +130,8 @@ inline constexpr int inline_cost = 12;
 inline constexpr Index inline_batches = 64;
 /// The same for a fold, whose kernels take longer to set up.
 inline constexpr Index inline_fold = 512;
+/// The same for a fold of a costly formula, whose own loop is a slower one.
+inline constexpr Index masked_fold_batches = 16;
 /// Fewer elements than this at the end of a line go one by one. The next statement often reads
 /// them, and would have to wait for a masked store to reach the cache.
 inline constexpr Index one_lane_tail = 8;

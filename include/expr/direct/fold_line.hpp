@@ -99,10 +99,10 @@ WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index cou
   return in.exist && static_cast<std::uint64_t>(count - 1) < static_cast<std::uint64_t>(most);
 }
 
-/// The result for `count` elements of some lines, from a loop that is compiled into the statement.
+/// The state of `count` elements of some lines, in its first lane.
 template <class Traits, class Op, class Bound>
-WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs>& in,
-                           Index count) {
+WEFT_INLINE auto line_state(const Bound& folding, const InlineLines<Bound::inputs>& in,
+                            Index count) {
   ElementFold<typename Traits::Stored, Op, decltype(folding.sources), Bound::inputs> elements(
       folding.op, folding.sources, in);
   typename decltype(elements)::State total{};
@@ -120,22 +120,64 @@ WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs
   } else {
     total = elements.all(count);
   }
-  return as_batch<typename Traits::Result, decltype(elements)::lanes>(
-      folding.reducing().finish(total, count))[0];
+  return total;
 }
+
+template <class Traits, class State>
+WEFT_INLINE auto line_result(const auto& folding, const State& state, Index count) {
+  return as_batch<typename Traits::Result, PlaneOf<0, State>::size>(
+      folding.reducing().finish(state, count))[0];
+}
+
+/// The result for such elements, from a loop that is compiled into the statement.
+template <class Traits, class Op, class Bound>
+WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs>& in,
+                           Index count) {
+  return line_result<Traits>(folding, line_state<Traits, Op>(folding, in, count), count);
+}
+
+/// The fold of a costly formula over a few contiguous batches. Each is masked, so that the formula
+/// is compiled only once.
+template <class Traits, class Op, class Sources>
+struct MaskedFold {
+  using Stored = typename Traits::Stored;
+  static constexpr int lanes =
+      largest(1, simd::register_bytes / largest(Sources::width, width_of<Op>, state_width<Stored>));
+
+  WEFT_INLINE static bool suits(const auto& in, Index count) {
+    return in.exist && in.are_contiguous && !in.any_reverses() &&
+           static_cast<std::uint64_t>(count - 1) < tuning::masked_fold_batches * lanes;
+  }
+
+  WEFT_INLINE static auto result(const Op& op, const Sources& sources, const auto& in,
+                                 Index count) {
+    const ReducerLanes<Op, Stored, lanes, true> steps{Callable<Op>(op)};
+    typename decltype(steps)::State state{};
+    for (Index column = 0; column < count; opaque_add(column, lanes)) {
+      const Part part{column, {std::min<Index>(lanes, count - column)}};
+      const auto take = [&](const auto&... xs) WEFT_INLINE_LAMBDA {
+        const auto at = steps.indices(column, 1);
+        return column == 0
+                   ? steps.start(at, xs.items[0]...)
+                   : first_lanes_of(steps.step(state, at, xs.items[0]...), part.lanes.count, state);
+      };
+      state = sources.template pass<lanes, 0>(take, in, part, Ints<0>());
+    }
+    return line_result<Traits>(steps, merged_lanes(steps, state, std::min<Index>(lanes, count)),
+                               count);
+  }
+};
 
 /// Writes the first operand with the fold of all of the others, if they lie as lines; false
 /// otherwise.
 template <class Traits, class Op, class Bound, int R, int... I>
 bool fold_as_line(const Bound& folding, const Shape<R>& shape, const LoopOperand<R>* operands,
-                  Ints<I...> inputs) {
+                  Ints<I...> /*inputs*/) {
   Stream streams[1 + sizeof...(I)];
   TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
   if (!two.join_all(shape) || two.loops.rows != 1) return false;
-  LoopOperand<1> lines[1 + sizeof...(I)];
-  two.first_lines(lines);
   const Index count = two.loops.columns;
-  InlineLines<Bound::inputs> in(lines, count, inputs);
+  InlineLines in = first_row<Bound::inputs>(two);
   if (!suits_fold_line<Bound>(in, count)) return false;
   store_element<typename Traits::Result>(operands[0].data,
                                          fold_line<Traits, Op>(folding, in, count));

@@ -30,6 +30,7 @@ bool fold_small_matrix(const Op& op, const Formula& formula, const Shape<2>& sha
   for (Index first = 0; first < folds; first += lanes) {
     const Index side = std::min<Index>(lanes, folds - first);
     typename decltype(steps)::State state{};
+    auto index = steps.indices(0);
     for (Index done = 0; done < count; done += lanes) {
       const Index length = std::min<Index>(lanes, count - done);
       const Index top = axis == 1 ? first : done, height = axis == 1 ? side : length;
@@ -48,9 +49,12 @@ bool fold_small_matrix(const Op& op, const Formula& formula, const Shape<2>& sha
       if (axis == 1) simd::transpose(square);
       const auto batch = [&](Index i) { return simd::Batch<T, lanes>(square[i]); };
       Index i = 0;
-      if (done == 0) state = steps.start(steps.indices(0), batch(i++));
+      if (done == 0) state = steps.start(index, batch(i++));
 #pragma GCC unroll 1
-      for (; i < length; ++i) state = steps.step(state, steps.indices(done + i), batch(i));
+      for (; i < length; ++i) {
+        if constexpr (Positional<Op>) index = index + steps.indices(1);
+        state = steps.step(state, index, batch(i));
+      }
     }
     simd::store(results + first * sizeof(Result),
                 as_batch<Result, lanes>(steps.reducing().finish(state, count)));

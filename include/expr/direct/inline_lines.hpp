@@ -25,6 +25,13 @@ struct InlineLines {
   /// A copy that is made number by number, which leaves this one in registers.
   WEFT_INLINE InlineLines copy() const { return InlineLines(*this, IntsBelow<Count>()); }
 
+  /// The same, which tells the compiler that the lines are contiguous and that none is reversed.
+  WEFT_INLINE InlineLines forward_copy() const {
+    InlineLines own = copy();
+    if (!own.are_contiguous || own.any_reverses()) __builtin_unreachable();
+    return own;
+  }
+
   WEFT_INLINE bool repeats(int input) const { return may_repeat_[input] && column[input] == 0; }
 
   /// Whether an input lies backwards in memory, as after `flip`.
@@ -62,5 +69,18 @@ struct InlineLines {
 
   std::array<bool, Count> may_repeat_{};
 };
+
+/// The first row of the operands after the first, as two loops walk them.
+template <int Lines, int R, int Count>
+WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two) {
+  LoopOperand<1> lines[Count];
+  for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+    const LoopOperand<R>& own = two.operands[i];
+    lines[i].set_line(own.data, *own.element, two.loops.columns, two.streams[i].column, false);
+    lines[i].may_repeat = R > 1 || own.may_repeat;
+    if (own.is_table) lines[i].set_table(own.table_extent, own.table_stride);
+  });
+  return {lines, two.loops.columns, IntsBelow<Count - 1>()};
+}
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -73,17 +73,6 @@ template <class T>
   run_line<T>(Load<T>(), in, bytes_at(to), stride, count);
 }
 
-/// `run_line` by way of the stack, for a line that overlaps its inputs.
-template <class T, class Formula>
-[[gnu::noinline]] void run_line_apart(const Formula& formula,
-                                      const InlineLines<Formula::inputs>& lines, std::byte* to,
-                                      Index stride, Index count) {
-  alignas(cache_line) std::byte results[inline_line_bytes];
-  InlineLines in = lines.copy();
-  run_line<T>(Formula(formula), in, results, sizeof(T), count);
-  copy_line<T>(to, stride, results, count);
-}
-
 /// Whether `run_line` takes these inputs and this output, and the kernel would not do better.
 template <class T, class Formula>
 WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const LoopOperand<1>& out) {
@@ -105,34 +94,35 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   const Index count = out.shape[0], stride = out.stride[0];
   InlineLines<Formula::inputs> in(lines, count, inputs);
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
-  if (__builtin_expect((... && spares(out, lines[1 + I])), true))
-    return run_line<T>(formula, in, out.data, stride, count), true;
-  if (count > inline_line_bytes / Index{sizeof(T)}) return false;
-  return run_line_apart<T>(Formula(formula), in.copy(), out.data, stride, count), true;
+  // A line that overlaps its inputs goes by way of the stack.
+  alignas(cache_line) std::byte results[inline_line_bytes];
+  const bool is_apart = usually((... && spares(out, lines[1 + I])));
+  if (!is_apart && count > inline_line_bytes / Index{sizeof(T)}) return false;
+  run_line<T>(formula, in, is_apart ? out.data : results, is_apart ? stride : Index{sizeof(T)},
+              count);
+  if (!is_apart) copy_line<T>(out.data, stride, results, count);
+  return true;
 }
 
 /// The same for operands of a higher rank whose axes join into a few rows. It leaves reversed axes,
 /// and any overlap but that of an operand with itself, to the kernel.
 template <class T, class Formula, int R, int... I>
 WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operands,
-                           Ints<I...> inputs) {
+                           [[maybe_unused]] Ints<I...> inputs) {
   if constexpr (R == 1) {
     return map_line<T>(formula, operands, inputs);
   } else {
     Stream streams[1 + sizeof...(I)];
     TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
-    if (!two.join_all(operands[0].shape)) return false;
+    if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
     const Index rows = two.loops.rows, columns = two.loops.columns;
     const Stream& out = streams[0];
-    LoopOperand<1> lines[1 + sizeof...(I)];
-    two.first_lines(lines);
-    InlineLines<Formula::inputs> in(lines, columns, inputs);
+    InlineLines in = first_row<Formula::inputs>(two);
     const Index most = in.are_contiguous && out.column == sizeof(T)
                            ? inline_line_bytes / Formula::width
                            : tuning::least_permuted;
-    if (((out.row | out.column) | ... | (streams[1 + I].row | streams[1 + I].column)) < 0 ||
-        rows * columns > most || out.column == 0 || (rows > 1 && out.row < columns * out.column) ||
-        !(... && two.is_spared(1 + I)))
+    if (rows * columns > most || out.column == 0 || !two.has_distinct_rows(0) ||
+        !(... && two.spares(0, 1 + I)))
       return false;
     // The load of a row would wait for a masked store of the one before.
     const bool in_place = (... || (streams[1 + I].data == out.data));

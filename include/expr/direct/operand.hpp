@@ -191,30 +191,35 @@ struct TwoLoops {
     return joins;
   }
 
-  /// Sets some lines to the first row of each operand.
-  WEFT_INLINE void first_lines(LoopOperand<1>* lines) const {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
-      const LoopOperand<R>& own = operands[i];
-      lines[i].set_line(own.data, *own.element, loops.columns, streams[i].column, false);
-      lines[i].may_repeat = true;
-      if (own.is_table) lines[i].set_table(own.table_extent, own.table_stride);
-    });
+  /// Whether no stride is negative, which the next two take for granted.
+  WEFT_INLINE bool goes_forward() const {
+    Index signs = 0;
+    for_each_axis(Count,
+                  [&](int i) WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
+    return usually(signs >= 0);
   }
 
-  /// Whether an input is the first operand itself or lies apart from it, given no negative stride.
-  WEFT_INLINE bool is_spared(int i) const {
-    const Stream &out = streams[0], &in = streams[i];
-    const auto ends_before = [&](int own, const std::byte* other) WEFT_INLINE_LAMBDA {
-      const Stream& walk = streams[own];
-      return !std::less<>()(other, moved_by(walk.data, (loops.rows - 1) * walk.row +
-                                                           (loops.columns - 1) * walk.column +
-                                                           operands[own].element->size));
-    };
-    if (operands[i].is_table)
-      return !operands[i].table().range().meets(operands[0].region().range());
-    return operands[i].is_fresh || ends_before(0, in.data) || ends_before(i, out.data) ||
-           (in.data == out.data && in.row == out.row && in.column == out.column &&
-            operands[i].element->size == operands[0].element->size);
+  /// Whether each row of an operand starts after the one before has ended.
+  WEFT_INLINE bool has_distinct_rows(int i) const {
+    return loops.rows == 1 || streams[i].row >= loops.columns * streams[i].column;
+  }
+
+  /// Whether one operand is the very same as another that is written, or lies apart from it.
+  WEFT_INLINE bool spares(int written, int other) const {
+    const Stream &out = streams[written], &in = streams[other];
+    if (operands[other].is_table) return !operands[other].table().range().meets(range_of(written));
+    if (operands[other].is_fresh || !range_of(other).meets(range_of(written))) return true;
+    return usually((in.data == out.data) & (in.row == out.row) & (in.column == out.column) &
+                   (operands[other].element->size == operands[written].element->size));
+  }
+
+  /// The streams, for a function that is not inlined.
+  WEFT_INLINE std::array<Stream, Count> stream_copies() const {
+    std::array<Stream, Count> copies;
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
+    });
+    return copies;
   }
 
   /// Inlined, its wide loads would be made on every path, and wait for the stores before them.
@@ -231,8 +236,14 @@ struct TwoLoops {
   }
 
  private:
+  WEFT_INLINE AddressRange range_of(int i) const {
+    const auto first = reinterpret_cast<std::uintptr_t>(streams[i].data);
+    return {first, first + (loops.rows - 1) * streams[i].row +
+                       (loops.columns - 1) * streams[i].column + operands[i].element->size};
+  }
+
   WEFT_INLINE bool join(Index& length, Index Stream::*step, int axis, Index extent) {
-    if (extent == 1) return true;
+    if (!usually(extent != 1)) return true;
     bool joins = true;
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
       if (length == 1) streams[i].*step = operands[i].step(axis);

@@ -191,7 +191,7 @@ inline void prefer_contiguous(const Strided& memory, std::span<const Index> shap
   }
 }
 
-inline bool is_streamed(Index count, const ErasedElement& element) {
+WEFT_INLINE bool is_streamed(Index count, const ErasedElement& element) {
   return std::min(count, tuning::streamed_bytes) * element.size >= tuning::streamed_bytes;
 }
 

@@ -39,20 +39,23 @@ auto flat_node(N node, const Shape<R>& shape) {
 }
 
 template <bool Shifted, class Op, class... Args>
-auto make_scan(const char* operation, Op op, Index axis, bool reverse, bool grows, Args... args) {
+WEFT_INLINE auto make_scan(const char* operation, Op op, Index axis, bool reverse, bool grows,
+                           Args... args) {
   constexpr int rank = largest(Args::rank...);
   static_assert(rank > 0, "weft: an expression of rank 0 has no axis to scan");
   const ScanOrder order{wrap_axis(operation, axis, rank), reverse};
   const auto source = common_shape(operation, args...);
   auto shape = source;
-  shape[order.axis] = add_extents(operation, shape[order.axis], grows ? 1 : 0);
-  check_shape(operation, shape, 1);
+  if (grows) {
+    shape[order.axis] = add_extents(operation, shape[order.axis], 1);
+    check_shape(operation, shape, 1);
+  }
   return Exp(Scan<Shifted, Op, Args...>{shape, source, order, std::move(op), {std::move(args)...}});
 }
 
 /// Binds a reducer to the options of a scan. Call the result with the nodes to scan.
 template <class Op, class... Options>
-auto scanning(const char* operation, Op op, Options... options) {
+WEFT_INLINE auto scanning(const char* operation, Op op, Options... options) {
   constexpr int axes = (0 + ... + std::integral<Options>);
   constexpr bool grows = count_of < IncludeInitial, Options... >> 0;
   constexpr int shifts = count_of<Exclusive, Options...> + count_of<IncludeInitial, Options...>;
@@ -63,7 +66,7 @@ auto scanning(const char* operation, Op op, Options... options) {
   const Index axis = (Index{0} + ... + axis_in(options));
   constexpr bool shifted = shifts > 0 && HasEmptyResult<Op>;
   constexpr bool reverse = count_of < Reversed, Options... >> 0;
-  return [=]<class... Args>(Args... args) {
+  return [=]<class... Args>(Args... args) WEFT_INLINE_LAMBDA {
     if constexpr (largest(Args::rank...) != 1 && axes == 0) {
       const auto source = common_shape(operation, args...);
       return make_scan<shifted>(operation, op, axis, reverse, grows,
@@ -83,7 +86,7 @@ struct Giving : Op {
 
 /// With `T` void, the reducer's own result type. Else the elements are converted to `T` first.
 template <class T, class Op, class E, class... Options>
-auto scan_as(const char* operation, Op op, E&& e, Options... options) {
+WEFT_INLINE auto scan_as(const char* operation, Op op, E&& e, Options... options) {
   if constexpr (std::is_void_v<T>) {
     return scanning(operation, op, options...)(operand_node(std::forward<E>(e)));
   } else if constexpr (std::same_as<T, typename Op::template Result<T>>) {
@@ -98,7 +101,7 @@ auto scan_as(const char* operation, Op op, E&& e, Options... options) {
 /// The running results of a reducer along an axis or, with none, along the flattened elements.
 /// `inputs` is an expression or a `zip`. Options: `exclusive` or `include_initial`, and `reversed`.
 template <ReducerInput Inputs, class Op, class... Options>
-auto scan(Inputs&& inputs, Op op, Options... options) {
+WEFT_INLINE auto scan(Inputs&& inputs, Op op, Options... options) {
   // A scan keeps a product in range by itself, and more cheaply than `op::prod` can.
   using Reducer = std::conditional_t<std::same_as<Op, op::Prod>, op::PlainProd, Op>;
   return detail::with_nodes(std::forward<Inputs>(inputs),
@@ -107,13 +110,13 @@ auto scan(Inputs&& inputs, Op op, Options... options) {
 
 /// Running sums, with the options of `scan`. Integers sum in 64 bits, unless `T` is given.
 template <class T = void, Expression E, class... Options>
-auto cumsum(E&& e, Options... options) {
+WEFT_INLINE auto cumsum(E&& e, Options... options) {
   return detail::scan_as<T>("cumsum", op::sum, std::forward<E>(e), options...);
 }
 
 /// Running products, with the options of `scan`.
 template <class T = void, Expression E, class... Options>
-auto cumprod(E&& e, Options... options) {
+WEFT_INLINE auto cumprod(E&& e, Options... options) {
   return detail::scan_as<T>("cumprod", op::PlainProd(), std::forward<E>(e), options...);
 }
 

@@ -107,20 +107,23 @@ constexpr int partner_lane(int lane) {
 /// A state whose lanes have changed places with those that are `Distance` away.
 template <int Distance, class State>
 WEFT_INLINE State partner_lanes(const State& state) {
-  return each_plane<State>([&]<class I>(I /*plane*/) {
+  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
     const auto& own = plane<I::value>(state);
     return simd::shuffle<PlaneOf<0, State>::size, partner_lane<Distance>>(own, own);
   });
 }
 
-/// The merge of all the lanes of a state, in the first. Neighbours meet first, as in the kernels.
+/// The merge of all the lanes of a state, or of the first `count`, in the first lane. Neighbours
+/// meet first, as in the kernels.
 template <int Distance = 1, class State>
-WEFT_INLINE State merged_lanes(const auto& steps, const State& state) {
-  constexpr int lanes = PlaneOf<0, State>::size;
-  if constexpr (Distance >= lanes) {
+WEFT_INLINE State merged_lanes(const auto& steps, const State& state,
+                               std::same_as<Index> auto... count) {
+  if constexpr (Distance >= PlaneOf<0, State>::size) {
     return state;
   } else {
-    return merged_lanes<2 * Distance>(steps, steps.merge(state, partner_lanes<Distance>(state)));
+    State merged = steps.merge(state, partner_lanes<Distance>(state));
+    ((merged = first_lanes_of(merged, count - Distance, state)), ...);
+    return merged_lanes<2 * Distance>(steps, merged, count...);
   }
 }
 

@@ -122,9 +122,9 @@ struct Arguments {
 /// a callable too large for that, such as one that captured a table, stays in the expression.
 template <class F>
 class Callable {
+ public:
   static constexpr bool copied = std::is_trivially_copyable_v<F> && sizeof(F) <= 64;
 
- public:
   WEFT_DEVICE explicit Callable(const F& f) requires copied : held_(f) {}
   WEFT_DEVICE explicit Callable(const F& f) requires(!copied) : held_(&f) {}
 

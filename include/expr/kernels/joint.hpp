@@ -1,25 +1,21 @@
 #pragma once
 
-#include <expr/kernels/fold_along.hpp>
-#include <expr/kernels/folding.hpp>
+#include <expr/core/tuning.hpp>
+#include <expr/kernels/formula.hpp>
+#include <expr/kernels/states.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
-// A joint loop computes several formulas in one pass over a contiguous line. It gives
-//   longest                 the most elements in a line;
-//   run(streams, count)     what it has to say about a line, which may be nothing;
-//   merge(a, b)             the same for two lines.
-
 /// Gives the values of `Own`, and stores those of `Others` to its last operands. It computes all
 /// before it stores any, so a result may replace an operand of another.
-template <class Own, class... Others>
+template <bool Folded, class Own, class... Others>
 struct Storing {
   using All = Arguments<Own, Others...>;
   static constexpr int inputs = All::inputs + sizeof...(Others);
   static constexpr int width = All::width;
   /// With this many streams, one batch a turn is faster from memory than four, and no slower in
-  /// cache. So it counts as a long formula.
-  static constexpr int cost = All::cost + tuning::unrolled_cost;
+  /// cache. So a fold takes it for a long formula.
+  static constexpr int cost = All::cost + (Folded ? tuning::unrolled_cost : 0);
 
   All all;
   /// Whether the operands are too large for the cache, and are prefetched.
@@ -51,56 +47,6 @@ struct Storing {
     };
     return all.template pass<N, First>(store_others, cursor, reach, batch);
   }
-};
-
-/// The loop of a `Storing` formula whose own values are not wanted.
-template <class Formula>
-struct JointMap {
-  static constexpr int operands = Formula::inputs;
-  static constexpr Index longest = tuning::task_box;
-
-  Formula formula;
-
-  [[gnu::noinline, gnu::flatten]] bool run(const Stream* streams, Index count) const {
-    constexpr int lanes = simd::register_bytes / Formula::width;
-    const Formula own = formula;
-    Cursor<operands> in(streams, 0, 0);
-    Index column = 0;
-    for (; column <= count - lanes; column += lanes) values_of<lanes>(own, in, Along<1>{column});
-    if (count - column >= tuning::one_lane_tail) {
-      values_of<lanes>(own, in, Part{column, {count - column}});
-    } else {
-      for (in.advance(column); column < count; opaque_add(column, 1), in.advance(1)) {
-        values_of<lanes>(own, in, OneElement());
-      }
-    }
-    return true;
-  }
-
-  static bool merge(bool /*a*/, bool /*b*/) { return true; }
-};
-
-/// The loop of a folding over a `Storing` formula. A line's state is in the first lane.
-template <class Folding>
-struct JointFold {
-  static constexpr int operands = Folding::inputs;
-  static constexpr Index longest = merged_runs<Folding> * Folding::run * Folding::lanes;
-
-  Folding folding;
-
-  [[gnu::noinline, gnu::flatten]] auto run(const Stream* streams, Index count) const {
-    const Folding own = folding;
-    Cursor<operands> in(streams, 0, 0);
-    if (count >= Folding::lanes) return merged_lanes(own, fold_row(own, in, count, false));
-    StateOf<Folding> state{};
-    for (Index i = 0; i < count; opaque_add(i, 1), in.advance(1)) {
-      const auto element = own.read(in, OneElement());
-      state = i == 0 ? own.start(element, 0, nullptr) : own.step(state, element, 0, nullptr);
-    }
-    return own.template widened<0>(state);
-  }
-
-  auto merge(const auto& a, const auto& b) const { return folding.merge(a, b); }
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -120,6 +120,30 @@ inline constexpr bool is_table = false;
 template <class T>
 inline constexpr bool is_table<TableInput<T>> = true;
 
+/// It takes copies, so that the originals can stay in registers.
+template <class A, class B>
+[[gnu::noinline]] bool may_share_a_byte(A a, B b) {
+  return may_overlap(a.region(), b.region());
+}
+
+/// Whether any memory in one node, here or on a GPU, may share a byte with any in another.
+template <class A, class B>
+WEFT_INLINE bool may_meet(const A& a, const B& b) {
+  bool found = false;
+  if constexpr (!is_memory<A> && !GpuLeaf<A>) {
+    for_each_child(
+        a, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet(each, b); });
+  } else if constexpr (!is_memory<B> && !GpuLeaf<B>) {
+    for_each_child(
+        b, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet(a, each); });
+  } else {
+    found = __builtin_expect(a.region().range().meets(b.region().range()), false) &&
+            may_share_a_byte(Memory<const ValueOf<A>, A::rank>(a.shape, a.strides, a.data),
+                             Memory<const ValueOf<B>, B::rank>(b.shape, b.strides, b.data));
+  }
+  return found;
+}
+
 template <class N>
 WEFT_INLINE auto read_only(N node) {
   if constexpr (is_memory<N>) {

@@ -91,7 +91,9 @@ struct Reduce {
   static constexpr bool is_cheap() {
     return Traits::vectorised && loop_cost() <= tuning::inline_cost;
   }
-  static constexpr bool folds_vector() { return source_rank == 1 && is_cheap(); }
+  static constexpr bool folds_vector() {
+    return source_rank == 1 && (is_cheap() || (Traits::vectorised && Commutative<Op>));
+  }
 
   /// Plans transpose short rows, for which they want larger blocks.
   int aligned_axes() const {
@@ -153,8 +155,13 @@ struct Reduce {
     LineCollector collect{{lines + 1, all, frame}};
     for_each_input(collect);
     InlineLines<Bound::inputs> in(lines, count, IntsBelow<Formulas::inputs>());
-    if (__builtin_expect(suits_fold_line<Bound>(in, count), true))
-      return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);
+    if constexpr (is_cheap()) {
+      if (usually(suits_fold_line<Bound>(in, count)))
+        return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);
+    } else {
+      using Masked = MaskedFold<Traits, Op, Formulas>;
+      if (usually(Masked::suits(in, count))) return Masked::result(op, formulas, in, count);
+    }
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) return empty_result();
     }

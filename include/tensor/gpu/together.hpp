@@ -34,15 +34,6 @@ struct JointTarget<gpu::Tensor<T, R>> {
 
 namespace device {
 
-/// Whether a destination and any other node may share a byte.
-template <class Out>
-bool may_meet(const Out& out, const auto& other) {
-  bool found = false;
-  if constexpr (GpuLeaf<Out> || is_memory<Out>) found = may_read(other, out.region());
-  for_each_child(out, [&](const auto& each) { found = found || may_meet(each, other); });
-  return found;
-}
-
 /// Writes one result now if that is safe. Else it returns the values, to be assigned later.
 template <class Out, class Source>
 auto start_result(const Out& out, const Source& source, bool is_read_later, Statement& statement) {
@@ -64,26 +55,15 @@ auto start_result(const Out& out, const Source& source, bool is_read_later, Stat
 
 /// What `together` does if any side is on the GPU.
 template <int... I, class... Outs, class... Sources>
-void assign_together_on_gpu(Ints<I...> /*each*/, const std::tuple<const Outs&...>& outs,
-                            const Sources&... sources) {
-  (check_fit(sources.shape, std::get<I>(outs).shape), ...);
-  constexpr int count = sizeof...(I);
-  const std::tuple<const Sources&...> all(sources...);
-  std::array<bool, count> is_read_later{};
-  unrolled<count>([&]<class Own>(Own /*own*/) {
-    unrolled<Own::value>([&]<class Earlier>(Earlier /*earlier*/) {
-      const auto& earlier = std::get<Earlier::value>(outs);
-      if (device::may_meet(earlier, std::get<Own::value>(outs)))
-        fail<Error>("together: the destinations overlap");
-      is_read_later[Earlier::value] |= device::may_meet(earlier, std::get<Own::value>(all));
-    });
-  });
+void assign_together_on_gpu(Ints<I...> /*each*/, JointResult<Outs, Sources>... results) {
+  (check_fit(results.source.shape, results.out.shape), ...);
+  const TurnHazards<sizeof...(I)> hazards(results...);
+  if (hazards.destinations_meet) fail<Error>("together: the destinations overlap");
   device::Statement statement;
   // Braces go from left to right.
   const std::tuple waiting{
-      device::start_result(std::get<I>(outs), sources, is_read_later[I], statement)...};
-  ((std::get<I>(waiting) ? assign(std::get<I>(outs), std::get<I>(waiting)->read_only()) : void()),
-   ...);
+      device::start_result(results.out, results.source, hazards.is_read_later[I], statement)...};
+  ((std::get<I>(waiting) ? assign(results.out, std::get<I>(waiting)->read_only()) : void()), ...);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -49,14 +49,6 @@ bool write_rows(const GpuMemory<T, R>& out, const Source& source, Statement& sta
   return true;
 }
 
-template <class N>
-bool may_read(const N& node, const Region& region) {
-  bool found = false;
-  if constexpr (GpuLeaf<N> || is_memory<N>) found = may_overlap(node.region(), region);
-  for_each_child(node, [&](const auto& each) { found = found || may_read(each, region); });
-  return found;
-}
-
 /// A lone reduction needs no terms. One of a formula that has some saves their temporaries.
 template <class N>
 inline constexpr bool gains_by_rows = lead_of<N> >= 0;
@@ -72,7 +64,7 @@ void write(const GpuMemory<T, R>& out, const Source& source, Statement& statemen
     if (write_rows(out, source, statement)) return;
   }
   if constexpr (Source::rank == R && Computable<Source>) {
-    if (out.shape == source.shape && out.is_dense() && !may_read(source, out.region())) {
+    if (out.shape == source.shape && out.is_dense() && !may_meet(out, source)) {
       out.use(true);
       return compute(out, source, statement);
     }

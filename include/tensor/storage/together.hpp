@@ -54,17 +54,27 @@ struct Evaluated {
 template <class T, int R>
 struct JointTarget<Tensor<T, R>> {
   template <class Source>
-  WEFT_INLINE JointTarget(Tensor<T, R>& out, const Source& source) : tensor(out), node(out.node()) {
+  WEFT_INLINE JointTarget(Tensor<T, R>& out, const Source& source)
+      : tensor(out), node(out.borrowed_node()) {
     if constexpr (is_shaped_by<R, Source>()) {
-      if (source.shape() != out.shape()) node = new_memory<T>("together", source.shape());
+      if (source.shape() != out.shape()) [[unlikely]] {
+        Memory<T, R> fresh = allocate(copy_of(source.shape()));
+        node = {fresh.shape, dense_strides(fresh.shape), fresh.data, std::move(fresh.owner)};
+      }
     }
   }
   WEFT_INLINE ~JointTarget() = default;
   WEFT_INLINE void commit() {
-    if (node.data == tensor.data()) [[likely]]
-      return;
-    Tensor<T, R> fresh(std::move(node));
-    swap(tensor, fresh);
+    if (node.data != tensor.data()) [[unlikely]]
+      adopt(tensor, std::move(node));
+  }
+
+  [[gnu::noinline]] static Memory<T, R> allocate(Shape<R> shape) {
+    return new_memory<T>("together", shape);
+  }
+  [[gnu::noinline]] static void adopt(Tensor<T, R>& out, Memory<T, R> memory) {
+    Tensor<T, R> fresh(std::move(memory));
+    swap(out, fresh);
   }
 
   Tensor<T, R>& tensor;
@@ -92,77 +102,39 @@ WEFT_INLINE decltype(auto) node_for(const Target& target, const Source& source) 
   }
 }
 
-/// A reduction or the like goes into the frame anyway, and can do so before anything is written.
-template <class N>
-concept ComputedFirst = Staged<N> && !LendsItself<N>;
-
-/// Writes small results one after another, without plans; false, with nothing done, if they are not
-/// small or their destinations may overlap. A result waits in the frame if its destination is still
-/// to be read: the first in `together(u, v) = zip(v, u)`.
-template <int... I, class... Outs, class... Sources>
-[[gnu::flatten]] bool assign_in_turn(Ints<I...> /*each*/, const std::tuple<const Outs&...>& outs,
-                                     Scratch& scratch, const Sources&... sources) {
-  bool fits = true, waits[sizeof...(I)] = {};
-  const auto survey = [&]<int Own, class Source>(Ints<Own> /*own*/, const Source& source) {
-    const auto& out = std::get<Own>(outs);
-    const Region written = out.region();
-    const Index size = product(out.shape);
-    const Survey alone(source, nullptr);
-    fits = fits && broadcasts_to(source.shape, out.shape) && size > 0 && alone.is_small() &&
-           std::max(size, alone.widest()) <= tuning::input_box && !written.may_repeat();
-    const auto reads_late = [&](const Region& region) {
-      return !ComputedFirst<Source> && Survey(source, &region).overlaps();
-    };
-    waits[Own] = size != product(source.shape) || (!GuardsItself<Source> && reads_late(written));
-    unrolled<Own>([&]<class Earlier>(Earlier /*earlier*/) {
-      const Region other = std::get<Earlier::value>(outs).region();
-      if (other.range().meets(written.range()))
-        fits = fits && !may_overlap(std::get<Earlier::value>(outs).region(), out.region());
-      waits[Earlier::value] |= reads_late(other);
-    });
-  };
-  (survey(Ints<I>(), sources), ...);
-  if (!fits) return false;
-  Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
-  Frame frame(values, &scratch);
-  ((ComputedFirst<Sources> ? void(lend(sources, {}, frame)) : void()), ...);
-  const auto start = [&]<class Out, class Source>(bool& waiting, const Out& out,
-                                                  const Source& source) {
-    using Values = Memory<const ValueOf<Source>, Source::rank>;
-    if constexpr (Out::rank == Source::rank) {
-      if (!waiting) return write_part(source, out, {}, frame), Values({}, {}, nullptr);
-    }
-    waiting = true;
-    return stored(source, frame);
-  };
-  const std::tuple results{start(waits[I], std::get<I>(outs), sources)...};
-  ((waits[I] ? store_directly(std::get<I>(outs), std::get<I>(results), frame) : void()), ...);
-  return true;
-}
+/// Copies of a result and its place, for a function that is not inlined. The originals can then
+/// stay in registers.
+template <class Out, class Source>
+struct KeptResult {
+  Out out;
+  Source source;
+};
 
 template <class... Outs, class... Sources>
-[[gnu::noinline]] void assign_in_several_loops(const std::tuple<const Outs&...>& outs,
-                                               const Sources&... sources) {
-  Scratch scratch;
-  if constexpr ((... &&
-                 (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
-    if (assign_in_turn(IntsBelow<sizeof...(Outs)>(), outs, scratch, sources...)) return;
+[[gnu::noinline]] void assign_in_blocks(const KeptResult<Outs, Sources>&... results) {
+  if constexpr (SuitOneLoop<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
+    if (assign_in_turn(JointResult<Outs, Sources>{results.out, results.source}...)) return;
   }
-  if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>)))
-    return assign_distributed_together(outs, sources...);
-  const auto plan = [&](const Outs&... each) { return plans_of(scratch, each...); };
-  assign_jointly(std::apply(plan, outs), plans_of(scratch, sources...), scratch);
+  Scratch scratch;
+  assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
 }
 
 template <class... Outs, class... Sources>
 WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
+  constexpr int rank = largest(Outs::rank...);
   if constexpr ((... || (on_gpu<Outs> || on_gpu<Sources>))) {
-    assign_together_on_gpu(IntsBelow<sizeof...(Outs)>(), std::tie(results.out...),
-                           results.source...);
+    assign_together_on_gpu(IntsBelow<sizeof...(Outs)>(), results...);
+  } else if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>))) {
+    assign_distributed_together(std::tie(results.out...), results.source...);
   } else {
-    if (assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(results...)) [[likely]]
-      return;
-    assign_in_several_loops(std::tie(results.out...), results.source...);
+    if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
+      if (assign_in_one_loop<rank>(results...)) [[likely]]
+        return;
+    } else {
+      if (assign_in_turn(results...)) [[likely]]
+        return;
+    }
+    assign_in_blocks(KeptResult<Outs, Sources>{results.out, results.source}...);
   }
 }
 

@@ -53,7 +53,9 @@ template <class Stored, class Result, bool Vectorised, class Op, int... I>
 WEFT_INLINE Kernel finish_kernel(const Op& op, Index count, Scratch& scratch,
                                  Ints<I...> /*planes*/) {
   using Finish = Finishing<Op, Stored>;
-  const auto& finish = scratch.keep([&] { return Finish{Callable<Op>(op), count}; });
+  // A copy of what has just been stored to scratch would wait for those stores.
+  const Finish own{Callable<Op>(op), count};
+  const Finish& finish = Vectorised && Callable<Finish>::copied ? own : scratch.make<Finish>(own);
   if constexpr (Vectorised) {
     using Formula = Apply<Result, Finish, Load<PlaneOf<I, Stored>>...>;
     return map_kernel<Result>(scratch.keep([&] { return Formula{Callable<Finish>(finish), {}}; }));

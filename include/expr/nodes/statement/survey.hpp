@@ -15,6 +15,7 @@ class Survey {
   template <class N>
   [[gnu::flatten]] WEFT_OUT_OF_LINE Survey(const N& root, const Region* destination)
       : destination_(destination) {
+    if (destination != nullptr) written_ = destination->range();
     row_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
@@ -84,11 +85,14 @@ class Survey {
     }
   }
 
-  [[gnu::noinline]] void visit_memory(const Region& memory, int aligned) {
+  void visit_memory(const Region& memory, int aligned) {
     // Plans pack transposed operands in larger blocks.
     const int last = memory.rank() - 1;
     if (last > 0 && memory.shape[last] > 1 && magnitude(memory.strides[last]) > 1) row_axes_ = 0;
-    if (!memory.range().meets(destination_->range())) return;
+    if (memory.range().meets(written_)) note_overlap(memory, aligned);
+  }
+
+  [[gnu::noinline]] void note_overlap(const Region& memory, int aligned) {
     overlaps_ = true;
     row_axes_ = std::min(row_axes_, memory.same_as(*destination_) ? aligned : 0);
   }
@@ -97,6 +101,7 @@ class Survey {
   static constexpr Index too_many = Index{1} << 48;
 
   const Region* destination_;
+  AddressRange written_{};
   bool nodes_agree_ = true;
   bool overlaps_ = false;
   int row_axes_;
