@@ -167,6 +167,23 @@ BOOST_AUTO_TEST_CASE(a_total_and_the_arrays_beside_it_see_the_values_from_before
   }
 }
 
+BOOST_AUTO_TEST_CASE(joint_vectors_may_overlap_the_operands_in_any_way) {
+  for (const Index n : {1, 5, 8, 21, 600}) {
+    for (const Index shift : {0, 1, 600}) {
+      for (const Index step : {1, 2, -1}) {
+        const Doubles before = arange<double>(3000);
+        Doubles all = before;
+        const auto read = all(range(1200 + shift, _, step))(range(n));
+        const auto u = all(range(1200, 1200 + n)), v = all(range(n));
+        together(u, v) = zip(v + read, read - u);
+        const auto was_read = [&](Index i) { return 1200 + shift + i * step; };
+        BOOST_TEST(matches(u, {n}, [&](Index i) { return i + was_read(i); }));
+        BOOST_TEST(matches(v, {n}, [&](Index i) { return was_read(i) - 1200 - i; }));
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(destinations_may_differ_in_shape_and_share_a_cache) {
   std::atomic<Index> reads = 0;
   const auto c = cache(map([&](float x) { return ++reads, x; }, ones<float>({300, 400})));

@@ -3,6 +3,7 @@
 #include <support/check.hpp>
 
 #include <atomic>
+#include <numeric>
 
 BOOST_AUTO_TEST_SUITE(direct)
 using namespace weft;
@@ -96,6 +97,56 @@ BOOST_AUTO_TEST_CASE(a_small_matrix_is_folded_before_any_of_it_is_overwritten) {
       auto a = before;
       flip(a(_, 0)) = sum(a - shift, 1);
       BOOST_TEST(matches(a(_, 0), {rows}, [&](Index i) { return sum(row(rows - 1 - i)).item(); }));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_small_matrix_may_be_broadcast_transposed_or_shifted_onto_itself) {
+  for (const Index n : {1, 2, 6, 11, 12, 22, 23}) {
+    const Tensor<double, 2> before = reshape(counting((n + 1) * (n + 1)), {n + 1, n + 1});
+    const auto line = counting(n);
+    for (const Index step : {1, -1}) {
+      const auto rows = range(step > 0 ? 0 : n - 1, step > 0 ? Range::Bound(n) : _, step);
+      const auto row = [&](Index i) { return step > 0 ? i : n - 1 - i; };
+      const auto expected = [&](Index i, Index j) { return before(row(i), j) - line(i) * line(j); };
+      for (const Index shift : {0, 1}) {
+        auto a = before;
+        const auto block = a(range(shift, n + shift), range(n));
+        block = a(rows, range(n)) - line(_, newaxis) * line;
+        BOOST_TEST(matches(block, {n, n}, expected));
+        BOOST_TEST(equals(a(_, n), before(_, n)));
+      }
+    }
+    auto a = before;
+    a = transpose(before);
+    a = transpose(a);
+    BOOST_TEST(equals(a, before));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_fold_takes_each_element_of_a_short_line_once) {
+  for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129}) {
+    const Tensor<float, 1> x = cast<float>(counting(n) * 5 % 11 + 1);
+    // Exact, and NaN in an idle lane.
+    const auto same = sqrt(x * x * x * x) / x;
+    BOOST_TEST(sum(same).item() == std::accumulate(x.begin(), x.end(), 0.0F));
+    BOOST_TEST(argmin(same).item() == std::min_element(x.begin(), x.end()) - x.begin());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_mask_is_read_when_its_selection_is_made) {
+  for (const Index n : {1, 21, 22, 170, 171}) {
+    const Tensor<double, 2> before = reshape(counting(3 * n) * 5 % 7, {n, 3});
+    const auto expected = [&](Index i, Index j) { return before(i, j) > 3 ? -1 : before(i, j); };
+    for (const Index gap : {0, 1}) {
+      auto room = zeros({n, 3 + gap});
+      const auto a = room(_, range(3));
+      a = before;
+      const auto selection = before(a > 3);
+      a(a > 3) = -1;
+      BOOST_TEST(matches(a, {n, 3}, expected));
+      a(a < 0) = selection;
+      BOOST_TEST(equals(a, before));
     }
   }
 }

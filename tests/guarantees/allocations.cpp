@@ -20,6 +20,7 @@ BOOST_AUTO_TEST_CASE(an_assignment_of_16_elements_allocates_nothing) {
   BOOST_TEST(allocated_afresh([&] { a = take(a, rows, 0); }) == 0U);
   BOOST_TEST(allocated_afresh([&] { a = concat<1>(a(_, range(1, _)), b(_, range(1))); }) == 0U);
   BOOST_TEST(allocated_afresh([&] { a = pad(a(range(2), range(2)), 1); }) == 0U);
+  BOOST_TEST(allocated_afresh([&] { a(a < 0) = sum(b(b > 0)); }) == 0U);
   BOOST_TEST(allocated_afresh([&] { eval(a); }) > 0U);
 }
 

@@ -24,9 +24,10 @@ View<float, 2> laid_out(Index rows, Index columns, int layout, unsigned seed) {
 }
 
 BOOST_AUTO_TEST_CASE(every_layout_of_operands_and_result_gives_the_product) {
-  const Shape<3> sizes[] = {{1, 1, 1},    {2, 3, 4},     {1, 300, 1},  {70, 1, 9}, {1, 33, 70},
-                            {70, 33, 1},  {9, 17, 53},   {0, 3, 2},    {2, 0, 3},  {3, 2, 0},
-                            {5, 1100, 7}, {1100, 70, 3}, {3, 70, 1100}};
+  const Shape<3> sizes[] = {{1, 1, 1},    {2, 3, 4},     {1, 300, 1},   {70, 1, 9}, {1, 33, 70},
+                            {70, 33, 1},  {9, 17, 53},   {0, 3, 2},     {2, 0, 3},  {3, 2, 0},
+                            {5, 1100, 7}, {1100, 70, 3}, {3, 70, 1100}, {8, 8, 8},  {16, 5, 3},
+                            {17, 2, 2},   {7, 8, 1}};
   for (const auto& [m, k, n] : sizes) {
     for (int layouts = 0; layouts < layout_count * layout_count; ++layouts) {
       const auto a = laid_out(m, k, layouts % layout_count, 1);
@@ -79,7 +80,7 @@ BOOST_AUTO_TEST_CASE(batches_broadcast) {
 }
 
 BOOST_AUTO_TEST_CASE(a_product_may_be_written_over_its_own_operands) {
-  for (const Index n : {3, 40, 300}) {
+  for (const Index n : {3, 8, 40, 300}) {
     const Matrix a = sample<float>({n, n}, 1);
     const Matrix b = sample<float>({n, n}, 2);
     const Matrix ab = naive_product(a, b);
@@ -209,6 +210,15 @@ BOOST_AUTO_TEST_CASE(a_row_has_the_same_bits_in_any_block_and_any_formula) {
     BOOST_TEST(values(matmul(a(range(0, rows), _), b)) == values(whole(range(0, rows), _)));
   }
   BOOST_TEST(values(matmul(a + 0, b) + 0) == values(whole));
+}
+
+BOOST_AUTO_TEST_CASE(a_tiny_product_has_the_bits_of_a_planned_one) {
+  for (const Index depth : {2, 7, 8}) {
+    for (const Index columns : {1, 5}) {
+      const Matrix a = fractions<float>({6, depth}, 1), b = fractions<float>({depth, columns}, 2);
+      BOOST_TEST(values(matmul(a, b)) == values(matmul(a(newaxis), b(newaxis))));
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_long_float_sum_keeps_its_accuracy) {

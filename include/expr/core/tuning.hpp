@@ -118,6 +118,8 @@ inline constexpr Index direct_bytes = 20 << 10;
 /// The elements in a block of rows, when a large statement runs directly. A block, its values and
 /// its results fit the first-level cache together.
 inline constexpr Index row_block = 4 << 10;
+/// A mask of up to this many flags, a cache line, lies in its node and needs no allocation.
+inline constexpr Index held_mask = 64;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
 /// Up to this many short rows or columns of a matrix are folded in registers, without a kernel's

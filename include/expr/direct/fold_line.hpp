@@ -136,38 +136,6 @@ WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs
   return line_result<Traits>(folding, line_state<Traits, Op>(folding, in, count), count);
 }
 
-/// The fold of a costly formula over a few contiguous batches. Each is masked, so that the formula
-/// is compiled only once.
-template <class Traits, class Op, class Sources>
-struct MaskedFold {
-  using Stored = typename Traits::Stored;
-  static constexpr int lanes =
-      largest(1, simd::register_bytes / largest(Sources::width, width_of<Op>, state_width<Stored>));
-
-  WEFT_INLINE static bool suits(const auto& in, Index count) {
-    return in.exist && in.are_contiguous && !in.any_reverses() &&
-           static_cast<std::uint64_t>(count - 1) < tuning::masked_fold_batches * lanes;
-  }
-
-  WEFT_INLINE static auto result(const Op& op, const Sources& sources, const auto& in,
-                                 Index count) {
-    const ReducerLanes<Op, Stored, lanes, true> steps{Callable<Op>(op)};
-    typename decltype(steps)::State state{};
-    for (Index column = 0; column < count; opaque_add(column, lanes)) {
-      const Part part{column, {std::min<Index>(lanes, count - column)}};
-      const auto take = [&](const auto&... xs) WEFT_INLINE_LAMBDA {
-        const auto at = steps.indices(column, 1);
-        return column == 0
-                   ? steps.start(at, xs.items[0]...)
-                   : first_lanes_of(steps.step(state, at, xs.items[0]...), part.lanes.count, state);
-      };
-      state = sources.template pass<lanes, 0>(take, in, part, Ints<0>());
-    }
-    return line_result<Traits>(steps, merged_lanes(steps, state, std::min<Index>(lanes, count)),
-                               count);
-  }
-};
-
 /// Writes the first operand with the fold of all of the others, if they lie as lines; false
 /// otherwise.
 template <class Traits, class Op, class Bound, int R, int... I>

@@ -46,6 +46,15 @@ union Unset {
   T& operator[](Index i) { return items[i]; }
 };
 
+/// The lanes of a state that a mask chooses, and the other lanes of `rest`.
+template <class State>
+[[gnu::always_inline]] inline State select_lanes(auto chosen, const State& state,
+                                                 const State& rest) {
+  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+    return simd::select(chosen, plane<I::value>(state), plane<I::value>(rest));
+  });
+}
+
 /// The first `count` lanes of a state, and the other lanes of `rest`.
 template <class State>
 [[gnu::always_inline]] inline State first_lanes_of(const State& state, Index count,
@@ -54,9 +63,7 @@ template <class State>
   using Lane = SignedOfSize<std::min(simd::register_bytes / lanes, 8)>;
   const auto first =
       simd::lane_numbers<Lane, lanes>() < simd::Batch<Lane, lanes>(static_cast<Lane>(count));
-  return each_plane<State>([&]<class I>(I /*plane*/) {
-    return simd::select(first, plane<I::value>(state), plane<I::value>(rest));
-  });
+  return select_lanes(first, state, rest);
 }
 
 /// Where one plane of the state at `column` lies. Only a kernel of one lane takes any stride.

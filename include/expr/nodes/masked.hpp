@@ -8,24 +8,32 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// The row-major positions at which a mask was true when this was made. They are listed only if a
-/// plan needs them.
+/// statement needs them.
 template <int M>
 struct TruePositions {
   using value_type = Index;
   static constexpr int rank = 1;
+  static constexpr Needs needs{};
 
   Shape<1> shape;
-  Memory<const bool, M> mask;
+  /// The flags, row-major. If they are few they lie in `few`, and this has no data.
+  Memory<bool, M> mask;
+  std::array<bool, tuning::held_mask> few;
 
   template <class N>
   static TruePositions of(const N& node) {
-    TruePositions positions{{}, read_only(evaluate<bool>(node))};
-    positions.shape[0] = count_true(positions.flags());
-    return positions;
+    refuse_distributed<N>();
+    TruePositions own{{}, {node.shape, dense_strides(node.shape), nullptr}, {}};
+    if (product(node.shape) > tuning::held_mask) own.mask = new_memory<bool>("eval", node.shape);
+    assign(Memory<bool, M>(node.shape, own.mask.strides, const_cast<bool*>(own.flags().data())),
+           node);
+    own.shape[0] = count_true(own.flags());
+    return own;
   }
 
   std::span<const bool> flags() const {
-    return {mask.data, static_cast<std::size_t>(product(mask.shape))};
+    return {mask.data != nullptr ? mask.data : few.data(),
+            static_cast<std::size_t>(product(mask.shape))};
   }
 
   Plan& plan(Scratch& scratch) const {
@@ -33,6 +41,14 @@ struct TruePositions {
     const auto list = scratch.array<Index>(shape[0]);
     find_true(flags(), list);
     return memory_plan(shape, erased<Index>, list.data(), &stride, scratch);
+  }
+
+  /// Few of many flags may be true, and plans write one value without listing them.
+  bool suits_direct() const { return product(mask.shape) <= tuning::elements_per_call; }
+
+  /// It is only ever an input, so `out` is contiguous.
+  void write(const Memory<Index, 1>& out, const Rows& /*all*/, Frame& /*frame*/) const {
+    find_true(flags(), {out.data, static_cast<std::size_t>(shape[0])});
   }
 };
 
@@ -49,7 +65,7 @@ struct Masked : Taken {
       // One value needs no positions.
       const ValueOf<Taken> value = only_element(source);
       const auto& mask = this->indices().mask;
-      Strided flags{bytes_at(mask.data), &erased<bool>};
+      Strided flags{bytes_at(this->indices().flags().data()), &erased<bool>};
       std::copy_n(mask.strides.begin(), M, flags.stride.begin() + this->how.axis);
       Scratch scratch;
       write_flagged(unmerged().plan(scratch), {bytes_at(&value), &erased<ValueOf<Taken>>}, flags,

@@ -55,7 +55,11 @@ struct Pad {
   void write_runs(const Memory<value_type, rank>& out,
                   const Memory<const value_type, rank>& in) const {
     if constexpr (Axis == rank) {
-      copy_directly(out, in, {}, true);
+      if (rank == 1 && usually(out.is_dense() && in.is_dense())) {
+        std::memcpy(out.data, in.data, product(out.shape) * sizeof(value_type));
+      } else {
+        copy_directly(out, in, {}, true);
+      }
     } else {
       const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
       for (Index at = 0, end = 0; at < shape[Axis]; at = end) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <expr/direct/fold.hpp>
-#include <expr/direct/fold_line.hpp>
-#include <expr/direct/fold_matrix.hpp>
+#include <expr/direct/fold_masked.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/serial_reduce.hpp>
@@ -160,7 +159,7 @@ struct Reduce {
         return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);
     } else {
       using Masked = MaskedFold<Traits, Op, Formulas>;
-      if (usually(Masked::suits(in, count))) return Masked::result(op, formulas, in, count);
+      if (usually(Masked::suits_line(in, count))) return Masked(op, formulas).of_line(in, count);
     }
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) return empty_result();
@@ -199,15 +198,16 @@ struct Reduce {
       if (fold_as_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, sources()}, source, operands,
                                    inputs))
         return;
-    } else if constexpr (source_rank == 2 && is_cheap() && sizeof...(Args) == 1 &&
+    } else if constexpr (source_rank == 2 && is_cheap() && Commutative<Op> &&
                          (... && is_plain_number<ValueOf<Args>>)) {
       if ((axes == 1 || axes == 2) && rows.axes == 0 &&
-          fold_small_matrix<ValueOf<Args>...>(op, member<0>(sources().formulas), source,
-                                              axes == 2 ? 1 : 0, operands, inputs))
+          MaskedFold<Traits, Op, Sources>(op, sources())
+              .write_matrix(source, axes == 2 ? 1 : 0, operands, inputs))
         return;
     }
-    fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), sources(), count, axes,
-                                                 copy_of(source), operands, rows);
+    fold_operands<source_rank, ValueOf<Args>...>(
+        Callable<Op>(op), sources(), count, axes, copy_of(source),
+        OperandCopies<source_rank, 1 + Sources::inputs>(operands).operands, rows);
   }
 };
 

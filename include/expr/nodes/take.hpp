@@ -17,6 +17,11 @@ requires std::integral<ValueOf<N>> &&
   return child(indices);
 }
 
+template <class N>
+inline constexpr bool is_reshaped_memory = false;
+template <class T, int Own, int R>
+inline constexpr bool is_reshaped_memory<Reshape<Memory<T, Own>, R>> = true;
+
 /// The elements of `Table` at the `Index` values of `Indices`.
 template <int R, class Table, class Indices>
 struct Take {
@@ -24,7 +29,8 @@ struct Take {
   static constexpr int rank = R;
   static constexpr bool puts = WritableNode<Table>;
   static constexpr bool copies = true;
-  static constexpr bool stores = is_memory<Table> && needs_of<Indices>().direct;
+  static constexpr bool stores =
+      (is_memory<Table> || is_reshaped_memory<Table>)&&needs_of<Indices>().direct;
 
   Shape<R> shape;
   Indexing how;
@@ -127,10 +133,19 @@ struct Take {
 
   /// A bad index leaves the table untouched, and the table may hold the indices.
   void store(const Memory<const value_type, R>& values, Frame& frame) const {
-    const auto places = stored(indices(), frame);
-    for (const Index index : std::span(places.data, product(places.shape))) how.resolve(index);
-    for_each_taken(values, table(), places,
-                   [](const value_type& listed, value_type& element) { element = listed; });
+    const auto store_in = [&](const Memory<value_type, Table::rank>& memory) {
+      const auto places = stored(indices(), frame);
+      for (const Index index : std::span(places.data, product(places.shape))) how.resolve(index);
+      for_each_taken(values, memory, places,
+                     [](const value_type& listed, value_type& element) { element = listed; });
+    };
+    if constexpr (is_memory<Table>) {
+      store_in(table());
+    } else if (child(table()).is_dense()) {
+      store_in({table().shape, dense_strides(table().shape), child(table()).data});
+    } else {
+      put(values);
+    }
   }
 
  private:

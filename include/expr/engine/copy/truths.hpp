@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/core/index.hpp>
+#include <expr/core/tuning.hpp>
 
 #include <array>
 #include <bit>
@@ -45,7 +45,8 @@ WEFT_ENGINE Index count_true(std::span<const bool> mask) {
     for (std::size_t j = 0; j < block; ++j) some += bytes[i + j] == 1 ? 1 : 0;
     count += some;
   }
-  for (; i < mask.size(); ++i) count += bytes[i] == 1 ? 1 : 0;
+  for (; i + 8 <= mask.size(); opaque_add(i, 8)) count += std::popcount(truth_bits(&mask[i]));
+  for (; i < mask.size(); opaque_add(i, 1)) count += bytes[i] == 1 ? 1 : 0;
   return count;
 }
 
@@ -68,8 +69,10 @@ WEFT_ENGINE void find_true(std::span<const bool> mask, std::span<Index> out) {
     keep(nibbles[bits >> 4], i + 4);
   }
   for (; found < std::ssize(out); ++i) {
-    i = static_cast<const bool*>(std::memchr(&mask[i], 1, mask.size() - i)) - mask.data();
-    out[found++] = i;
+    if (const Index left = std::ssize(mask) - i; left > tuning::held_mask)
+      i = static_cast<const bool*>(std::memchr(&mask[i], 1, left)) - mask.data();
+    out[found] = i;
+    found += mask[i] ? 1 : 0;
   }
 }
 

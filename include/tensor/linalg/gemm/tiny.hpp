@@ -1,9 +1,7 @@
 #pragma once
 
-#include <expr/core/tuning.hpp>
-#include <expr/simd/floating.hpp>
-#include <expr/simd/memory.hpp>
 #include <expr/simd/transpose.hpp>
+#include <tensor/linalg/gemm/gemm.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -30,8 +28,8 @@ struct DirectProduct {
 };
 
 /// Runs a product whose right operand fits a square of registers, and has contiguous rows or
-/// columns; false for any other. Each sum is the chain that a tile would make. All is read before
-/// anything is written, so the arrays may overlap.
+/// columns; false for any other. Each sum is the chain that a tile would make, so dot products are
+/// left to their kernel. All is read before anything is written, so the arrays may overlap.
 template <std::floating_point T>
 WEFT_INLINE bool multiply_in_registers(const DirectProduct& p) {
   constexpr int lanes = std::min<int>(8, simd::register_bytes / sizeof(T));
@@ -40,7 +38,8 @@ WEFT_INLINE bool multiply_in_registers(const DirectProduct& p) {
   const bool by_rows = p.right.column == 1 || columns == 1;
   if (static_cast<std::uint64_t>((columns - 1) | (depth - 1)) >= lanes ||
       static_cast<std::uint64_t>(rows - 1) >= tuning::few_rows || !(by_rows || p.right.row == 1) ||
-      (rows > 1 && p.out.row == 0) || (columns > 1 && p.out.column == 0))
+      suits_dots(std::min(rows, columns), depth, 1) || (rows > 1 && p.out.row == 0) ||
+      (columns > 1 && p.out.column == 0))
     return false;
 
   typename Batch::Lanes right[lanes]{};

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <expr/direct/fold_line.hpp>
+#include <expr/direct/map_line.hpp>
+
+namespace weft::inline WEFT_TARGET::detail {
+
+/// Folds a few contiguous batches at a time, in the wide types of the reducer's stored state. Each
+/// batch is masked, so that a loop holds its formula only once.
+template <class Traits, class Op, class Sources>
+class MaskedFold {
+  using Stored = typename Traits::Stored;
+  using Result = typename Traits::Result;
+  static constexpr int lanes = largest(
+      1, simd::register_bytes / largest(8, Sources::width, width_of<Op>, state_width<Stored>));
+  using Steps = ReducerLanes<Op, Stored, lanes, true>;
+  using State = typename Steps::State;
+
+ public:
+  WEFT_INLINE MaskedFold(const Op& op, const Sources& sources)
+      : steps_{Callable<Op>(op)}, sources_(sources) {}
+
+  WEFT_INLINE static bool suits_line(const auto& in, Index count) {
+    return in.exist && in.are_contiguous && !in.any_reverses() &&
+           static_cast<std::uint64_t>(count - 1) < tuning::masked_fold_batches * lanes;
+  }
+
+  /// The result for `count` elements of some lines.
+  WEFT_INLINE Result of_line(const auto& in, Index count) const {
+    State state{};
+    for (Index column = 0; column < count; opaque_add(column, lanes))
+      state = along(state, in, Part{column, {std::min<Index>(lanes, count - column)}});
+    const State total = merged_lanes(steps_, state, std::min<Index>(lanes, count));
+    return line_result<Traits>(steps_, total, count);
+  }
+
+  /// Writes the first operand with the folds along one axis of a small matrix, if its rows are
+  /// contiguous; false otherwise. All is read before any result is written, so they may overlap.
+  template <int... I>
+  WEFT_INLINE bool write_matrix(const Shape<2>& shape, int axis, const LoopOperand<2>* operands,
+                                Ints<I...> inputs) const {
+    const Index count = shape[axis], folds = shape[1 - axis];
+    if (folds > tuning::few_short_folds || count > tuning::short_row || count == 0) return false;
+    LoopOperand<1> lines[1 + sizeof...(I)];
+    (lines[1 + I].set_row(operands[1 + I]), ...);
+    InlineLines<Sources::inputs> in(lines, shape[1], inputs);
+    if (!suits_line(in, count)) return false;
+
+    const Index down[] = {operands[1 + I].step(0)...};
+    const auto row = [&](Index i) WEFT_INLINE_LAMBDA {
+      InlineLines own = in.forward_copy();
+      ((own.at[I] += i * down[I]), ...);
+      return own;
+    };
+    alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
+    for (Index first = 0; first < folds; opaque_add(first, lanes)) {
+      const Index side = std::min<Index>(lanes, folds - first);
+      State state{};
+      if (axis == 0) {
+        for (Index i = 0; i < count; opaque_add(i, 1))
+          state = after(state, i == 0, row(i), Part{first, {side}}, steps_.indices(i));
+      } else {
+        State rows[lanes]{};
+        for (Index column = 0; column < count; opaque_add(column, lanes)) {
+          const Part part{column, {std::min<Index>(lanes, count - column)}};
+          InlineLines own = row(first);
+          unrolled<lanes>([&]<class R>(R /*row*/) WEFT_INLINE_LAMBDA {
+            if (R::value >= side) return;
+            rows[R::value] = along(rows[R::value], own, part);
+            ((own.at[I] += down[I]), ...);
+          });
+        }
+        state = side_by_side<lanes>(rows, count);
+      }
+      simd::store(results + first * sizeof(Result),
+                  as_batch<Result, lanes>(steps_.reducing().finish(state, count)));
+    }
+    copy_line<Result>(operands[0].data, operands[0].stride[1 - axis], results, folds);
+    return true;
+  }
+
+ private:
+  /// A state after one more batch. It starts with that batch if that `is_first`.
+  WEFT_INLINE State after(const State& state, bool is_first, const auto& in, const Part& part,
+                          auto index) const {
+    const auto take = [&](const auto&... xs) WEFT_INLINE_LAMBDA {
+      return is_first ? steps_.start(index, xs.items[0]...)
+                      : steps_.step(state, index, xs.items[0]...);
+    };
+    return sources_.template pass<lanes, 0>(take, in, part, Ints<0>());
+  }
+
+  /// The same for the next batch of a line. Lanes beyond its end stay as they were.
+  WEFT_INLINE State along(const State& state, const auto& in, const Part& part) const {
+    const State next = after(state, part.column == 0, in, part, steps_.indices(part.column, 1));
+    return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
+  }
+
+  /// The merge of the lanes of each of `Count` states, one in each lane. A state holds `lanes /
+  /// Count` rows, each in `Count` lanes, of which the first `used` count. Each level merges
+  /// neighbours, and so packs two states into one.
+  template <int Count>
+  WEFT_INLINE State side_by_side(const State* states, Index used) const {
+    if constexpr (Count == 1) {
+      return states[0];
+    } else {
+      using Numbers = simd::Batch<Index, lanes>;
+      const auto has_neighbour =
+          (simd::lane_numbers<Index, lanes>() & Numbers(Index{Count / 2 - 1})) < Numbers(used / 2);
+      Unset<State, Count / 2> fewer;
+      unrolled<Count / 2>([&]<class I>(I /*pair*/) WEFT_INLINE_LAMBDA {
+        const State &a = states[2 * I::value], &b = states[2 * I::value + 1];
+        const State even = alternate_lanes<0>(a, b);
+        fewer[I::value] =
+            select_lanes(has_neighbour, steps_.merge(even, alternate_lanes<1>(a, b)), even);
+      });
+      return side_by_side<Count / 2>(fewer.items, (used + 1) / 2);
+    }
+  }
+
+  Steps steps_;
+  Sources sources_;
+};
+
+}  // namespace weft::inline WEFT_TARGET::detail
