@@ -83,10 +83,10 @@ struct Prod : PlainProd {
 
   template <class B, class Count>
   WEFT_DEVICE std::tuple<B, Count> merge(std::tuple<B, Count> a, std::tuple<B, Count> b) const {
-    using Real = simd::Batch<double, B::size>;
+    using Doubles = simd::Batch<double, B::size>;
     const B plain = std::get<0>(a) * std::get<0>(b);
     const Count count = std::get<1>(a) + std::get<1>(b);
-    const Real size = largest_part(plain);
+    const Doubles size = largest_part(plain);
     // One comparison, of the bits as integers, finds what is NaN or outside 2^-960 to 2^960.
     using Bits = simd::Batch<std::uint64_t, B::size>;
     const auto outside =
@@ -112,10 +112,10 @@ struct Prod : PlainProd {
   /// The same value, with a number between 2^-375 and 2^325 unless that is 0, infinite or NaN.
   template <class B, class Count>
   WEFT_DEVICE static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {
-    using Real = simd::Batch<double, B::size>;
+    using Doubles = simd::Batch<double, B::size>;
     const auto [number, count] = state;
-    const Real size = largest_part(number);
-    const auto small = size<Real(0x1p-375), large = size> Real(0x1p325);
+    const Doubles size = largest_part(number);
+    const auto small = size<Doubles(0x1p-375), large = size> Doubles(0x1p325);
     return {stepped(number, small, large),
             count + simd::convert<Index>(large) - simd::convert<Index>(small)};
   }
@@ -123,8 +123,9 @@ struct Prod : PlainProd {
   /// `x` times 2^700 in the lanes that go `up`, and times 2^-700 in those that go `down`.
   template <class B>
   WEFT_DEVICE static B stepped(B x, auto up, auto down) {
-    using Real = simd::Batch<double, B::size>;
-    const Real by = simd::select(up, Real(0x1p700), simd::select(down, Real(0x1p-700), Real(1.0)));
+    using Doubles = simd::Batch<double, B::size>;
+    const Doubles by =
+        simd::select(up, Doubles(0x1p700), simd::select(down, Doubles(0x1p-700), Doubles(1.0)));
     if constexpr (Complex<typename B::value_type>) {
       return {x.re * by, x.im * by};
     } else {
