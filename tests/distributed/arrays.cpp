@@ -211,7 +211,7 @@ BOOST_AUTO_TEST_CASE(long_vectors_are_sorted_and_selected_from_whatever_their_or
   for (Index i = 0; i < count; ++i) {
     lines(1, i) = static_cast<double>(-i);
     // Few values, among them both zeros, whose order a sort must keep.
-    lines(2, i) = static_cast<double>(i % 3 - 1) * static_cast<double>(i * i % 7 / 4);
+    lines(2, i) = static_cast<double>(i % 3 - 1) * (i * i % 7 < 4 ? 0 : 1);
     lines(3, i) = i < count - 5 ? 1 : HUGE_VAL;
   }
   lines(4, 777) = std::nan("");
