@@ -56,18 +56,24 @@ struct JointArrays {
     return std::ranges::all_of(plans, [&](const Plan* plan) { return lies_with(*plan, array(0)); });
   }
 
-  /// Runs `loop` on a slab, or on whole rows. Unless it `stores`, the outputs go nowhere.
+  /// Runs `loop` on a slab, or on whole rows. Unless it `stores`, the outputs go nowhere. A fold
+  /// finishes into `total`, and any other loop writes the last of the arrays itself.
   template <class Loop>
-  auto run(const Loop& loop, int cost, const Box& box, bool stores, Scratch& scratch) const {
+  void run(const Loop& loop, int cost, const Box& box, bool stores, std::byte* total,
+           Scratch& scratch) const {
     const Scratch::Scope scope(scratch);
-    JointOperand<1> lines[Loop::operands];
-    for (const int i : Below(Loop::operands)) {
+    const Index count = box.size();
+    LoopOperand<1> lines[1 + Loop::inputs];
+    std::array<Stream, 1 + Loop::inputs> streams{{{total, 0, 0, 0}}};
+    for (const int i : Below(plans.size())) {
       const ErasedElement& element = plans[i]->element();
-      std::byte* const data = is_output(i) && !stores ? scratch.take(box.size() * element.size)
+      std::byte* const data = is_output(i) && !stores ? scratch.take(count * element.size)
                                                       : plans[i]->read(box, scratch).data;
-      lines[i] = {data, element.size, {element.size}, {}};
+      if (i < Loop::inputs) lines[1 + i].set_line(data, element, count, element.size, false);
+      if (i == Loop::inputs) streams[0] = {data, 0, 0, element.size};
     }
-    return run_in_pieces<1>(loop, lines, {box.size()}, 1, box.size(), cost);
+    run_in_pieces(loop, InlineLines<Loop::inputs>(lines, count, IntsBelow<Loop::inputs>()), streams,
+                  1, count, cost);
   }
 };
 
@@ -76,17 +82,14 @@ struct JointArrays {
 template <class Loop>
 class JointSummation final : public Summation {
  public:
-  using State = decltype(std::declval<Loop>().run(nullptr, 0));
-
-  JointSummation(const Loop& loop, int cost, const JointArrays& arrays, bool stores,
-                 FunctionRef<void(const State&)> use)
+  JointSummation(const Loop& loop, int cost, const JointArrays& arrays, std::byte* total)
       : Summation(arrays.plans[0]->whole(), all_axes(arrays.plans[0]->rank()),
                   cost * static_cast<double>(arrays.plans[0]->size())),
-        loop_(loop),
+        loop_{loop},
         cost_(cost),
         arrays_(arrays),
-        use_(use) {
-    writes = stores;
+        total_(total) {
+    writes = arrays.lie_together();
   }
 
   void needs(const Box& box, Plan::Request visit) const override {
@@ -100,11 +103,22 @@ class JointSummation final : public Summation {
     for (Index cell = cells.offset[0]; cell < cells.end(0);
          cell += std::max<Index>(cells.extent[0] - 1, 1)) {
       const Box block = blocks().elements_of(cells.clipped(0, cell, cell + 1));
-      if (!holds(slab, block)) arrays_.run(loop_, cost_, block.within(slab), true, scratch);
+      if (!holds(slab, block))
+        arrays_.run(loop_, cost_, block.within(slab), true, scratch.take(sizeof(State)), scratch);
     }
   }
 
  private:
+  using State =
+      decltype(std::declval<Loop>().run(std::declval<InlineLines<Loop::inputs>>(), nullptr, 0));
+
+  /// It leaves the state of a block, to be merged with others.
+  struct Unfinished : Loop {
+    static void finish(const State& state, std::byte* out, Index /*count*/) {
+      dist::MessageWriter{out}.put(state);
+    }
+  };
+
   static State state_at(const std::byte* bytes) {
     return dist::MessageReader(bytes, sizeof(State)).get<State>();
   }
@@ -113,101 +127,87 @@ class JointSummation final : public Summation {
 
   void fold(const Box& box, std::byte* states, Scratch& scratch) const override {
     const bool stores = writes && arrays_.array(0).slab_around(box) != nullptr;
-    dist::MessageWriter{states}.put(arrays_.run(loop_, cost_, box, stores, scratch));
+    arrays_.run(loop_, cost_, box, stores, states, scratch);
   }
   void merge(const Box& /*box*/, std::byte* left, std::byte* right,
              Scratch& /*scratch*/) const override {
     dist::MessageWriter{left}.put<State>(loop_.merge(state_at(left), state_at(right)));
   }
   void finish(const Box& /*box*/, std::byte* states, Scratch& /*scratch*/) const override {
-    use_(state_at(states));
+    loop_.Loop::finish(state_at(states), total_, space.size());
   }
 
-  const Loop& loop_;
+  Unfinished loop_;
   int cost_;
   const JointArrays& arrays_;
-  FunctionRef<void(const State&)> use_;
+  std::byte* total_;
 };
 
-/// Calls `run(formula, cost, arrays)` with the formula that gives `own` and stores the `results`,
-/// if their arrays suit one loop; else false.
-template <class Own, class... Outs, class... Sources>
-bool with_joint_formula(Statement& statement, const Own& own, const auto& run,
-                        JointResult<Outs, Sources>... results) {
-  using Formula = Storing<decltype(operand_formula<Fusable<Own>>(own)),
-                          decltype(operand_formula<Fusable<Sources>>(results.source))...>;
-  Plan* plans[Formula::inputs];
-  PlanCollector collect{statement.scratch, plans};
-  for_each_operand<Fusable<Own>>(own, collect);
-  (for_each_operand<Fusable<Sources>>(results.source, collect), ...);
-  (collect(results.out), ...);
-  const JointArrays arrays{plans, sizeof...(Outs)};
-  if (!arrays.suit_one_loop()) return false;
-  for (Plan* plan : plans) {
-    statement.admit(*plan);
-    open_parts(*plan, PartPlan::Mode::quick);
-  }
-  const Formula formula{{{{operand_formula<Fusable<Own>>(own)},
-                          {operand_formula<Fusable<Sources>>(results.source)}...}},
-                        arrays.array(0).share() >= tuning::streamed_bytes / Formula::inputs};
-  return run(formula, Formula::All::cost + Formula::inputs, arrays);
-}
+template <int R, class... Results>
+inline constexpr bool suit_loop_on_peers = sizeof...(Results) > 1 &&
+                                           (0 + ... + is_total_result<Results, R>) <= 1 &&
+                                           (... && (is_array_result<Results, R> ||
+                                                    is_total_result<Results, R>));
 
-template <class... Arrays>
-bool assign_arrays(Statement& statement, Arrays... results) {
-  const auto run = [&]<class F>(const F& formula, int cost, const JointArrays& arrays) {
-    if (!arrays.lie_together()) return false;
-    statement.round();
-    statement.finish(true, [&] {
-      for (const Slab& slab : arrays.array(0).slabs)
-        arrays.run(JointMap<F>{formula}, cost, slab.box, true, statement.scratch);
-    });
-    return true;
-  };
-  return with_joint_formula(statement, Scalar<bool>{}, run, results...);
-}
-
-template <class T, class Op, class Arg, class... Arrays>
-bool assign_with_total(Statement& statement, JointResult<Memory<T, 0>, Reduce<0, Op, Arg>> total,
-                       Arrays... results) {
-  const auto run = [&]<class F>(const F& formula, int cost, const JointArrays& arrays) {
-    const Array& first = arrays.array(0);
-    if (first.cut != 1) return false;
-    using Loop = JointFold<ElementFolding<Op, Arguments<F>, ValueOf<Arg>>>;
-    const Loop loop{{{{Callable<Op>(total.source.op)}}, {{{formula}}}}};
-    const auto use = [&]<class State>(const State& state) {
-      const auto result = Reducing<Op>{total.source.op}.finish(state, total.source.count);
-      *total.out.data = as_batch<T, PlaneOf<0, State>::size>(result)[0];
-    };
-    JointSummation<Loop> sum(loop, cost, arrays, arrays.lie_together(), use);
-    sum.run(statement, 1, {arrays.plans[0], 1, &first, first.whole, first.whole.size()});
-    if (sum.writes) {
-      statement.finish(true, [&] {
-        for (const Slab& slab : first.slabs) sum.write_ends(slab.box, statement.scratch);
-      });
+/// Writes results that `suit_loop_on_peers`; false, with nothing done, if their arrays do not.
+template <class Out, class Source, class... Outs, class... Sources>
+bool assign_in_loop_on_peers(Statement& statement, JointResult<Out, Source> first,
+                             JointResult<Outs, Sources>... rest) {
+  if constexpr ((... || (Outs::rank == 0))) {
+    // The list is turned until the total is at its front.
+    return assign_in_loop_on_peers(statement, rest..., first);
+  } else {
+    constexpr bool folds = Out::rank == 0;
+    const auto& own = [&]() -> const auto& {
+      if constexpr (folds) {
+        return child(first.source);
+      } else {
+        return first.source;
+      }
+    }
+    ();
+    constexpr bool is_fused = Fusable<std::remove_cvref_t<decltype(own)>>;
+    using Formula = Storing<folds, decltype(operand_formula<is_fused>(own)),
+                            decltype(operand_formula<Fusable<Sources>>(rest.source))...>;
+    constexpr int cost = Formula::All::cost + Formula::inputs;
+    Scratch& scratch = statement.scratch;
+    Plan* plans[Formula::inputs + (folds ? 0 : 1)];
+    PlanCollector collect{scratch, plans};
+    for_each_operand<is_fused>(own, collect);
+    (for_each_operand<Fusable<Sources>>(rest.source, collect), ...);
+    (collect(rest.out), ...);
+    if constexpr (!folds) collect(first.out);
+    const JointArrays arrays{plans, std::size(plans) - Formula::All::inputs};
+    if (!arrays.suit_one_loop() || !(folds ? arrays.array(0).cut == 1 : arrays.lie_together()))
+      return false;
+    for (Plan* plan : plans) {
+      statement.admit(*plan);
+      open_parts(*plan, PartPlan::Mode::quick);
+    }
+    const Array& like = arrays.array(0);
+    const auto loop = joint_loop<ValueOf<Out>>(
+        first.source, Formula{{{{operand_formula<is_fused>(own)},
+                                {operand_formula<Fusable<Sources>>(rest.source)}...}},
+                              like.share() >= tuning::streamed_bytes / std::ssize(plans)});
+    if constexpr (folds) {
+      JointSummation sum(loop, cost, arrays, bytes_at(first.out.data));
+      sum.run(statement, 1, {plans[0], 1, &like, like.whole, like.whole.size()});
+      if (sum.writes) {
+        statement.finish(true, [&] {
+          for (const Slab& slab : like.slabs) sum.write_ends(slab.box, scratch);
+        });
+      } else {
+        statement.assign_together(plans_of(scratch, rest.out...),
+                                  plans_of(scratch, rest.source...));
+      }
     } else {
-      statement.assign_together(plans_of(statement.scratch, results.out...),
-                                plans_of(statement.scratch, results.source...));
+      statement.round();
+      statement.finish(true, [&] {
+        for (const Slab& slab : like.slabs)
+          arrays.run(loop, cost, slab.box, true, nullptr, scratch);
+      });
     }
     return true;
-  };
-  return with_joint_formula(statement, child(total.source), run, results...);
-}
-
-/// False, with nothing done, if the results do not suit one loop. The list is turned, fewer than
-/// `Turns` times, until a total is at its front.
-template <int R, int Turns, class First, class... Rest>
-bool assign_in_one_loop(Statement& statement, First first, Rest... rest) {
-  if constexpr (Turns == 0 || sizeof...(Rest) == 0) {
-    return false;
-  } else if constexpr (!(... && is_array_result<Rest, R>)) {
-    return global::assign_in_one_loop<R, Turns - 1>(statement, rest..., first);
-  } else if constexpr (is_array_result<First, R>) {
-    return global::assign_arrays(statement, first, rest...);
-  } else if constexpr (is_total_result<First, R>) {
-    return global::assign_with_total(statement, first, rest...);
-  } else {
-    return false;
   }
 }
 

@@ -40,9 +40,9 @@ template <class... Outs, class... Sources>
     Statement statement(cal_of(each..., sources...), signature<Outs..., Sources...>(),
                         (... || may_fail<Sources>));
     statement.run([&] {
-      if (global::assign_in_one_loop<largest(Outs::rank...), sizeof...(Outs)>(
-              statement, joint_result(each, sources)...))
-        return;
+      if constexpr (suit_loop_on_peers<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
+        if (assign_in_loop_on_peers(statement, joint_result(each, sources)...)) return;
+      }
       statement.assign_together(plans_of(statement.scratch, each...),
                                 plans_of(statement.scratch, sources...));
     });
