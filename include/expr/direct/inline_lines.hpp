@@ -22,6 +22,16 @@ struct InlineLines {
     (add(I, operands[1 + I], length), ...);
   }
 
+  /// Lines that are known to be contiguous or constant, from an element of some rows on.
+  WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+      at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
+      column[i] = streams[i].column;
+      may_repeat_[i] = true;
+    });
+    if (any_reverses()) __builtin_unreachable();
+  }
+
   /// A copy that is made number by number, which leaves this one in registers.
   WEFT_INLINE InlineLines copy() const { return InlineLines(*this, IntsBelow<Count>()); }
 

@@ -38,7 +38,8 @@ concept SuitOneLoop = R >
 
 template <class T, class Formula>
 struct JointMap {
-  static constexpr int inputs = Formula::inputs;
+  static constexpr int inputs = Formula::inputs, width = Formula::width,
+                       cost = Formula::cost + inputs + 1;
   static constexpr Index longest = tuning::task_box;
 
   Formula formula;
@@ -52,7 +53,8 @@ struct JointMap {
 
 template <class Traits, class Op, class Bound>
 struct JointFold {
-  static constexpr int inputs = Bound::inputs;
+  static constexpr int inputs = Bound::inputs, width = simd::register_bytes / Bound::lanes,
+                       cost = Bound::cost - tuning::unrolled_cost + inputs;
   static constexpr Index longest = merged_runs<Bound> * Bound::run * Bound::lanes;
 
   Bound folding;
@@ -66,35 +68,90 @@ struct JointFold {
   }
 };
 
-/// The loop of a formula, given what the first result is made of.
-template <class T, class Source, class Formula>
-WEFT_INLINE auto joint_loop(const Source& /*array*/, const Formula& formula) {
-  return JointMap<T, Formula>{formula};
+/// The formula of an array, or the one that a total folds.
+template <class N>
+WEFT_INLINE const auto& looped(const N& source) {
+  if constexpr (N::rank == 0) {
+    return child(source);
+  } else {
+    return source;
+  }
 }
 
-template <class T, class Op, class Arg, class Formula>
-WEFT_INLINE auto joint_loop(const Reduce<0, Op, Arg>& total, const Formula& formula) {
-  using Bound = ElementFolding<Op, Arguments<Formula>, ValueOf<Arg>>;
-  return JointFold<ReducerTraits<Op, ValueOf<Arg>>, Op, Bound>{
-      {{{Callable<Op>(total.op)}}, {{{formula}}}}};
+/// Results that suit one loop, of which only the first may be a total.
+template <class Out, class Source, class... Rest>
+struct JointResults {
+  JointResult<Out, Source> first;
+  Tuple<Rest...> rest;
+
+  static constexpr bool folds = Out::rank == 0;
+  static constexpr int others = sizeof...(Rest);
+
+  /// Calls `visit` with each node that the loop reads, and then with each destination but the
+  /// first.
+  WEFT_INLINE void for_each_input(auto& visit) const {
+    const auto read = [&]<class N>(const N& node)
+                          WEFT_INLINE_LAMBDA { for_each_operand<Fusable<N>>(node, visit); };
+    read(looped(first.source));
+    rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
+      (read(each.source), ...);
+      (visit(each.out), ...);
+    });
+  }
+
+  /// The loop for `size` elements of each operand.
+  WEFT_INLINE auto loop(Index size) const {
+    const auto formula = rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
+      return storing(size, formula_of(looped(first.source)), formula_of(each.source)...);
+    });
+    using Formula = std::remove_const_t<decltype(formula)>;
+    if constexpr (folds) {
+      using Op = decltype(first.source.op);
+      using Bound = ElementFolding<Op, Arguments<Formula>, ValueOf<decltype(child(first.source))>>;
+      return JointFold<typename Source::Traits, Op, Bound>{
+          {{{Callable<Op>(first.source.op)}}, {{{formula}}}}};
+    } else {
+      return JointMap<ValueOf<Out>, Formula>{formula};
+    }
+  }
+
+ private:
+  template <class N>
+  WEFT_INLINE static auto formula_of(const N& node) {
+    return operand_formula<Fusable<N>>(node);
+  }
+
+  template <class... Formulas>
+  WEFT_INLINE static auto storing(Index size, const Formulas&... formulas) {
+    using Formula = Storing<folds, Formulas...>;
+    return Formula{{{{formulas}...}},
+                   size >= tuning::streamed_bytes / Formula::width / (1 + Formula::inputs)};
+  }
+};
+
+/// The list is turned until its total, if it has one, is at the front.
+template <class Out, class Source, class... Outs, class... Sources>
+WEFT_INLINE auto joint_results(JointResult<Out, Source> first, JointResult<Outs, Sources>... rest) {
+  if constexpr ((... || (Outs::rank == 0))) {
+    return joint_results(rest..., first);
+  } else {
+    return JointResults<Out, Source, JointResult<Outs, Sources>...>{first, {{rest}...}};
+  }
 }
 
-/// Runs a joint loop over rows, of which `in` is the first and `streams` has the strides. The
+/// Runs a joint loop over some rows, and gives its state. The first stream is the first result. The
 /// pieces meet in one tree, of which threads take whole branches.
 template <class Loop>
-[[gnu::noinline]] void run_in_pieces(const Loop& loop, const InlineLines<Loop::inputs>& in,
-                                     const std::array<Stream, 1 + Loop::inputs>& streams,
-                                     Index rows, Index columns, int cost) {
+[[gnu::noinline]] auto run_in_pieces(const Loop& loop, const Stream* streams, Index rows,
+                                     Index columns) {
   const Stream& out = streams[0];
   const Index in_row = ceil_div(columns, Loop::longest), pieces = rows * in_row;
   const auto run = [&](Index row, Index first) __attribute__((noinline, flatten)) {
-    InlineLines own = in.forward_copy();
-    own.advance(first);
-    for_each_axis(Loop::inputs, [&](int i) { own.at[i] += row * streams[1 + i].row; });
-    return Loop(loop).run(own.copy(), out.data + row * out.row + first * out.column,
+    return Loop(loop).run({streams + 1, row, first},
+                          moved_by(out.data, row * out.row + first * out.column),
                           std::min(Loop::longest, columns - first));
   };
-  if (pieces == 1) return loop.finish(run(0, 0), out.data, columns);
+  if (pieces == 1) return run(0, 0);
   const auto piece = [&](Index number) {
     return run(number / in_row, number % in_row * Loop::longest);
   };
@@ -104,13 +161,13 @@ template <class Loop>
   const Index tasks = ceil_div(pieces, in_task);
   Scratch scratch;
   auto* const states = reinterpret_cast<State*>(scratch.take(tasks * Index{sizeof(State)}));
-  parallel_for(tasks, cost * static_cast<double>(rows * columns), scratch,
+  parallel_for(tasks, Loop::cost * static_cast<double>(rows * columns), scratch,
                [&](Index task, Scratch& /*own*/) {
                  const Subtree own{task * in_task, std::min(in_task, pieces - task * in_task)};
                  new (states + task) State(merge_tree(own, piece, merge));
                });
   const auto of_task = [&](Index task) { return states[task]; };
-  loop.finish(merge_tree(Subtree{0, tasks}, of_task, merge), out.data, rows * columns);
+  return merge_tree(Subtree{0, tasks}, of_task, merge);
 }
 
 /// Whether one loop may write operand `Own`. The operands are the first result, `Read` inputs, and
@@ -134,68 +191,48 @@ WEFT_INLINE bool may_write(const TwoLoops<R, Count>& two) {
 
 /// Writes results of rank `R` in one loop; false, with nothing done, if their shapes, strides or
 /// overlap do not allow it.
-template <int R, class Out, class Source, class... Outs, class... Sources>
-WEFT_INLINE bool assign_in_one_loop(JointResult<Out, Source> first,
-                                    JointResult<Outs, Sources>... rest) {
-  if constexpr ((... || (Outs::rank == 0))) {
-    // The list is turned until the total is at its front.
-    return assign_in_one_loop<R>(rest..., first);
+template <int R, class Results>
+WEFT_INLINE bool assign_in_one_loop(const Results& results) {
+  const Shape<R>& shape = looped(results.first.source).shape;
+  const auto have_shape = [&](const auto&... each) WEFT_INLINE_LAMBDA {
+    return (... && usually(each.source.shape == shape && each.out.shape == shape));
+  };
+  if (!usually(product(shape) > 0 &&
+               (Results::folds || same_shape(results.first.out.shape, shape))) ||
+      !results.rest.apply(have_shape))
+    return false;
+
+  using Loop = decltype(results.loop(0));
+  constexpr int count = 1 + Loop::inputs, read = Loop::inputs - Results::others;
+  Frame frame(nullptr, nullptr);
+  LoopOperand<R> operands[count];
+  const Rows all;
+  OperandCollector<R> collect{operands, all, frame};
+  collect(results.first.out);
+  results.for_each_input(collect);
+
+  Stream streams[count];
+  TwoLoops<R, count> two(operands, streams);
+  if (!two.join_all(shape) || !two.goes_forward()) return false;
+  const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
+  InlineLines in = first_row<Loop::inputs>(two);
+  bool fits = usually(in.are_contiguous) &&
+              usually(rows == 1 || columns >= tuning::least_joint_row) &&
+              (Results::folds || may_write<0, read>(two));
+  unrolled<Results::others>([&]<class I>(I /*result*/) WEFT_INLINE_LAMBDA {
+    fits = fits && may_write<1 + read + I::value, read>(two);
+  });
+  if (!usually(fits)) return false;
+
+  std::byte* const out = streams[0].data;
+  if (R == 1 && usually(size <= inline_line_bytes / Loop::width)) {
+    const Loop loop = results.loop(0);
+    loop.finish(loop.run(in.copy(), out, size), out, size);
   } else {
-    constexpr bool folds = Out::rank == 0;
-    const auto& own = [&]() WEFT_INLINE_LAMBDA -> const auto& {
-      if constexpr (folds) {
-        return child(first.source);
-      } else {
-        return first.source;
-      }
-    }
-    ();
-    using Own = std::remove_cvref_t<decltype(own)>;
-    const Shape<R>& shape = own.shape;
-    if (!usually(product(shape) > 0 && (folds || same_shape(first.out.shape, shape))) ||
-        !(... && usually(rest.source.shape == shape && rest.out.shape == shape)))
-      return false;
-
-    using Formula = Storing<folds, decltype(operand_formula<Fusable<Own>>(own)),
-                            decltype(operand_formula<Fusable<Sources>>(rest.source))...>;
-    constexpr int read = Formula::All::inputs, count = 1 + Formula::inputs;
-    Frame frame(nullptr, nullptr);
-    LoopOperand<R> operands[count];
-    const Rows all;
-    OperandCollector<R> collect{operands, all, frame};
-    collect(first.out);
-    for_each_operand<Fusable<Own>>(own, collect);
-    (for_each_operand<Fusable<Sources>>(rest.source, collect), ...);
-    (collect(rest.out), ...);
-
-    Stream streams[count];
-    TwoLoops<R, count> two(operands, streams);
-    if (!two.join_all(shape) || !two.goes_forward()) return false;
-    const Index rows = two.loops.rows, columns = two.loops.columns;
-    InlineLines in = first_row<Formula::inputs>(two);
-    bool fits = usually(in.are_contiguous) &&
-                usually(rows == 1 || columns >= tuning::least_joint_row) &&
-                (folds || may_write<0, read>(two));
-    unrolled<sizeof...(Outs)>([&]<class I>(I /*result*/) WEFT_INLINE_LAMBDA {
-      fits = fits && may_write<1 + read + I::value, read>(two);
-    });
-    if (!usually(fits)) return false;
-
-    const auto loop_for = [&](bool is_far) WEFT_INLINE_LAMBDA {
-      return joint_loop<ValueOf<Out>>(
-          first.source, Formula{{{{operand_formula<Fusable<Own>>(own)},
-                                  {operand_formula<Fusable<Sources>>(rest.source)}...}},
-                                is_far});
-    };
-    if (R == 1 && usually(columns <= inline_line_bytes / Formula::width)) {
-      const auto loop = loop_for(false);
-      loop.finish(loop.run(in.copy(), streams[0].data, columns), streams[0].data, columns);
-    } else {
-      run_in_pieces(loop_for(rows * columns >= tuning::streamed_bytes / Formula::width / count),
-                    in.copy(), two.stream_copies(), rows, columns, Formula::All::cost + count);
-    }
-    return true;
+    const Loop loop = results.loop(size);
+    loop.finish(run_in_pieces(loop, two.stream_copies().data(), rows, columns), out, size);
   }
+  return true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

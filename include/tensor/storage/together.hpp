@@ -125,10 +125,10 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
   if constexpr ((... || (on_gpu<Outs> || on_gpu<Sources>))) {
     assign_together_on_gpu(IntsBelow<sizeof...(Outs)>(), results...);
   } else if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>))) {
-    assign_distributed_together(std::tie(results.out...), results.source...);
+    assign_distributed_together(results...);
   } else {
     if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
-      if (assign_in_one_loop<rank>(results...)) [[likely]]
+      if (assign_in_one_loop<rank>(joint_results(results...))) [[likely]]
         return;
     } else {
       if (assign_in_turn(results...)) [[likely]]

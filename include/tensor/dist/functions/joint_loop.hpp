@@ -29,7 +29,12 @@ requires is_array_formula<Arg, R>
 inline constexpr bool is_total_result<JointResult<Memory<T, 0>, Reduce<0, Op, Arg>>, R> =
     !Positional<Op> && ReducerTraits<Op, ValueOf<Arg>>::vectorised;
 
-/// The arrays that a joint loop reads, and then the `outputs` that it writes.
+template <int R, class... Results>
+concept SuitOneLoop = sizeof...(Results) > 1 && (0 + ... + is_total_result<Results, R>) <= 1 &&
+                      (... && (is_array_result<Results, R> || is_total_result<Results, R>));
+
+/// The arrays that a joint loop reads, and then the `outputs` that it writes, the first result
+/// last.
 struct JointArrays {
   std::span<Plan* const> plans;
   std::size_t outputs;
@@ -56,24 +61,19 @@ struct JointArrays {
     return std::ranges::all_of(plans, [&](const Plan* plan) { return lies_with(*plan, array(0)); });
   }
 
-  /// Runs `loop` on a slab, or on whole rows. Unless it `stores`, the outputs go nowhere. A fold
-  /// finishes into `total`, and any other loop writes the last of the arrays itself.
+  /// Runs `loop` on a slab, or on whole rows. Unless it `stores`, the outputs go nowhere.
   template <class Loop>
-  void run(const Loop& loop, int cost, const Box& box, bool stores, std::byte* total,
-           Scratch& scratch) const {
+  auto run(const Loop& loop, const Box& box, bool stores, Scratch& scratch) const {
     const Scratch::Scope scope(scratch);
-    const Index count = box.size();
-    LoopOperand<1> lines[1 + Loop::inputs];
-    std::array<Stream, 1 + Loop::inputs> streams{{{total, 0, 0, 0}}};
+    constexpr int count = 1 + Loop::inputs;
+    Stream lines[count]{};
     for (const int i : Below(plans.size())) {
       const ErasedElement& element = plans[i]->element();
-      std::byte* const data = is_output(i) && !stores ? scratch.take(count * element.size)
+      std::byte* const data = is_output(i) && !stores ? scratch.take(box.size() * element.size)
                                                       : plans[i]->read(box, scratch).data;
-      if (i < Loop::inputs) lines[1 + i].set_line(data, element, count, element.size, false);
-      if (i == Loop::inputs) streams[0] = {data, 0, 0, element.size};
+      lines[(i + 1) % count] = {data, 0, 0, element.size};
     }
-    run_in_pieces(loop, InlineLines<Loop::inputs>(lines, count, IntsBelow<Loop::inputs>()), streams,
-                  1, count, cost);
+    return run_in_pieces(loop, lines, 1, box.size());
   }
 };
 
@@ -82,14 +82,17 @@ struct JointArrays {
 template <class Loop>
 class JointSummation final : public Summation {
  public:
-  JointSummation(const Loop& loop, int cost, const JointArrays& arrays, std::byte* total)
+  using State = decltype(run_in_pieces(std::declval<Loop>(), nullptr, 0, 0));
+
+  JointSummation(const Loop& loop, const JointArrays& arrays, bool stores,
+                 FunctionRef<void(const State&)> use)
       : Summation(arrays.plans[0]->whole(), all_axes(arrays.plans[0]->rank()),
-                  cost * static_cast<double>(arrays.plans[0]->size())),
-        loop_{loop},
-        cost_(cost),
+                  Loop::cost * static_cast<double>(arrays.plans[0]->size())),
+        loop_(loop),
+
         arrays_(arrays),
-        total_(total) {
-    writes = arrays.lie_together();
+        use_(use) {
+    writes = stores;
   }
 
   void needs(const Box& box, Plan::Request visit) const override {
@@ -103,22 +106,11 @@ class JointSummation final : public Summation {
     for (Index cell = cells.offset[0]; cell < cells.end(0);
          cell += std::max<Index>(cells.extent[0] - 1, 1)) {
       const Box block = blocks().elements_of(cells.clipped(0, cell, cell + 1));
-      if (!holds(slab, block))
-        arrays_.run(loop_, cost_, block.within(slab), true, scratch.take(sizeof(State)), scratch);
+      if (!holds(slab, block)) arrays_.run(loop_, block.within(slab), true, scratch);
     }
   }
 
  private:
-  using State =
-      decltype(std::declval<Loop>().run(std::declval<InlineLines<Loop::inputs>>(), nullptr, 0));
-
-  /// It leaves the state of a block, to be merged with others.
-  struct Unfinished : Loop {
-    static void finish(const State& state, std::byte* out, Index /*count*/) {
-      dist::MessageWriter{out}.put(state);
-    }
-  };
-
   static State state_at(const std::byte* bytes) {
     return dist::MessageReader(bytes, sizeof(State)).get<State>();
   }
@@ -127,88 +119,66 @@ class JointSummation final : public Summation {
 
   void fold(const Box& box, std::byte* states, Scratch& scratch) const override {
     const bool stores = writes && arrays_.array(0).slab_around(box) != nullptr;
-    arrays_.run(loop_, cost_, box, stores, states, scratch);
+    dist::MessageWriter{states}.put(arrays_.run(loop_, box, stores, scratch));
   }
   void merge(const Box& /*box*/, std::byte* left, std::byte* right,
              Scratch& /*scratch*/) const override {
     dist::MessageWriter{left}.put<State>(loop_.merge(state_at(left), state_at(right)));
   }
   void finish(const Box& /*box*/, std::byte* states, Scratch& /*scratch*/) const override {
-    loop_.Loop::finish(state_at(states), total_, space.size());
+    use_(state_at(states));
   }
 
-  Unfinished loop_;
-  int cost_;
+  const Loop& loop_;
+
   const JointArrays& arrays_;
-  std::byte* total_;
+  FunctionRef<void(const State&)> use_;
 };
 
-template <int R, class... Results>
-inline constexpr bool suit_loop_on_peers = sizeof...(Results) > 1 &&
-                                           (0 + ... + is_total_result<Results, R>) <= 1 &&
-                                           (... && (is_array_result<Results, R> ||
-                                                    is_total_result<Results, R>));
+void assign_in_turn(Statement& statement, const auto&... results) {
+  statement.assign_together(plans_of(statement.scratch, results.out...),
+                            plans_of(statement.scratch, results.source...));
+}
 
-/// Writes results that `suit_loop_on_peers`; false, with nothing done, if their arrays do not.
-template <class Out, class Source, class... Outs, class... Sources>
-bool assign_in_loop_on_peers(Statement& statement, JointResult<Out, Source> first,
-                             JointResult<Outs, Sources>... rest) {
-  if constexpr ((... || (Outs::rank == 0))) {
-    // The list is turned until the total is at its front.
-    return assign_in_loop_on_peers(statement, rest..., first);
-  } else {
-    constexpr bool folds = Out::rank == 0;
-    const auto& own = [&]() -> const auto& {
-      if constexpr (folds) {
-        return child(first.source);
-      } else {
-        return first.source;
-      }
-    }
-    ();
-    constexpr bool is_fused = Fusable<std::remove_cvref_t<decltype(own)>>;
-    using Formula = Storing<folds, decltype(operand_formula<is_fused>(own)),
-                            decltype(operand_formula<Fusable<Sources>>(rest.source))...>;
-    constexpr int cost = Formula::All::cost + Formula::inputs;
-    Scratch& scratch = statement.scratch;
-    Plan* plans[Formula::inputs + (folds ? 0 : 1)];
-    PlanCollector collect{scratch, plans};
-    for_each_operand<is_fused>(own, collect);
-    (for_each_operand<Fusable<Sources>>(rest.source, collect), ...);
-    (collect(rest.out), ...);
-    if constexpr (!folds) collect(first.out);
-    const JointArrays arrays{plans, std::size(plans) - Formula::All::inputs};
-    if (!arrays.suit_one_loop() || !(folds ? arrays.array(0).cut == 1 : arrays.lie_together()))
-      return false;
-    for (Plan* plan : plans) {
-      statement.admit(*plan);
-      open_parts(*plan, PartPlan::Mode::quick);
-    }
-    const Array& like = arrays.array(0);
-    const auto loop = joint_loop<ValueOf<Out>>(
-        first.source, Formula{{{{operand_formula<is_fused>(own)},
-                                {operand_formula<Fusable<Sources>>(rest.source)}...}},
-                              like.share() >= tuning::streamed_bytes / std::ssize(plans)});
-    if constexpr (folds) {
-      JointSummation sum(loop, cost, arrays, bytes_at(first.out.data));
-      sum.run(statement, 1, {plans[0], 1, &like, like.whole, like.whole.size()});
-      if (sum.writes) {
-        statement.finish(true, [&] {
-          for (const Slab& slab : like.slabs) sum.write_ends(slab.box, scratch);
-        });
-      } else {
-        statement.assign_together(plans_of(scratch, rest.out...),
-                                  plans_of(scratch, rest.source...));
-      }
-    } else {
-      statement.round();
-      statement.finish(true, [&] {
-        for (const Slab& slab : like.slabs)
-          arrays.run(loop, cost, slab.box, true, nullptr, scratch);
-      });
-    }
-    return true;
+/// False, with nothing done, if the arrays do not suit one loop. Where they lie apart, a total is
+/// folded by that loop all the same, and the arrays are then written in turn.
+template <class Results>
+bool assign_in_one_loop(Statement& statement, const Results& results) {
+  using Loop = decltype(results.loop(0));
+  Plan* plans[Loop::inputs + !Results::folds];
+  PlanCollector collect{statement.scratch, plans};
+  results.for_each_input(collect);
+  if constexpr (!Results::folds) collect(results.first.out);
+  const JointArrays arrays{plans, Results::others + !Results::folds};
+  if (!arrays.suit_one_loop()) return false;
+  for (Plan* plan : plans) {
+    statement.admit(*plan);
+    open_parts(*plan, PartPlan::Mode::quick);
   }
+  const Array& first = arrays.array(0);
+  const Loop loop = results.loop(first.share() / plans[0]->element().size);
+  if constexpr (Results::folds) {
+    if (first.cut != 1) return false;
+    const auto use = [&](const auto& state) {
+      loop.finish(state, bytes_at(results.first.out.data), results.first.source.count);
+    };
+    JointSummation<Loop> sum(loop, arrays, arrays.lie_together(), use);
+    sum.run(statement, 1, {arrays.plans[0], 1, &first, first.whole, first.whole.size()});
+    if (sum.writes) {
+      statement.finish(true, [&] {
+        for (const Slab& slab : first.slabs) sum.write_ends(slab.box, statement.scratch);
+      });
+    } else {
+      results.rest.apply([&](const auto&... each) { global::assign_in_turn(statement, each...); });
+    }
+  } else {
+    if (!arrays.lie_together()) return false;
+    statement.round();
+    statement.finish(true, [&] {
+      for (const Slab& slab : first.slabs) arrays.run(loop, slab.box, true, statement.scratch);
+    });
+  }
+  return true;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::global

@@ -34,20 +34,15 @@ namespace global {
 
 /// What `together` does if any of its nodes is distributed.
 template <class... Outs, class... Sources>
-[[gnu::noinline]] void assign_distributed_together(const std::tuple<const Outs&...>& outs,
-                                                   const Sources&... sources) {
-  const auto run = [&](const Outs&... each) {
-    Statement statement(cal_of(each..., sources...), signature<Outs..., Sources...>(),
-                        (... || may_fail<Sources>));
-    statement.run([&] {
-      if constexpr (suit_loop_on_peers<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
-        if (assign_in_loop_on_peers(statement, joint_result(each, sources)...)) return;
-      }
-      statement.assign_together(plans_of(statement.scratch, each...),
-                                plans_of(statement.scratch, sources...));
-    });
-  };
-  std::apply(run, outs);
+[[gnu::noinline]] void assign_distributed_together(JointResult<Outs, Sources>... results) {
+  Statement statement(cal_of(results.out..., results.source...), signature<Outs..., Sources...>(),
+                      (... || may_fail<Sources>));
+  statement.run([&] {
+    if constexpr (global::SuitOneLoop<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
+      if (global::assign_in_one_loop(statement, joint_results(results...))) return;
+    }
+    global::assign_in_turn(statement, results...);
+  });
 }
 
 }  // namespace global
