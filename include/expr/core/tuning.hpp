@@ -233,6 +233,8 @@ inline constexpr Index top_block = 64;
 inline constexpr int searches_in_step = 8;
 /// A part of a histogram or a grouping has this many elements for each bin, to repay its merge.
 inline constexpr Index elements_per_bin = 16;
+/// A weighted count looks for full bins once in this many amounts. A test for each costs a fifth.
+inline constexpr Index amounts_per_check = 8;
 /// A thread scatters this many neighbouring lines at least, so that few cache lines are shared.
 inline constexpr Index least_scattered_lines = 256;
 /// Fewer columns with an index each make too short a loop, so the rows go inside.

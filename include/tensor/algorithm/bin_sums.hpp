@@ -22,17 +22,9 @@ class BinSums {
       for (Index i = 0; i < count; ++i) add_exactly(sums + 2 * bins[i], amounts[i]);
       return;
     }
-    using Pair = simd::Batch<double, 2>;
-    double* const open = open_.data();
-    for (Index i = 0; i < count; ++i) {
-      double* const at = open + 2 * bins[i];
-      const Pair grown = simd::load<double, 2>(at) + Pair(Pair::Lanes{amounts[i], 1});
-      simd::store(at, grown);
-      if (grown[1] >= safe_additions<double>) [[unlikely]] {
-        simd::store(at, Pair(0.0));
-        add_exactly(closed() + 2 * bins[i], grown[0]);
-      }
-    }
+    Index i = 0;
+    for (; i + group <= count; i += group) add_group(bins + i, amounts + i, group);
+    add_group(bins + i, amounts + i, count - i);
   }
 
   void add(const BinSums& others) {
@@ -50,6 +42,35 @@ class BinSums {
   }
 
  private:
+  static constexpr Index group = tuning::amounts_per_check;
+  /// A bin with fewer open amounts has room for a whole group.
+  static constexpr double full = safe_additions<double> - group;
+
+  WEFT_INLINE void add_group(const Index* bins, const double* amounts, Index count) {
+    using Pair = simd::Batch<double, 2>;
+    double* const open = open_.data();
+    Pair::Lanes most{};
+#pragma GCC unroll 8
+    for (Index i = 0; i < count; ++i) {
+      double* const at = open + 2 * bins[i];
+      const Pair grown = simd::load<double, 2>(at) + Pair(Pair::Lanes{amounts[i], 1});
+      simd::store(at, grown);
+      most = most > grown.lanes ? most : grown.lanes;
+    }
+    if (most[1] >= full) [[unlikely]]
+      close_full(bins, count);
+  }
+
+  [[gnu::noinline]] void close_full(const Index* bins, Index count) {
+    double* const sums = closed();
+    for (const Index bin : std::span(bins, count)) {
+      double* const at = open_.data() + 2 * bin;
+      if (at[1] < full) continue;
+      add_exactly(sums + 2 * bin, at[0]);
+      simd::store(at, simd::Batch<double, 2>(0.0));
+    }
+  }
+
   static void add_exactly(double* sum_and_errors, double amount) {
     const double old = sum_and_errors[0], sum = old + amount;
     sum_and_errors[0] = sum;
