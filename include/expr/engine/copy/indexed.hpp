@@ -15,7 +15,8 @@ enum class Direction { take, put };
 template <Index Size, Direction Way>
 class IndexedCopy {
  public:
-  static void run(const Nest& nest, IndexedAxis along, Index step) {
+  /// Flattened, because in a large file GCC stops inlining, and would make a call for each index.
+  [[gnu::flatten]] static void run(const Nest& nest, IndexedAxis along, Index step) {
     const int column = nest.rank - 1;
     const auto stream = [&](int i) {
       const Strided& operand = nest.operands[i];
@@ -72,11 +73,19 @@ class IndexedCopy {
                                               Index in_indices) {
     rows.each([&](std::byte* list, std::byte* table, const std::byte* indices) {
       if (OneIndex) table += rows.offset(indices);
-#pragma GCC unroll 4
-      for (Index i = 0; i < rows.columns; ++i) {
+      const auto move_one = [&](Index i) {
         const Index offset = OneIndex ? 0 : rows.offset(indices + i * in_indices);
         move(list + i * in_list, table + i * in_table + offset, Size);
+      };
+      // Each element waits for its index, so those are asked for early, a cache line at a time.
+      constexpr int line = cache_line / sizeof(Index);
+      Index i = 0;
+      for (; i + line <= rows.columns; i += line) {
+        if (!OneIndex) __builtin_prefetch(indices + i * in_indices + tuning::tile_prefetch);
+#pragma GCC unroll 8
+        for (int k = 0; k < line; ++k) move_one(i + k);
       }
+      for (; i < rows.columns; ++i) move_one(i);
     });
   }
 
@@ -90,13 +99,18 @@ class IndexedCopy {
     });
   }
 
-  /// Each row has one index and is contiguous. A short one is two moves of `Chunk` that may
+  /// Each row has one index and is contiguous. A short one is one move of `Chunk`, or two that
   /// overlap.
   template <Index Chunk>
   static void slices(const Walk rows) {
     const Index bytes = rows.columns * Size;
     if constexpr (Chunk > Size) {
       if (bytes < Chunk) return slices<Chunk / 2>(rows);
+    }
+    if (bytes == Chunk) {
+      return rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
+        move(list, table + rows.offset(index), Chunk);
+      });
     }
     rows.each([&](std::byte* list, std::byte* table, const std::byte* index) {
       table += rows.offset(index);
