@@ -185,7 +185,7 @@ template <class Folding>
           folding.reducing().merge(alternate_lanes<0>(totals[2 * i], totals[2 * i + 1]),
                                    alternate_lanes<1>(totals[2 * i], totals[2 * i + 1]));
     };
-    if constexpr (plane_count<StateOf<Folding>> == 1 && lanes <= 16) {
+    if constexpr (plane_count<StateOf<Folding>> * lanes <= 16) {
 #pragma GCC unroll 16
       for (int i = 0; i < lanes - 1; ++i) merge_pair(i);
     } else {

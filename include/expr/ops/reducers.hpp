@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/ops/functor.hpp>
-#include <expr/simd/arithmetic.hpp>
+#include <expr/simd/floating.hpp>
 
 #include <tuple>
 
@@ -83,16 +83,12 @@ struct Prod : PlainProd {
 
   template <class B, class Count>
   WEFT_DEVICE std::tuple<B, Count> merge(std::tuple<B, Count> a, std::tuple<B, Count> b) const {
-    using Doubles = simd::Batch<double, B::size>;
     const B plain = std::get<0>(a) * std::get<0>(b);
     const Count count = std::get<1>(a) + std::get<1>(b);
-    const Doubles size = largest_part(plain);
-    // One comparison, of the bits as integers, finds what is NaN or outside 2^-960 to 2^960.
-    using Bits = simd::Batch<std::uint64_t, B::size>;
-    const auto outside =
-        simd::reinterpret<std::uint64_t>(size) - Bits(63ULL << 52) > Bits(1920ULL << 52);
-    if (!simd::any_lane(outside)) [[likely]]
+    const auto size = range_of(plain);
+    if (!simd::any_abnormal(size)) [[likely]]
       return {plain, count};
+    const auto outside = simd::is_abnormal(size);
     const auto [x, count_x] = nearer_to_one(a);
     const auto [y, count_y] = nearer_to_one(b);
     return {simd::select(outside, x * y, plain), simd::select(outside, count_x + count_y, count)};
@@ -109,6 +105,19 @@ struct Prod : PlainProd {
   }
 
  private:
+  /// A number that is normal if the product `x` has lost nothing to the ends of the range. The
+  /// terms of a complex one may be 2^63 times smaller and still count.
+  template <class B>
+  WEFT_DEVICE static auto range_of(B x) {
+    if constexpr (Complex<typename B::value_type>) {
+      using Doubles = simd::Batch<double, B::size>;
+      const Doubles size = largest_part(x);
+      return size * simd::select(size < Doubles(1.0), Doubles(0x1p-63), Doubles(0x1p63));
+    } else {
+      return x;
+    }
+  }
+
   /// The same value, with a number between 2^-375 and 2^325 unless that is 0, infinite or NaN.
   template <class B, class Count>
   WEFT_DEVICE static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {

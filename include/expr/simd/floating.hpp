@@ -46,6 +46,21 @@ WEFT_DEVICE auto has_sign_bit(Batch<T, N> x) {
   return with_sign_of(Batch<T, N>(T{1}), x) < Batch<T, N>(T{0});
 }
 
+/// The lanes that are 0, subnormal, infinite or NaN, found by one comparison of their bits.
+template <int N>
+WEFT_DEVICE auto is_abnormal(Batch<double, N> x) {
+  using Bits = Batch<std::uint64_t, N>;
+  return reinterpret<std::uint64_t>(absolute(x)) - Bits(1ULL << 52) >= Bits(2046ULL << 52);
+}
+
+template <int N>
+WEFT_DEVICE bool any_abnormal(Batch<double, N> x) {
+#ifdef __AVX512DQ__
+  if constexpr (N == 8) return _mm512_fpclass_pd_mask(x.lanes, 0xbf) != 0;
+#endif
+  return any_lane(is_abnormal(x));
+}
+
 /// `a * b + c`, rounded once if the processor can, else twice.
 template <std::floating_point T, int N>
 Batch<T, N> mul_add(Batch<T, N> a, Batch<T, N> b, Batch<T, N> c) {
