@@ -26,6 +26,7 @@ class ConcatPlan final : public Plan {
       // A seam near the middle keeps the depth of the cuts logarithmic.
       return Loan::after_cut(axis_, starts_[(first + last + 1) / 2], last - first + 1);
     }
+    if (pieces_[first]->role() == Role::memory) return Loan::whole();
     Loan loan = pieces_[first]->lends(box.shifted(axis_, -starts_[first]));
     if (loan.axis == axis_) loan.at += starts_[first];
     return loan;

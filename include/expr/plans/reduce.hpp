@@ -11,8 +11,9 @@ namespace weft::inline WEFT_TARGET::detail {
 /// and in the memory with a stride of 0.
 inline std::pair<Box, Strided> before_reduction(const Box& box, const Strided& out,
                                                 std::span<const Index> shape, AxisSet axes) {
-  Box source(shape);
-  Strided results{out.data, out.element};
+  // Built in place: a copy would have to wait for the narrow stores below.
+  std::pair<Box, Strided> both(shape, Strided{out.data, out.element});
+  auto& [source, results] = both;
   for (int axis = 0, own = 0; axis < source.rank; ++axis) {
     if (!contains(axes, axis)) {
       source.offset[axis] = box.offset[own];
@@ -21,7 +22,7 @@ inline std::pair<Box, Strided> before_reduction(const Box& box, const Strided& o
     }
     if (!contains(axes, axis) || box.rank == source.rank) ++own;
   }
-  return {source, results};
+  return both;
 }
 
 /// Reduces some axes of its inputs. It divides a box until the inputs can be read, folds each part,

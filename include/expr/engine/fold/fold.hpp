@@ -84,9 +84,14 @@ class Fold {
     const Kernel& kernel = along ? kernels.along : kernels.across;
     const Index length =
         along ? std::min(extent, kernels.longest_along) : length_across(kernels, nest, axis);
-    if (length == extent && folded_axes(nest) == 1) return fold_axis(kernel, nest, axis);
-
     const Scratch::Scope scope(scratch_);
+    if (length == extent && folded_axes(nest) == 1) {
+      const auto streams = scratch_.array<Stream>(operands.size());
+      if (Loops loops; (along || axis < nest.rank - 1) && as_rows(nest, streams, loops))
+        return kernel.run(kernel.context, streams.data(), loops);
+      return fold_axis(kernel, nest, axis);
+    }
+
     Box partial = nest.box();
     partial.extent[axis] = ceil_div(extent, length);
     const auto next = scratch_.array<Strided>(2 * planes_);
@@ -134,6 +139,7 @@ class Fold {
         strides[axis] += magnitude(input.stride[axis]);
       }
     }
+    if (std::is_sorted(strides.begin(), strides.begin() + nest.rank, std::greater())) return;
     nest.sort_by(strides);
     nest.merge_axes();
   }
