@@ -22,12 +22,11 @@ struct InlineLines {
     (add(I, operands[1 + I], length), ...);
   }
 
-  /// Lines that are known to be contiguous or constant, from an element of some rows on.
+  /// Lines that are known to be contiguous, from an element of some rows on.
   WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first) {
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
-      may_repeat_[i] = true;
     });
     if (any_reverses()) __builtin_unreachable();
   }
@@ -82,12 +81,12 @@ struct InlineLines {
 
 /// The first row of the operands after the first, as two loops walk them.
 template <int Lines, int R, int Count>
-WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two) {
+WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two, bool may_repeat = true) {
   LoopOperand<1> lines[Count];
   for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
     const LoopOperand<R>& own = two.operands[i];
     lines[i].set_line(own.data, *own.element, two.loops.columns, two.streams[i].column, false);
-    lines[i].may_repeat = R > 1 || own.may_repeat;
+    lines[i].may_repeat = may_repeat;
     if (own.is_table) lines[i].set_table(own.table_extent, own.table_stride);
   });
   return {lines, two.loops.columns, IntsBelow<Count - 1>()};

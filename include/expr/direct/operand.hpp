@@ -213,15 +213,6 @@ struct TwoLoops {
                    (operands[other].element->size == operands[written].element->size));
   }
 
-  /// The streams, for a function that is not inlined.
-  WEFT_INLINE std::array<Stream, Count> stream_copies() const {
-    std::array<Stream, Count> copies;
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
-      copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
-    });
-    return copies;
-  }
-
   /// Inlined, its wide loads would be made on every path, and wait for the stores before them.
   [[gnu::noinline]] void exchange() {
     std::swap(loops.rows, loops.columns);

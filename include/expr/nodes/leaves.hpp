@@ -123,6 +123,8 @@ inline constexpr bool is_table<TableInput<T>> = true;
 /// It takes copies, so that the originals can stay in registers.
 template <class A, class B>
 [[gnu::noinline]] bool may_share_a_byte(A a, B b) {
+  if (static_cast<const void*>(a.data) == b.data)
+    return product(a.shape) > 0 && product(b.shape) > 0;
   return may_overlap(a.region(), b.region());
 }
 

@@ -151,7 +151,7 @@ struct Reduce {
     LoopOperand<1> lines[1 + Formulas::inputs];
     lines[0].set_line(nullptr, erased<value_type>, 1, 0, false);
     const Rows all;
-    LineCollector collect{{lines + 1, all, frame}};
+    ArrayCollector<1> collect{{lines + 1, all, frame}};
     for_each_input(collect);
     InlineLines<Bound::inputs> in(lines, count, IntsBelow<Formulas::inputs>());
     if constexpr (is_cheap()) {

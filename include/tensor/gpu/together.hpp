@@ -36,11 +36,11 @@ namespace device {
 
 /// Writes one result now if that is safe. Else it returns the values, to be assigned later.
 template <class Out, class Source>
-auto start_result(const Out& out, const Source& source, bool is_read_later, Statement& statement) {
+auto start_result(const Out& out, const Source& source, bool waits, Statement& statement) {
   std::optional<GpuMemory<ValueOf<Out>, Source::rank>> waiting;
   if (product(out.shape) == 0) return waiting;
   if constexpr (GpuLeaf<Out> && !reads_host<Source>()) {
-    if (!is_read_later) return write(out, source, statement), waiting;
+    if (!waits) return write(out, source, statement), waiting;
   }
   waiting = statement.room<ValueOf<Out>>(source.shape);
   if constexpr (reads_host<Source>()) {
@@ -57,12 +57,11 @@ auto start_result(const Out& out, const Source& source, bool is_read_later, Stat
 template <int... I, class... Outs, class... Sources>
 void assign_together_on_gpu(Ints<I...> /*each*/, JointResult<Outs, Sources>... results) {
   (check_fit(results.source.shape, results.out.shape), ...);
-  const TurnHazards<sizeof...(I)> hazards(results...);
-  if (hazards.destinations_meet) fail<Error>("together: the destinations overlap");
+  if (destinations_meet(results...)) fail<Error>("together: the destinations overlap");
   device::Statement statement;
   // Braces go from left to right.
-  const std::tuple waiting{
-      device::start_result(results.out, results.source, hazards.is_read_later[I], statement)...};
+  const std::tuple waiting{device::start_result(results.out, results.source,
+                                                is_read_later<I>(results...), statement)...};
   ((std::get<I>(waiting) ? assign(results.out, std::get<I>(waiting)->read_only()) : void()), ...);
 }
 

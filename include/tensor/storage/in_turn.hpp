@@ -16,22 +16,23 @@ struct JointResult {
   const Source& source;
 };
 
-/// What writing some results in their order would endanger.
-template <int Count>
-struct TurnHazards {
-  bool destinations_meet = false;
-  bool is_read_later[Count] = {};
-
-  WEFT_INLINE explicit TurnHazards(const auto&... results) { look<0>(results...); }
-
- private:
-  template <int I>
-  WEFT_INLINE void look(const auto& first, const auto&... later) {
-    destinations_meet = (destinations_meet || ... || may_meet(first.out, later.out));
-    is_read_later[I] = (... || may_meet(first.out, later.source));
-    if constexpr (sizeof...(later) > 1) look<I + 1>(later...);
+WEFT_INLINE bool destinations_meet([[maybe_unused]] const auto& first, const auto&... later) {
+  if constexpr (sizeof...(later) == 0) {
+    return false;
+  } else {
+    return (... || may_meet(first.out, later.out)) || destinations_meet(later...);
   }
-};
+}
+
+/// Whether a result after number `Own` reads the destination of that one.
+template <int Own>
+WEFT_INLINE bool is_read_later([[maybe_unused]] const auto& first, const auto&... later) {
+  if constexpr (Own > 0) {
+    return is_read_later<Own - 1>(later...);
+  } else {
+    return (... || may_meet(first.out, later.source));
+  }
+}
 
 /// Whether a result fits its destination and the frame, and is too small to gain from blocks.
 template <class Out, class Source>
@@ -91,10 +92,9 @@ WEFT_INLINE Memory<T, R> start_result(JointResult<Memory<T, R>, Source> result, 
 
 template <int... I, class... Results>
 WEFT_INLINE void write_in_turn(Ints<I...> /*each*/, Frame& frame, Results... results) {
-  const TurnHazards<sizeof...(I)> hazards(results...);
   // Braces go from left to right.
-  const Tuple<decltype(start_result(results, false, frame))...> targets{
-      {start_result(results, hazards.is_read_later[I], frame)}...};
+  Tuple<decltype(start_result(results, false, frame))...> targets{
+      {start_result(results, is_read_later<I>(results...), frame)}...};
   const auto finish = []<class T, int R>(const Memory<T, R>& out,
                                          const Memory<T, R>& target) WEFT_INLINE_LAMBDA {
     if (target.data != out.data)
@@ -109,9 +109,7 @@ template <class... Outs, class... Sources>
 WEFT_INLINE bool assign_in_turn(JointResult<Outs, Sources>... results) {
   if constexpr ((... &&
                  (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
-    if (!(... && is_small_result(results)) ||
-        TurnHazards<sizeof...(Outs)>(results...).destinations_meet)
-      return false;
+    if (!(... && is_small_result(results)) || destinations_meet(results...)) return false;
     Scratch scratch;
     Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
     Frame frame(values, &scratch);

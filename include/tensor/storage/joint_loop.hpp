@@ -38,7 +38,7 @@ concept SuitOneLoop = R >
 
 template <class T, class Formula>
 struct JointMap {
-  static constexpr int inputs = Formula::inputs, width = Formula::width,
+  static constexpr int inputs = Formula::inputs, lanes = simd::register_bytes / Formula::width,
                        cost = Formula::cost + inputs + 1;
   static constexpr Index longest = tuning::task_box;
 
@@ -53,7 +53,7 @@ struct JointMap {
 
 template <class Traits, class Op, class Bound>
 struct JointFold {
-  static constexpr int inputs = Bound::inputs, width = simd::register_bytes / Bound::lanes,
+  static constexpr int inputs = Bound::inputs, lanes = Bound::lanes,
                        cost = Bound::cost - tuning::unrolled_cost + inputs;
   static constexpr Index longest = merged_runs<Bound> * Bound::run * Bound::lanes;
 
@@ -101,10 +101,10 @@ struct JointResults {
 
   /// The loop for `size` elements of each operand.
   WEFT_INLINE auto loop(Index size) const {
-    const auto formula = rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
+    auto formula = rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
       return storing(size, formula_of(looped(first.source)), formula_of(each.source)...);
     });
-    using Formula = std::remove_const_t<decltype(formula)>;
+    using Formula = decltype(formula);
     if constexpr (folds) {
       using Op = decltype(first.source.op);
       using Bound = ElementFolding<Op, Arguments<Formula>, ValueOf<decltype(child(first.source))>>;
@@ -118,7 +118,8 @@ struct JointResults {
  private:
   template <class N>
   WEFT_INLINE static auto formula_of(const N& node) {
-    return operand_formula<Fusable<N>>(node);
+    Frame frame(nullptr, nullptr);
+    return operand_formula<Fusable<N>>(node, frame);
   }
 
   template <class... Formulas>
@@ -207,15 +208,15 @@ WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   Frame frame(nullptr, nullptr);
   LoopOperand<R> operands[count];
   const Rows all;
-  OperandCollector<R> collect{operands, all, frame};
-  collect(results.first.out);
+  operands[0].set(results.first.out);
+  ArrayCollector<R> collect{{operands + 1, all, frame}};
   results.for_each_input(collect);
 
   Stream streams[count];
   TwoLoops<R, count> two(operands, streams);
   if (!two.join_all(shape) || !two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
-  InlineLines in = first_row<Loop::inputs>(two);
+  InlineLines in = first_row<Loop::inputs>(two, false);
   bool fits = usually(in.are_contiguous) &&
               usually(rows == 1 || columns >= tuning::least_joint_row) &&
               (Results::folds || may_write<0, read>(two));
@@ -224,14 +225,17 @@ WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   });
   if (!usually(fits)) return false;
 
-  std::byte* const out = streams[0].data;
-  if (R == 1 && usually(size <= inline_line_bytes / Loop::width)) {
-    const Loop loop = results.loop(0);
-    loop.finish(loop.run(in.copy(), out, size), out, size);
-  } else {
-    const Loop loop = results.loop(size);
-    loop.finish(run_in_pieces(loop, two.stream_copies().data(), rows, columns), out, size);
+  if (R == 1 && usually(size <= tuning::inline_batches * Loop::lanes)) {
+    Loop loop = results.loop(0);
+    return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
   }
+  // The loop gets copies, so that the checks above can work in registers.
+  Stream copies[count];
+  for_each_axis(count, [&](int i) WEFT_INLINE_LAMBDA {
+    copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
+  });
+  const Loop loop = results.loop(size);
+  loop.finish(run_in_pieces(loop, copies, rows, columns), streams[0].data, size);
   return true;
 }
 

@@ -112,9 +112,6 @@ struct KeptResult {
 
 template <class... Outs, class... Sources>
 [[gnu::noinline]] void assign_in_blocks(const KeptResult<Outs, Sources>&... results) {
-  if constexpr (SuitOneLoop<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
-    if (assign_in_turn(JointResult<Outs, Sources>{results.out, results.source}...)) return;
-  }
   Scratch scratch;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
 }
@@ -128,13 +125,10 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
     assign_distributed_together(results...);
   } else {
     if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
-      if (assign_in_one_loop<rank>(joint_results(results...))) [[likely]]
-        return;
-    } else {
-      if (assign_in_turn(results...)) [[likely]]
-        return;
+      if (usually(assign_in_one_loop<rank>(joint_results(results...)))) return;
     }
-    assign_in_blocks(KeptResult<Outs, Sources>{results.out, results.source}...);
+    if (!usually(assign_in_turn(results...)))
+      assign_in_blocks(KeptResult<Outs, Sources>{results.out, results.source}...);
   }
 }
 

@@ -51,12 +51,13 @@ WEFT_INLINE void for_each_operand(const N& node, Visit& visit) {
   }
 }
 
-/// Lends each vector that it is given, as the next operand of a loop. It passes over inputs of rank
+/// Lends each array that it is given, as the next operand of a loop. It passes over inputs of rank
 /// 0, which `formula(frame)` holds as constants.
-struct LineCollector : OperandCollector<1> {
+template <int R>
+struct ArrayCollector : OperandCollector<R> {
   template <class N>
   WEFT_INLINE void operator()(const N& node) {
-    if constexpr (N::rank > 0 || is_table<N>) OperandCollector<1>::operator()(node);
+    if constexpr (N::rank > 0 || is_table<N>) OperandCollector<R>::operator()(node);
   }
 };
 
@@ -68,7 +69,7 @@ WEFT_INLINE void write_line(const Memory<T, 1>& out, const N& node, Frame& frame
   LoopOperand<1> operands[1 + inputs];
   operands[0].set(out);
   const Rows all;
-  LineCollector collect{{operands + 1, all, frame}};
+  ArrayCollector<1> collect{{operands + 1, all, frame}};
   for_each_operand<!Leaf<N> && (N::rank > 0)>(node, collect);
   if constexpr (decltype(formula)::cost <= tuning::inline_cost) {
     if (map_line<T>(formula, operands, IntsBelow<inputs>())) return;
