@@ -223,8 +223,7 @@ BOOST_AUTO_TEST_CASE(a_reshape_of_a_transposed_view_is_written_in_order) {
   for (const auto& [rows, columns] : {std::pair<Index, Index>{4, 3}, {70002, 2}, {300, 501}}) {
     auto t = numbered(1, columns, rows);
     const auto view = swapaxes(t, 1, 2);
-    const auto holds = [&](const auto& expected) {
-      const Tensor<float, 3> dense = expected;
+    const auto holds = [&](const Tensor<float, 3>& dense) {
       Index wrong = 0;
       for (Index i = 0; i < t.size(); ++i)
         wrong += t(0, i % t.shape()[1], i / t.shape()[1]) != dense.data()[i];
