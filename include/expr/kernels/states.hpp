@@ -75,8 +75,8 @@ std::byte* plane_address(const auto& cursor, Index column) {
 }
 
 template <class State>
-State load_state(const auto& cursor, Index column, auto lanes) {
-  return each_plane<State>([&]<class I>(I /*plane*/) {
+WEFT_INLINE State load_state(const auto& cursor, Index column, auto lanes) {
+  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
     using Plane = PlaneOf<I::value, State>;
     const std::byte* from = plane_address<I::value, State>(cursor, column);
     if constexpr (simd::AnyBatch<Plane>) {
