@@ -7,11 +7,30 @@
 namespace weft::inline WEFT_TARGET {
 namespace detail {
 
-/// How far each element of the last two axes lies above the main diagonal.
-template <int R>
-auto heights(const Shape<R>& shape) {
+using OnDiagonal = op::Compare<false, true, false>;
+using OnOrBelow = op::Compare<true, true, false>;
+using OnOrAbove = op::Compare<false, true, true>;
+
+/// Compares heights above a diagonal with 0, to choose between elements of type `T`. As floats they
+/// keep their signs and give a mask that suits floats; narrowing one takes four instructions.
+template <class T, class Side>
+struct CompareHeights {
+  template <class B>
+  WEFT_DEVICE auto operator()(B heights) const {
+    constexpr bool narrows = B::size > 1 && simd::lane_bytes<T> <= 4 && !simd::has_few_conversions;
+    using Number = std::conditional_t<narrows, float, Index>;
+    return Side()(simd::convert<Number>(heights), simd::Batch<Number, B::size>(Number{0}));
+  }
+};
+
+/// Whether each element of the last two axes is on that `Side` of the diagonal `above` the main
+/// one.
+template <class T, class Side, int R>
+auto lies(const Shape<R>& shape, Index above) {
   static_assert(R >= 2, "weft: tril and triu need at least two axes");
-  return Exp(positions(Shape<2>{{shape.end()[-2], shape.end()[-1]}}, Shape<2>{{-1, 1}}));
+  const Shape<2> plane{{shape.end()[-2], shape.end()[-1]}};
+  const auto heights = positions(plane, Shape<2>{{-1, 1}}, -std::clamp(above, -plane[0], plane[1]));
+  return Exp(make_map<bool>("diagonal", CompareHeights<T, Side>(), heights));
 }
 
 }  // namespace detail
@@ -46,7 +65,8 @@ auto diag(E&& e) {
                 "weft: diag takes a vector or a matrix");
   if constexpr (detail::rank_of<E> == 1) {
     const Shape<2> shape{{e.size(), e.size()}};
-    return where(detail::heights(shape) == 0, expand_dims(std::forward<E>(e), 1), false);
+    return where(detail::lies<detail::ValueOf<E>, detail::OnDiagonal>(shape, 0),
+                 expand_dims(std::forward<E>(e), 1), false);
   } else {
     return diagonal(std::forward<E>(e));
   }
@@ -55,13 +75,15 @@ auto diag(E&& e) {
 /// The lower triangle of each matrix: zeros beyond the diagonal that lies `above` the main one.
 template <Expression E>
 auto tril(E&& e, detail::Integral above = 0) {
-  return where(detail::heights(e.shape()) <= above.value, std::forward<E>(e), false);
+  return where(detail::lies<detail::ValueOf<E>, detail::OnOrBelow>(e.shape(), above.value),
+               std::forward<E>(e), false);
 }
 
 /// The upper triangle of each matrix: zeros below the diagonal that lies `above` the main one.
 template <Expression E>
 auto triu(E&& e, detail::Integral above = 0) {
-  return where(detail::heights(e.shape()) >= above.value, std::forward<E>(e), false);
+  return where(detail::lies<detail::ValueOf<E>, detail::OnOrAbove>(e.shape(), above.value),
+               std::forward<E>(e), false);
 }
 
 }  // namespace weft::inline WEFT_TARGET

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/functions/elementwise/comparison.hpp>
+#include <expr/functions/diagonals.hpp>
 #include <expr/functions/elementwise/parts.hpp>
 
 #include <cmath>
@@ -133,7 +133,7 @@ template <Element T = double>
 auto eye(detail::Integral rows, detail::Integral columns, detail::Integral above = 0) {
   const Shape<2> shape{{rows.value, columns.value}};
   detail::check_shape("eye", shape, 4);
-  return cast<T>(Exp(detail::positions(shape, Shape<2>{{-1, 1}})) == above.value);
+  return cast<T>(detail::lies<T, detail::OnDiagonal>(shape, above.value));
 }
 
 template <Element T = double>
