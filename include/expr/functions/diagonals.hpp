@@ -26,11 +26,12 @@ struct CompareHeights {
 /// Whether each element of the last two axes is on that `Side` of the diagonal `above` the main
 /// one.
 template <class T, class Side, int R>
-auto lies(const Shape<R>& shape, Index above) {
+WEFT_INLINE auto lies(const Shape<R>& shape, Index above) {
   static_assert(R >= 2, "weft: tril and triu need at least two axes");
   const Shape<2> plane{{shape.end()[-2], shape.end()[-1]}};
-  const auto heights = positions(plane, Shape<2>{{-1, 1}}, -std::clamp(above, -plane[0], plane[1]));
-  return Exp(make_map<bool>("diagonal", CompareHeights<T, Side>(), heights));
+  const Index first = -std::clamp(above, -plane[0], plane[1]);
+  return Exp(make_map<bool>("diagonal", CompareHeights<T, Side>(),
+                            positions(plane, Shape<2>{{-1, 1}}, first)));
 }
 
 }  // namespace detail
