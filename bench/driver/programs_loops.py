@@ -208,6 +208,49 @@ def shallow_water(start: Array) -> Array:
     return h
 
 
+@compiled
+def givens_qr(matrix: Array) -> Array:
+    """The triangle of a QR decomposition, by rotations of two rows at a time."""
+    r = matrix.copy()
+    for j in range(r.shape[1]):
+        for i in range(j + 1, len(r)):
+            length = np.sqrt(r[j, j] ** 2 + r[i, j] ** 2)
+            c, s = r[j, j] / length, r[i, j] / length
+            r[j, j:], r[i, j:] = c * r[j, j:] + s * r[i, j:], c * r[i, j:] - s * r[j, j:]
+    return r
+
+
+@compiled
+def elman_network(recurrent: Array, weights: Array, inputs: Array) -> Array:
+    h, states = np.zeros(len(recurrent)), np.empty((len(inputs), len(recurrent)))
+    for t in range(len(inputs)):
+        h = np.tanh(recurrent @ h + weights @ inputs[t])
+        states[t] = h
+    return states
+
+
+@compiled
+def hmm_forward(moves: Array, emission: Array, observed: Array) -> Array:
+    belief, beliefs = np.ones(len(moves)), np.empty((len(observed), len(moves)))
+    for t in range(len(observed)):
+        belief = (belief @ moves) * emission[observed[t]]
+        belief /= belief.sum()
+        beliefs[t] = belief
+    return beliefs
+
+
+@compiled
+def casteljau(controls: Array, places: Array) -> Array:
+    """Points on a Bezier curve."""
+    curve = np.empty((len(places), controls.shape[1]))
+    for i in range(len(places)):
+        t, points = places[i], controls.copy()
+        for k in range(len(controls) - 1, 0, -1):
+            points[:k] = (1 - t) * points[:k] + t * points[1:k + 1]
+        curve[i] = points[0]
+    return curve
+
+
 def jittered_lattice(side: int) -> Array:
     sites = np.indices((side, side, side)).reshape(3, -1).T.copy()
     return 1.1 * sites + uniform(sites.shape, 0, "f8", -0.1, 0.1)
@@ -247,11 +290,19 @@ FILES: dict[str, Inputs] = {
         "knapsack": lambda: [uniform((1000,), 0, "i8", 1, 60), uniform((1000,), 1, "i8", 1, 100)],
         "online_kmeans": lambda: [uniform((1000, 6), 0)],
     },
-    "held_out_loops": {
+    "simulations": {
         "kalman_filter": lambda: [np.eye(6) + 0.1 * np.eye(6, k=3), uniform((3, 6), 0),
                                   uniform((300, 3), 1)],
         "dijkstra": lambda: [uniform((150, 150), 0, "f8", 1, 100)],
         "gillespie": lambda: [*reaction_network(10, 25), uniform((2000, 2), 2, "f8", 0, 1)],
         "shallow_water": lambda: [np.where(np.arange(100) < 40, 2.0, 1.0)],
+    },
+    "held_out_loops": {
+        "givens_qr": lambda: [uniform((40, 25), 0)],
+        "elman_network": lambda: [0.2 * uniform((20, 20), 0), uniform((20, 5), 1),
+                                  uniform((500, 5), 2)],
+        "hmm_forward": lambda: [uniform((10, 10), 0, "f8", 0, 1), uniform((15, 10), 1, "f8", 0, 1),
+                                uniform((1000,), 2, "i8", 0, 15)],
+        "casteljau": lambda: [uniform((8, 3), 0), uniform((300,), 1, "f8", 0, 1)],
     },
 }

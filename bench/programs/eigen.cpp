@@ -2,6 +2,7 @@
 #include <harness/eigen_array.hpp>
 
 #include <Eigen/Geometry>
+#include <Eigen/Jacobi>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -238,6 +239,53 @@ constexpr auto shallow_water = [](V& h, const V& start) {
   }
 };
 
+constexpr auto givens_qr = [](M& r, const M& matrix) {
+  r = matrix;
+  for (Index j = 0; j < r.cols(); ++j) {
+    for (Index i = j + 1; i < r.rows(); ++i) {
+      const Real length = std::sqrt(r(j, j) * r(j, j) + r(i, j) * r(i, j));
+      const Eigen::JacobiRotation<Real> turn(r(j, j) / length, r(i, j) / length);
+      r.matrix().rightCols(r.cols() - j).applyOnTheLeft(j, i, turn);
+    }
+  }
+};
+
+constexpr auto elman_network = [](M& states, const M& recurrent, const M& weights,
+                                  const M& inputs) {
+  Eigen::Vector<Real, Eigen::Dynamic> h(recurrent.rows()), drive(recurrent.rows());
+  h.setZero();
+  for (Index t = 0; t < inputs.rows(); ++t) {
+    drive.noalias() =
+        recurrent.matrix() * h + weights.matrix() * inputs.row(t).matrix().transpose();
+    h = drive.array().tanh();
+    states.row(t) = h.transpose();
+  }
+};
+
+constexpr auto hmm_forward = [](M& beliefs, const M& moves, const M& emission,
+                                const Indices& observed) {
+  V belief = V::Ones(moves.rows()), moved(moves.rows());
+  for (Index t = 0; t < observed.size(); ++t) {
+    moved.matrix().noalias() = belief.matrix() * moves.matrix();
+    belief = moved * emission.row(observed(t));
+    belief /= belief.sum();
+    beliefs.row(t) = belief;
+  }
+};
+
+// Eigen writes the rows in order, so each is read before it is overwritten.
+constexpr auto casteljau = [](M& curve, const M& controls, const V& places) {
+  M points;
+  for (Index i = 0; i < places.size(); ++i) {
+    const Real t = places(i);
+    points = controls;
+    for (Index k = controls.rows() - 1; k > 0; --k) {
+      points.topRows(k) = (1 - t) * points.topRows(k) + t * points.middleRows(1, k);
+    }
+    curve.row(i) = points.row(0);
+  }
+};
+
 }  // namespace
 
 void add_rows() {
@@ -257,6 +305,10 @@ void add_rows() {
   row<"dijkstra", V, M>(dijkstra);
   row<"gillespie", V, V, Indices, Indices, M, M>(gillespie);
   row<"shallow_water", V, V>(shallow_water);
+  row<"givens_qr", M, M>(givens_qr);
+  row<"elman_network", M, M, M, M>(elman_network);
+  row<"hmm_forward", M, M, M, Indices>(hmm_forward);
+  row<"casteljau", M, M, V>(casteljau);
 }
 
 }  // namespace bench

@@ -73,7 +73,8 @@ template <class T>
   run_line<T>(Load<T>(), in, bytes_at(to), stride, count);
 }
 
-/// Whether `run_line` takes these inputs and this output, and the kernel would not do better.
+/// Whether `run_line` takes these inputs and this output, and the kernel would not do better. A
+/// copy or a fill that starts on a cache line gains nothing from it in the first-level cache.
 template <class T, class Formula>
 WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const LoopOperand<1>& out) {
   constexpr Index size = sizeof(T);
@@ -83,7 +84,13 @@ WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const Lo
   const Index most = in.are_contiguous && stride == size                     ? most_in_batches
                      : in.are_far || magnitude(stride) >= tuning::far_stride ? tuning::task_box
                                                                              : most_singly;
-  return in.exist && magnitude(stride) >= size && out.shape[0] <= most;
+  const auto is_aligned_copy = [&]() WEFT_INLINE_LAMBDA {
+    return Formula::cost == 0 && in.are_contiguous && stride == size &&
+           align_up(out.data, cache_line) == out.data &&
+           out.shape[0] <= tuning::direct_bytes / size;
+  };
+  return in.exist && magnitude(stride) >= size &&
+         (usually(out.shape[0] <= most) || is_aligned_copy());
 }
 
 /// Writes the first operand with a formula of the others, in a loop that is compiled into the

@@ -110,8 +110,7 @@ auto tensordot(A&& a, B&& b) {
 /// The matrix of each element of `a` times each of `b`. Other ranks are flattened.
 template <Expression A, Expression B>
 WEFT_INLINE auto outer(A&& a, B&& b) {
-  if constexpr (detail::rank_of<A> == 1 && detail::rank_of<B> == 1 && !detail::AllFixed<A> &&
-                !detail::AllFixed<B>) {
+  if constexpr (detail::rank_of<A> == 1 && detail::rank_of<B> == 1) {
     return std::forward<A>(a)(_, newaxis) * std::forward<B>(b);
   } else {
     return reshape(std::forward<A>(a), {-1, 1}) * reshape(std::forward<B>(b), {-1});

@@ -67,12 +67,6 @@ requires detail::SmallFactors<A, B> WEFT_INLINE auto matmul(A&& a, B&& b) {
                                           detail::convert_node<Summed>(cast<Result>(b).node())));
 }
 
-template <Expression A, Expression B>
-requires detail::FixedOfRank<A, 1, 1> && detail::FixedOfRank<B, 1, 1> WEFT_INLINE auto outer(
-    A&& a, B&& b) {
-  return a(_, newaxis) * b;
-}
-
 template <Expression E>
 requires detail::FixedOfRank<E, 2, 2> WEFT_INLINE auto trace(E&& e, Index offset = 0) {
   using N = detail::OwnNode<E>;
