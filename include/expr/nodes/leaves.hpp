@@ -128,20 +128,26 @@ template <class A, class B>
   return may_overlap(a.region(), b.region());
 }
 
+/// How hard to look for a shared byte. Two columns of one matrix have ranges that meet.
+enum class Test { ranges, bytes };
+
 /// Whether any memory in one node, here or on a GPU, may share a byte with any in another.
-template <class A, class B>
+template <Test How = Test::bytes, class A, class B>
 WEFT_INLINE bool may_meet(const A& a, const B& b) {
   bool found = false;
   if constexpr (!is_memory<A> && !GpuLeaf<A>) {
     for_each_child(
-        a, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet(each, b); });
+        a, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet<How>(each, b); });
   } else if constexpr (!is_memory<B> && !GpuLeaf<B>) {
     for_each_child(
-        b, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet(a, each); });
+        b, [&](const auto& each) WEFT_INLINE_LAMBDA { found = found || may_meet<How>(a, each); });
   } else {
-    found = __builtin_expect(a.region().range().meets(b.region().range()), false) &&
-            may_share_a_byte(Memory<const ValueOf<A>, A::rank>(a.shape, a.strides, a.data),
-                             Memory<const ValueOf<B>, B::rank>(b.shape, b.strides, b.data));
+    found = !usually(!a.region().range().meets(b.region().range()));
+    if constexpr (How == Test::bytes) {
+      found =
+          found && may_share_a_byte(Memory<const ValueOf<A>, A::rank>(a.shape, a.strides, a.data),
+                                    Memory<const ValueOf<B>, B::rank>(b.shape, b.strides, b.data));
+    }
   }
   return found;
 }

@@ -44,9 +44,9 @@ WEFT_INLINE bool is_small_result(JointResult<Out, Source> result) {
       !broadcasts_to(copy_of(source.shape), copy_of(out.shape)))
     return false;
   if constexpr (needs_of<Source>().room || (Staged<Source> && Source::rank > 0)) {
-    const Survey survey(source, nullptr);
-    if (!survey.is_small()) return false;
-    widest = std::max(widest, survey.widest());
+    const Index inside = widest_if_small(source);
+    if (inside < 0) return false;
+    widest = std::max(widest, inside);
   } else if constexpr (GuardsItself<Source>) {
     widest = std::max(widest, product(source.loop_shape()));
   }
@@ -72,7 +72,8 @@ WEFT_INLINE Memory<T, R> start_result(JointResult<Memory<T, R>, Source> result, 
                                       Frame& frame) {
   const auto& [out, source] = result;
   Memory<T, R> target(out.shape, out.strides, out.data);
-  if constexpr (!Leaf<Source> && !GuardsItself<Source>) waits = waits || may_meet(out, source);
+  if constexpr (!Leaf<Source> && !GuardsItself<Source>)
+    waits = waits || may_meet<Test::ranges>(out, source);
   if (waits) {
     target.data = frame.scratch().array<T>(product(out.shape)).data();
     target.strides = dense_strides(out.shape);

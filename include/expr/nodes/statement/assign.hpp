@@ -33,7 +33,7 @@ template <class Destination, class Source>
 WEFT_ENGINE bool write_in_blocks(const Region& written, const ErasedElement& element,
                                  const Survey& survey, Scratch& scratch,
                                  FunctionRef<void(const Rows&, Scratch&)> write) {
-  const Box all(written.shape.first(survey.row_axes()));
+  const Box all(written.shape.first(survey.block_axes()));
   const Index per_row = ceil_div(survey.widest(), all.size());
   if (all.rank == 0 || per_row > tuning::block_elements || written.may_repeat() ||
       is_streamed(survey.widest(), element)) {
@@ -64,19 +64,25 @@ template <class Destination, class Source>
   if constexpr (is_memory<Destination> && Destination::rank == Source::rank) {
     if (source.shape == destination.shape) [[likely]] {
       if (product(destination.shape) == 0) return;
-      const Region written = destination.region();
-      const Survey survey(source, GuardsItself<Source> ? nullptr : &written);
-      if (!survey.overlaps()) {
-        if (survey.goes_whole()) return write_apart(source, destination, {}, frame);
+      if (GuardsItself<Source> || !may_meet<Test::ranges>(destination, source)) {
+        const Index widest = widest_if_small(source);
         if constexpr (FollowsRows<Source> && Source::rank > 0) {
-          const auto write = [&](const Rows& rows, Scratch& own) {
-            Frame::Value own_values[value_count];
-            Frame own_frame(own_values, &own);
-            write_apart(source, destination, rows, own_frame);
-          };
-          if (write_in_blocks(written, erased<T>, Survey(source, &written), scratch, write)) return;
+          // Rows that would leave the cache between two loops go in blocks, however small their
+          // values.
+          if (widest < 0 || widest > tuning::task_box) [[unlikely]] {
+            const auto write = [&](const Rows& rows, Scratch& own) {
+              Frame::Value own_values[value_count];
+              Frame own_frame(own_values, &own);
+              write_apart(source, destination, rows, own_frame);
+            };
+            const Region written = destination.region();
+            const Survey survey = survey_for_blocks(source, written);
+            if (write_in_blocks(written, erased<T>, survey, scratch, write)) return;
+            if (survey.row_axes() > 0) return assign_by_plan(destination, source);
+          }
         }
-        return assign_by_plan(destination, source);
+        if (widest < 0) return assign_by_plan(destination, source);
+        return write_apart(source, destination, {}, frame);
       }
     }
   }

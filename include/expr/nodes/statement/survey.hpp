@@ -11,25 +11,21 @@ concept PassesOn = N::passes_on;
 /// Walks a statement before it runs, to see whether it can do so directly, and how.
 class Survey {
  public:
-  /// With a destination, it also looks for operands that overlap that.
+  /// With a destination, it also looks at how the operands lie. Use the functions below, each of
+  /// which compiles only the part of the walk that its answer needs.
   template <class N>
-  [[gnu::flatten]] WEFT_OUT_OF_LINE Survey(const N& root, const Region* destination)
-      : destination_(destination) {
-    if (destination != nullptr) written_ = destination->range();
-    row_axes_ = FollowsRows<N> ? N::rank : 0;
+  Survey(const N& root, const Region* destination) : destination_(destination) {
+    row_axes_ = free_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
 
   /// Whether all that is computed on the way fits the first-level cache at once.
   bool is_small() const { return nodes_agree_ && room_ <= tuning::direct_bytes; }
 
-  /// Rows that would leave the cache between two loops go in blocks, however small their values.
-  bool goes_whole() const { return is_small() && (widest_ <= tuning::task_box || row_axes() == 0); }
-
-  bool overlaps() const { return overlaps_; }
-
   /// How many leading axes can be cut into blocks that each hold all they need.
   int row_axes() const { return nodes_agree_ ? row_axes_ : 0; }
+  /// How many of those the memory of the operands and the destination allows too.
+  int block_axes() const { return std::min(row_axes(), free_axes_); }
 
   /// The most elements that any loop runs over.
   Index widest() const { return widest_; }
@@ -85,38 +81,46 @@ class Survey {
     }
   }
 
-  void visit_memory(const Region& memory, int aligned) {
+  [[gnu::noinline]] void visit_memory(const Region& memory, int aligned) {
     // Plans pack transposed operands in larger blocks.
     const int last = memory.rank() - 1;
-    if (last > 0 && memory.shape[last] > 1 && magnitude(memory.strides[last]) > 1) row_axes_ = 0;
-    if (memory.range().meets(written_)) note_overlap(memory, aligned);
-  }
-
-  [[gnu::noinline]] void note_overlap(const Region& memory, int aligned) {
-    overlaps_ = true;
-    row_axes_ = std::min(row_axes_, memory.same_as(*destination_) ? aligned : 0);
+    if (last > 0 && memory.shape[last] > 1 && magnitude(memory.strides[last]) > 1) free_axes_ = 0;
+    if (memory.range().meets(destination_->range()))
+      free_axes_ = std::min(free_axes_, memory.same_as(*destination_) ? aligned : 0);
   }
 
   /// Keeps the bytes of a huge broadcast from overflowing.
   static constexpr Index too_many = Index{1} << 48;
 
   const Region* destination_;
-  AddressRange written_{};
+
   bool nodes_agree_ = true;
-  bool overlaps_ = false;
-  int row_axes_;
+  int row_axes_, free_axes_;
   Index room_ = 0, widest_ = 0;
   Identity::Key last_stage_{};
   double work_ = 0;
 };
+
+/// The most elements in any loop of a node that is small, or -1 if it is not.
+template <class N>
+[[gnu::flatten]] WEFT_OUT_OF_LINE Index widest_if_small(const N& node) {
+  const Survey survey(node, nullptr);
+  return survey.is_small() ? survey.widest() : -1;
+}
 
 template <class N>
 bool is_small(const N& node) {
   if constexpr (Leaf<N>) {
     return true;
   } else {
-    return Survey(node, nullptr).is_small();
+    return widest_if_small(node) >= 0;
   }
+}
+
+template <class N>
+[[gnu::flatten]] WEFT_OUT_OF_LINE Survey survey_for_blocks(const N& node,
+                                                           const Region& destination) {
+  return {node, &destination};
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -45,7 +45,7 @@ template <class Target, class P>
 WEFT_INLINE void accumulate(const Target& target, const P& product) {
   constexpr Needs needs = P::needs;
   // Operands that are small formulas need a frame, which an ordinary statement has.
-  const bool in_frame = needs.direct && needs.room && Survey(product, nullptr).is_small();
+  const bool in_frame = needs.direct && needs.room && is_small(product);
   if (!same_shape(target.shape, product.shape) || in_frame) [[unlikely]] {
     assign_sum(Target(target), P(product));
   } else if constexpr (needs.direct && !needs.room) {
