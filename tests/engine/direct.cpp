@@ -147,6 +147,9 @@ BOOST_AUTO_TEST_CASE(a_mask_is_read_when_its_selection_is_made) {
       BOOST_TEST(matches(a, {n, 3}, expected));
       a(a < 0) = selection;
       BOOST_TEST(equals(a, before));
+      const Tensor<int, 1> rows = {0, -1}, columns = {2, 1};
+      a(rows, columns) = counting(2) - 9;
+      BOOST_TEST((a(0, 2) == -9 && a(n - 1, 1) == -8));
     }
   }
 }

@@ -212,6 +212,12 @@ BOOST_AUTO_TEST_CASE(a_row_has_the_same_bits_in_any_block_and_any_formula) {
   BOOST_TEST(values(matmul(a + 0, b) + 0) == values(whole));
 }
 
+BOOST_AUTO_TEST_CASE(a_product_is_added_once_to_an_element_that_is_shown_twice) {
+  float elements[3] = {};
+  view(elements, {2, 2}, {1, 1}) += matmul(ones<float>({2, 3}), ones<float>({3, 2}));
+  BOOST_TEST(elements[1] == 3);
+}
+
 BOOST_AUTO_TEST_CASE(a_tiny_product_has_the_bits_of_a_planned_one) {
   for (const Index depth : {2, 7, 8}) {
     for (const Index columns : {1, 5}) {

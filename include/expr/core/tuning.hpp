@@ -143,6 +143,8 @@ inline constexpr int masked_tail_cost = 8;
 inline constexpr Index one_lane_work = 3 << 10;
 /// unless its elements are this many bytes apart, when packing moves them one by one too.
 inline constexpr Index far_stride = 32;
+/// The same limit, in elements, for a strided matrix, which is otherwise transposed in registers.
+inline constexpr Index one_lane_matrix = 128;
 /// A fold of single elements adds runs of this many by turns into two states, and at most that many
 /// in all. No chain of additions is then longer than 80, which keeps a sum of doubles within 1e-14.
 inline constexpr Index one_lane_run = 128, one_lane_fold = 1024;

@@ -127,16 +127,17 @@ WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operand
     InlineLines in = first_row<Formula::inputs>(two);
     const Index most = in.are_contiguous && out.column == sizeof(T)
                            ? inline_line_bytes / Formula::width
-                           : tuning::least_permuted;
-    if (rows * columns > most || out.column == 0 || !two.has_distinct_rows(0) ||
+                           : tuning::one_lane_matrix;
+    if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0) ||
         !(... && two.spares(0, 1 + I)))
       return false;
-    // The load of a row would wait for a masked store of the one before.
-    const bool in_place = (... || (streams[1 + I].data == out.data));
+    // The load of a row would wait for a masked store of the one before, if that reaches into it.
+    const Index reach = round_up(columns, simd::register_bytes / Formula::width) * out.column;
+    const bool would_wait = out.row < reach && (... || (streams[1 + I].data == out.data));
     std::byte* to = out.data;
     for (Index left = rows; left > 0; opaque_add(left, -1), to += out.row) {
       InlineLines line = in.copy();
-      run_line<T, 2>(formula, line, to, out.column, columns, in_place);
+      run_line<T, 2>(formula, line, to, out.column, columns, would_wait);
       ((in.at[I] += streams[1 + I].row), ...);
     }
     return true;

@@ -29,9 +29,9 @@ inline constexpr bool is_plain_total<JointResult<Memory<T, 0>, Reduce<0, Op, Arg
     !Positional<Op> && ReducerTraits<Op, ValueOf<Arg>>::vectorised;
 
 template <int R, class... Results>
-concept SuitOneLoop = R >
-0 && sizeof...(Results) > 1 && (0 + ... + is_plain_total<Results, R>) <= 1 &&
-    (... && (is_plain_array<Results, R> || is_plain_total<Results, R>));
+concept SuitOneLoop = (0 + ... + is_plain_total<Results, R>) <= 1 &&
+                      sizeof...(Results) >= 2 && R != 0 &&
+                      (... && (is_plain_array<Results, R> || is_plain_total<Results, R>));
 
 // The two kinds of loop. `run` takes a line of at most `longest` elements and gives what it has to
 // say about them, `merge` does so for two lines, and `finish` ends the statement.

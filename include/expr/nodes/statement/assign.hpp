@@ -57,7 +57,7 @@ concept GuardsItself = requires(const N& node) {
 template <class Destination, class Source>
 [[gnu::noinline]] void assign_in_frame(const Destination& destination, const Source& source) {
   using T = ValueOf<Source>;
-  constexpr int value_count = needs_as_input<Source>.values + needs_of<Destination>().values + 1;
+  constexpr int value_count = needs_as_input<Source>.values + values_to_store<Destination>() + 1;
   Scratch scratch;
   Frame::Value values[value_count];
   Frame frame(values, &scratch);

@@ -278,6 +278,14 @@ Memory<const ValueOf<N>, N::rank> stored(const N& node, Frame& frame) {
 template <class N>
 concept Stores = is_memory<N> || N::stores;
 
+/// How many values `store` may add to a frame. Unlike a formula, it computes each of its children.
+template <class N>
+constexpr int values_to_store() {
+  if constexpr (Branch<N>)
+    return needs_of_all(static_cast<const decltype(N::children)*>(nullptr)).values;
+  return 0;
+}
+
 /// Writes `values`, which overlap nothing and broadcast to its shape, through a destination.
 template <class N, int Own>
 void store_directly(const N& destination, const Memory<const ValueOf<N>, Own>& values,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/overlap.hpp>
 #include <expr/simd/transpose.hpp>
 #include <tensor/linalg/gemm/gemm.hpp>
 
@@ -38,9 +39,11 @@ WEFT_INLINE bool multiply_in_registers(const DirectProduct& p) {
   const bool by_rows = p.right.column == 1 || columns == 1;
   if (static_cast<std::uint64_t>((columns - 1) | (depth - 1)) >= lanes ||
       static_cast<std::uint64_t>(rows - 1) >= tuning::few_rows || !(by_rows || p.right.row == 1) ||
-      suits_dots(std::min(rows, columns), depth, 1) || (rows > 1 && p.out.row == 0) ||
-      (columns > 1 && p.out.column == 0))
+      suits_dots(std::min(rows, columns), depth, 1))
     return false;
+  // An element that `out` shows twice must not be added to twice.
+  const Index shape[] = {rows, columns}, strides[] = {p.out.row, p.out.column};
+  if (p.accumulates && Region{p.out.data, 1, 1, shape, strides}.may_repeat()) return false;
 
   typename Batch::Lanes right[lanes]{};
   const T* line = static_cast<const T*>(p.right.data);
