@@ -107,10 +107,12 @@ constexpr int partner_lane(int lane) {
 /// A state whose lanes have changed places with those that are `Distance` away.
 template <int Distance, class State>
 WEFT_INLINE State partner_lanes(const State& state) {
-  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
-    const auto& own = plane<I::value>(state);
-    return simd::shuffle<PlaneOf<0, State>::size, partner_lane<Distance>>(own, own);
-  });
+  if constexpr (is_tuple<State>) {
+    return each_plane<State>(
+        [&]<class I>(I /*plane*/) { return partner_lanes<Distance>(plane<I::value>(state)); });
+  } else {
+    return simd::shuffle<State::size, partner_lane<Distance>>(state, state);
+  }
 }
 
 /// The merge of all the lanes of a state, or of the first `count`, in the first lane. Neighbours

@@ -50,7 +50,7 @@ union Unset {
 template <class State>
 [[gnu::always_inline]] inline State select_lanes(auto chosen, const State& state,
                                                  const State& rest) {
-  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
     return simd::select(chosen, plane<I::value>(state), plane<I::value>(rest));
   });
 }
@@ -75,8 +75,8 @@ std::byte* plane_address(const auto& cursor, Index column) {
 }
 
 template <class State>
-WEFT_INLINE State load_state(const auto& cursor, Index column, auto lanes) {
-  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+State load_state(const auto& cursor, Index column, auto lanes) {
+  return each_plane<State>([&]<class I>(I /*plane*/) {
     using Plane = PlaneOf<I::value, State>;
     const std::byte* from = plane_address<I::value, State>(cursor, column);
     if constexpr (simd::AnyBatch<Plane>) {

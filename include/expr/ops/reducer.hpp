@@ -49,7 +49,7 @@ WEFT_DEVICE auto state_like(Planes... planes) {
 /// A state with as many planes as `Like`, whose plane `i` is `f(i)`; `i` is a constant.
 template <class Like, class F>
 [[gnu::always_inline]] WEFT_DEVICE inline auto each_plane(const F& f) {
-  return [&]<int... I>(std::integer_sequence<int, I...>) WEFT_INLINE_LAMBDA {
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
     return state_like<Like>(f(std::integral_constant<int, I>())...);
   }
   (PlaneNumbers<Like>());
