@@ -3,6 +3,9 @@ add_library(weft_testing INTERFACE)
 target_include_directories(weft_testing INTERFACE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(weft_testing INTERFACE weft_with_engine)
 
+# GCC otherwise starts to collect its garbage at 128 MB, and spends a tenth of its time on that.
+target_compile_options(weft_testing INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1500000>)
+
 # A cross compiler, or another standard library, can use Boost's headers but not its libraries.
 option(WEFT_BUILD_BOOST_TEST "Compile Boost.Test from its headers" ${CMAKE_CROSSCOMPILING})
 if(WEFT_BUILD_BOOST_TEST)

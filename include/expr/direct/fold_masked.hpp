@@ -64,13 +64,14 @@ class MaskedFold {
         for (Index column = 0; column < count; opaque_add(column, lanes)) {
           const Part part{column, {std::min<Index>(lanes, count - column)}};
           InlineLines own = row(first);
-          unrolled<lanes>([&]<class R>(R /*row*/) WEFT_INLINE_LAMBDA {
-            if (R::value >= side) return;
-            rows[R::value] = along(rows[R::value], own, part);
+#pragma GCC unroll 8
+          for (int i = 0; i < lanes; ++i) {
+            if (i >= side) continue;
+            rows[i] = along(rows[i], own, part);
             ((own.at[I] += down[I]), ...);
-          });
+          }
         }
-        state = side_by_side<lanes>(rows, count);
+        state = side_by_side(rows, count);
       }
       simd::store(results + first * sizeof(Result),
                   as_batch<Result, lanes>(steps_.reducing().finish(state, count)));
@@ -96,26 +97,22 @@ class MaskedFold {
     return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
   }
 
-  /// The merge of the lanes of each of `Count` states, one in each lane. A state holds `lanes /
-  /// Count` rows, each in `Count` lanes, of which the first `used` count. Each level merges
-  /// neighbours, and so packs two states into one.
-  template <int Count>
-  WEFT_INLINE State side_by_side(const State* states, Index used) const {
-    if constexpr (Count == 1) {
-      return states[0];
-    } else {
-      using Numbers = simd::Batch<Index, lanes>;
+  /// The merge of the first `used` lanes of each state, one in each lane. Each level merges
+  /// neighbours, and so packs two states into one: 8 states of one row become 4 of two rows.
+  WEFT_INLINE State side_by_side(State (&states)[lanes], Index used) const {
+    using Numbers = simd::Batch<Index, lanes>;
+#pragma GCC unroll 4
+    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) / 2) {
       const auto has_neighbour =
-          (simd::lane_numbers<Index, lanes>() & Numbers(Index{Count / 2 - 1})) < Numbers(used / 2);
-      Unset<State, Count / 2> fewer;
-      unrolled<Count / 2>([&]<class I>(I /*pair*/) WEFT_INLINE_LAMBDA {
-        const State &a = states[2 * I::value], &b = states[2 * I::value + 1];
+          (simd::lane_numbers<Index, lanes>() & Numbers(Index{left - 1})) < Numbers(used / 2);
+#pragma GCC unroll 4
+      for (int i = 0; i < left; ++i) {
+        const State &a = states[2 * i], &b = states[2 * i + 1];
         const State even = alternate_lanes<0>(a, b);
-        fewer[I::value] =
-            select_lanes(has_neighbour, steps_.merge(even, alternate_lanes<1>(a, b)), even);
-      });
-      return side_by_side<Count / 2>(fewer.items, (used + 1) / 2);
+        states[i] = select_lanes(has_neighbour, steps_.merge(even, alternate_lanes<1>(a, b)), even);
+      }
     }
+    return states[0];
   }
 
   Steps steps_;

@@ -199,6 +199,7 @@ struct Reduce {
                                    inputs))
         return;
     } else if constexpr (source_rank == 2 && is_cheap() && Commutative<Op> &&
+                         plane_count<typename Traits::Stored> <= 2 &&
                          (... && is_plain_number<ValueOf<Args>>)) {
       if ((axes == 1 || axes == 2) && rows.axes == 0 &&
           MaskedFold<Traits, Op, Sources>(op, sources())
