@@ -111,8 +111,8 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   return true;
 }
 
-/// The same for operands of a higher rank whose axes join into a few rows. It leaves reversed axes,
-/// and any overlap but that of an operand with itself, to the kernel.
+/// The same for operands of a higher rank whose axes join into a few rows. It leaves reversed axes
+/// to the kernel.
 template <class T, class Formula, int R, int... I>
 WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operands,
                            [[maybe_unused]] Ints<I...> inputs) {
@@ -128,18 +128,25 @@ WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operand
     const Index most = in.are_contiguous && out.column == sizeof(T)
                            ? inline_line_bytes / Formula::width
                            : tuning::one_lane_matrix;
-    if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0) ||
-        !(... && two.spares(0, 1 + I)))
+    if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0))
       return false;
-    // The load of a row would wait for a masked store of the one before, if that reaches into it.
-    const Index reach = round_up(columns, simd::register_bytes / Formula::width) * out.column;
-    const bool would_wait = out.row < reach && (... || (streams[1 + I].data == out.data));
-    std::byte* to = out.data;
-    for (Index left = rows; left > 0; opaque_add(left, -1), to += out.row) {
+    constexpr Index size = sizeof(T), lanes = simd::register_bytes / Formula::width;
+    alignas(cache_line) std::byte results[inline_line_bytes];
+    const bool is_apart = (... && two.spares(0, 1 + I));
+    if (!is_apart && rows * columns > inline_line_bytes / size) return false;
+    const Stream to = is_apart ? out : Stream{results, 0, columns * size, size};
+    // A load waits for a masked store that reaches into it. Many rows share that wait, unless each
+    // is read after the one before has been written.
+    const bool singly = rows == 1 ? columns % lanes < tuning::one_lane_tail
+                                  : to.row < round_up(columns, lanes) * size &&
+                                        (... || (streams[1 + I].data == to.data));
+    for (Index row = 0; row < rows; opaque_add(row, 1)) {
       InlineLines line = in.copy();
-      run_line<T, 2>(formula, line, to, out.column, columns, would_wait);
+      run_line<T, 2>(formula, line, to.data + row * to.row, to.column, columns, singly);
       ((in.at[I] += streams[1 + I].row), ...);
     }
+    for (Index row = 0; row < rows && !is_apart; opaque_add(row, 1))
+      copy_line<T>(out.data + row * out.row, out.column, results + row * to.row, columns);
     return true;
   }
 }
