@@ -64,6 +64,19 @@ BOOST_AUTO_TEST_CASE(a_line_may_overlap_its_operands_or_its_table) {
   }
 }
 
+/// Reverses `x` this many times. A buffer of 4 KiB in each call would overflow a stack of 8 MiB.
+[[gnu::noinline]] void reverse_recursively(Tensor<double, 1>& x, int times) {
+  if (times == 0) return;
+  reverse_recursively(x, times - 1);
+  x = flip(x);
+}
+
+BOOST_AUTO_TEST_CASE(a_statement_leaves_no_large_buffer_in_the_frame_of_its_caller) {
+  auto x = counting(3);
+  reverse_recursively(x, 3001);
+  BOOST_TEST(equals(x, {2, 1, 0}));
+}
+
 BOOST_AUTO_TEST_CASE(an_element_that_a_destination_shows_twice_gets_one_of_its_values) {
   for (const Index n : {2, 9, 300}) {
     double element = 1;

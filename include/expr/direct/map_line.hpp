@@ -93,6 +93,38 @@ WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const Lo
          (usually(out.shape[0] <= most) || is_aligned_copy());
 }
 
+/// A thread's room for the results of a line that overlaps its inputs. On the stack it would stay
+/// in the frame of the user's function, which may call itself thousands of times.
+class SpareLine {
+ public:
+  WEFT_INLINE SpareLine() = default;
+  SpareLine(const SpareLine&) = delete;
+  SpareLine& operator=(const SpareLine&) = delete;
+  WEFT_INLINE ~SpareLine() {
+    if (data != nullptr) room().is_taken = false;
+  }
+
+  /// False if a callable has started this statement from within another that has the room.
+  WEFT_INLINE bool take() {
+    if (std::exchange(room().is_taken, true)) return false;
+    data = room().bytes;
+    return true;
+  }
+
+  std::byte* data = nullptr;
+
+ private:
+  struct Room {
+    alignas(cache_line) std::byte bytes[inline_line_bytes];
+    bool is_taken;
+  };
+
+  WEFT_INLINE static Room& room() {
+    static thread_local constinit Room own{};
+    return own;
+  }
+};
+
 /// Writes the first operand with a formula of the others, in a loop that is compiled into the
 /// statement; false if they do not suit one.
 template <class T, class Formula, int... I>
@@ -101,13 +133,12 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   const Index count = out.shape[0], stride = out.stride[0];
   InlineLines<Formula::inputs> in(lines, count, inputs);
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
-  // A line that overlaps its inputs goes by way of the stack.
-  alignas(cache_line) std::byte results[inline_line_bytes];
+  SpareLine spare;
   const bool is_apart = usually((... && spares(out, lines[1 + I])));
-  if (!is_apart && count > inline_line_bytes / Index{sizeof(T)}) return false;
-  run_line<T>(formula, in, is_apart ? out.data : results, is_apart ? stride : Index{sizeof(T)},
+  if (!is_apart && (count > inline_line_bytes / Index{sizeof(T)} || !spare.take())) return false;
+  run_line<T>(formula, in, is_apart ? out.data : spare.data, is_apart ? stride : Index{sizeof(T)},
               count);
-  if (!is_apart) copy_line<T>(out.data, stride, results, count);
+  if (!is_apart) copy_line<T>(out.data, stride, spare.data, count);
   return true;
 }
 

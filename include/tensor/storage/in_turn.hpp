@@ -107,11 +107,11 @@ WEFT_INLINE void write_in_turn(Ints<I...> /*each*/, Frame& frame, Results... res
 /// Writes small results without plans; false, with nothing done, if they are not small or their
 /// destinations may overlap.
 template <class... Outs, class... Sources>
-WEFT_INLINE bool assign_in_turn(JointResult<Outs, Sources>... results) {
+WEFT_INLINE bool assign_in_turn([[maybe_unused]] Scratch& scratch,
+                                [[maybe_unused]] JointResult<Outs, Sources>... results) {
   if constexpr ((... &&
                  (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
     if (!(... && is_small_result(results)) || destinations_meet(results...)) return false;
-    Scratch scratch;
     Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
     Frame frame(values, &scratch);
     [&]<class... Ready>(const Ready&... ready) WEFT_INLINE_LAMBDA {

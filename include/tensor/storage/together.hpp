@@ -110,9 +110,11 @@ struct KeptResult {
   Source source;
 };
 
+/// Not inlined also because its scratch would stay in the frame of the user's function.
 template <class... Outs, class... Sources>
-[[gnu::noinline]] void assign_in_blocks(const KeptResult<Outs, Sources>&... results) {
+[[gnu::noinline]] void assign_in_several_loops(const KeptResult<Outs, Sources>&... results) {
   Scratch scratch;
+  if (assign_in_turn(scratch, JointResult<Outs, Sources>{results.out, results.source}...)) return;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
 }
 
@@ -127,8 +129,7 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
     if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
       if (usually(assign_in_one_loop<rank>(joint_results(results...)))) return;
     }
-    if (!usually(assign_in_turn(results...)))
-      assign_in_blocks(KeptResult<Outs, Sources>{results.out, results.source}...);
+    assign_in_several_loops(KeptResult<Outs, Sources>{results.out, results.source}...);
   }
 }
 
