@@ -64,6 +64,9 @@ BOOST_AUTO_TEST_CASE(a_line_may_overlap_its_operands_or_its_table) {
   }
 }
 
+// Only an optimiser compiles a statement into its caller. Without one, a sanitizer's guards around
+// each temporary make any frame large.
+#ifdef __OPTIMIZE__
 /// Reverses `x` this many times. A buffer of 4 KiB in each call would overflow a stack of 8 MiB.
 [[gnu::noinline]] void reverse_recursively(Tensor<double, 1>& x, int times) {
   if (times == 0) return;
@@ -76,6 +79,7 @@ BOOST_AUTO_TEST_CASE(a_statement_leaves_no_large_buffer_in_the_frame_of_its_call
   reverse_recursively(x, 3001);
   BOOST_TEST(equals(x, {2, 1, 0}));
 }
+#endif
 
 BOOST_AUTO_TEST_CASE(an_element_that_a_destination_shows_twice_gets_one_of_its_values) {
   for (const Index n : {2, 9, 300}) {
