@@ -177,10 +177,39 @@ void staged_all_reduce(Cal& cal) {
   }
 }
 
+/// Sinks over two vertices on each rank, on the whole team against one thread.
+void teams(Cal& cal) {
+  const Cage cage(cal, pattern::edgeless(2 * cal.size()), mapping::blocks());
+  const int team = detail::dist::team_size();
+  for (const Index rows : {256, 1024, 16384}) {
+    const Matrix a = view(numbers(rows * 1024, 0).data(), {rows, 1024}), b = a + 1;
+    Matrix ours, theirs;
+    const auto add_row = [&](const char* name, const auto& sink) {
+      const auto on = [&](int threads, Matrix& out) {
+        detail::dist::set_team_size(threads);
+        sink(out);
+      };
+      compare(
+          cal, name, a.size(), [&] { on(team, ours); }, [&] { on(1, theirs); }, ours, theirs);
+    };
+    const auto add_rows = [&](const std::string& name, const auto& formula) {
+      const auto parts = per_vertex([&](Vertex) { return formula; });
+      add_row(("team: all_reduce of " + name).c_str(),
+              [&](Matrix& out) { all_reduce(cage, out, op::sum) = parts; });
+      add_row(("team: gather of " + name).c_str(),
+              [&](Matrix& out) { gather<0>(cage, 0, out) = parts; });
+    };
+    add_rows("a * b + 1", a * b + 1);
+    add_rows("exp(a) * log(b)", exp(a) * log(b));
+    add_rows("a - mean of rows", a - mean(a, 1, keepdims));
+  }
+}
+
 }  // namespace
 
-/// The first argument picks a group of rows: fused, messages, vertices, gather or all_to_all. The
-/// second sets the bytes in a chunk, for the rows without the window.
+/// The first argument picks a group of rows: fused, messages, vertices, gather, all_to_all or teams.
+/// The last has one thread in the place of MPI. The second argument sets the bytes in a chunk, for
+/// the rows without the window.
 int main(int argc, char** argv) {
   const auto wanted = [&](std::string_view group) { return argc < 2 || group == argv[1]; };
   cal::Mpi cal;
@@ -205,6 +234,7 @@ int main(int argc, char** argv) {
     many_vertices(cal, "16 vertices a rank, round robin, unordered", mapping::round_robin(),
                   unordered);
   }
+  if (wanted("teams") && detail::dist::team_size() > 1) teams(cal);
   if (wanted("gather")) {
     gathering<0>(cal, "gather<0>, 4 vertices a rank, round robin");
     gathering<1>(cal, "gather<1>, 4 vertices a rank, round robin");

@@ -332,9 +332,8 @@ inline constexpr Index riding_values_bytes = 8 << 10, least_riding_share = 256;
 inline constexpr Index riding_states = 8;
 /// The chunks of states that a peer holds in a round of a long reduction, which bounds its memory.
 inline constexpr Index chunks_per_round = 8;
-/// What a team computes for a sink must cross to the peer's own core to be sent. One thread does
-/// less work than this for an element in about the same time.
-inline constexpr double banded_work = work_per_call;
+/// Chunks grow for a team only while this many remain, so that sending and computing still overlap.
+inline constexpr Index least_team_chunks = 4;
 /// For each thread of a peer, the bytes of operands that may be computed ahead of their chunks.
 inline constexpr Index band_bytes = 8 << 20;
 /// Peers agree again after this many rounds of a long collective. That stops it soon after a
@@ -345,7 +344,7 @@ inline constexpr Index rounds_between_checks = 6;
 inline constexpr Index moves_between_checks = 12;
 
 /// Over TCP, Open MPI sends up to 64 KiB at once, header included; more waits for the receiver's
-/// word.
+/// word. A transport on which this size waits too does better with the usual chunks.
 inline constexpr Index network_chunk_bytes = 65000;
 /// A peer's share of a reduction repays that wait from this size on, and then goes in longer
 /// chunks.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tensor/dist/cal/cal.hpp>
+#include <tensor/dist/cal/cores.hpp>
 #include <tensor/dist/cal/event.hpp>
 #include <tensor/dist/cal/failure.hpp>
 #include <tensor/dist/cal/terms.hpp>
@@ -59,7 +60,7 @@ class Collective {
   }
 
  protected:
-  /// A ballot is the hash of the terms and then a body.
+  /// A ballot is the hash of the terms, whose lowest byte is the size of a team, and then a body.
   static constexpr std::size_t body_offset = sizeof(std::uint64_t);
 
   virtual void describe(Terms&) const {}
@@ -76,7 +77,9 @@ class Collective {
   /// every peer if one has failed or if their terms differ. A failed peer needs no ballot.
   Routine exchange(Message& ballot) {
     if (failure_) ballot = new_ballot(0);
-    MessageWriter{ballot.data()}.put(failure_ ? trouble : (terms(false).hash + 2 * mistakes_) | 1);
+    const auto team = std::min<std::uint64_t>(team_size(), team_bits);
+    MessageWriter{ballot.data()}.put(
+        failure_ ? trouble : (hash_step(terms(false).hash, mistakes_) & ~team_bits) | team);
     return spread_ballot(ballot, false);
   }
 
@@ -86,6 +89,9 @@ class Collective {
     return exchange(empty_ballot_);
   }
 
+  /// The most threads that any peer has. It is known after the exchange of `ballot_`.
+  Index widest_team() const { return static_cast<Index>(hash_of(ballot_) & team_bits); }
+
   bool failed() const { return static_cast<bool>(failure_); }
 
   Cal& cal_;
@@ -93,8 +99,8 @@ class Collective {
   Message ballot_;
 
  private:
-  /// The hash in a ballot once some peer has failed or disagreed. That of real terms is odd.
-  static constexpr std::uint64_t trouble = 0;
+  /// The hash in a ballot once some peer has failed or disagreed. Any other has a team.
+  static constexpr std::uint64_t trouble = 0, team_bits = 0xff;
 
   /// A non-blocking collective, which runs while it is the first of those pending.
   class Queued final : public Operation {
@@ -150,7 +156,8 @@ class Collective {
   }
 
   Message meet(const Message& lower, const Message& upper, bool reporting) {
-    const std::uint64_t hash = hash_of(lower) == hash_of(upper) ? hash_of(lower) : trouble;
+    const std::uint64_t a = hash_of(lower), b = hash_of(upper);
+    const std::uint64_t hash = (a ^ b) <= team_bits ? std::max(a, b) : trouble;
     const bool joined =
         reporting || (hash != trouble && lower.size() + upper.size() == 2 * body_offset);
     Message both = joined            ? join(lower, upper)

@@ -86,7 +86,8 @@ class Mpi final : private detail::dist::MpiSession, public Cal {
         "MPI_Comm_split_type");
     share_cores(node);
     if (options.shared_window) open_window(node, options.ranks_per_node);
-    if (!options.shared_window || ask(MPI_Comm_size, node) < size())
+    const bool sends_messages = !options.shared_window || ask(MPI_Comm_size, node) < size();
+    if (sends_messages && messages_.leave_at_once(rank(), detail::tuning::network_chunk_bytes))
       prefer_chunk_bytes(detail::tuning::network_chunk_bytes);
     MPI_Comm_free(&node);
   }

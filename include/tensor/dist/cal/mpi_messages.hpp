@@ -66,6 +66,27 @@ class MpiMessages {
     finish_sends(tag);
   }
 
+  /// Collective. Whether MPI sends `size` bytes between some neighbours before they are asked for.
+  bool leave_at_once(int rank, std::size_t size) const {
+    const int ranks = static_cast<int>(peers_.size()), tag = 2 * tag_count;
+    if (ranks == 1 || size > limit_) return false;
+    const int to = (rank + 1) % ranks, from = (rank + ranks - 1) % ranks;
+    const int count = static_cast<int>(size);
+    std::vector<std::byte> sent(size), received(size);
+    int has_left = 0;
+    // The first message may have to wait for a connection, so only the second counts.
+    for (int turn = 0; turn < 2; ++turn) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      check_mpi(MPI_Isend(sent.data(), count, MPI_BYTE, to, tag, comm_, &request), "MPI_Isend");
+      MPI_Barrier(comm_);
+      MPI_Test(&request, &has_left, MPI_STATUS_IGNORE);
+      MPI_Allreduce(MPI_IN_PLACE, &has_left, 1, MPI_INT, MPI_LOR, comm_);
+      MPI_Recv(received.data(), count, MPI_BYTE, from, tag, comm_, MPI_STATUS_IGNORE);
+      check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+    }
+    return has_left != 0;
+  }
+
   /// A peer that has sent something under `tag`, or -1.
   int any_sender(Tag tag) const {
     MPI_Status status;

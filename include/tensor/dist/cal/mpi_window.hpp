@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tensor/dist/cal/cores.hpp>
 #include <tensor/dist/cal/shared_memory.hpp>
 
 #include <atomic>
@@ -22,6 +23,10 @@ class SharedWindow {
     int size = 0;
     MPI_Comm_rank(node, &rank);
     MPI_Comm_size(node, &size);
+    // A team fills a chunk for each of its threads.
+    int team = team_size();
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &team, 1, MPI_INT, MPI_MAX, node), "MPI_Allreduce");
+    large_.capacity *= team;
     const std::size_t ring_bytes = size * sizeof(Ring);
     const std::size_t share = round_up(ring_bytes + small_.bytes() + large_.bytes(), alignof(Ring));
     // One run of memory, so that an offset means the same to every rank.

@@ -46,8 +46,9 @@ class Mover final : public TensorCollective {
       arrange_all();
     }
     if (flows_) attempt([&] { deliver_what_came(); });
-    for (Index round = 0; round * chunk_elements() < longest_; ++round) {
-      const Index first = round * chunk_elements();
+    step_ = chunk_elements();
+    for (Index round = 0; round * step_ < longest_; ++round) {
+      const Index first = round * step_;
       if (round > 0 && round % tuning::moves_between_checks == 0) co_await check();
       send_chunks(first);
       for (const auto& [peer, route] : incoming_) {
@@ -107,8 +108,8 @@ class Mover final : public TensorCollective {
   Index element_bytes() const { return operand_.type.element->size; }
   /// A lone peer sends nothing, and writes straight to a tensor, so it needs no chunks.
   Index chunk_elements() const {
-    const bool at_once = cal_.size() == 1 && writer_->is_resizable();
-    return std::max<Index>(1, at_once ? longest_ : cal_.chunk_bytes() / element_bytes());
+    if (longest_ == 0 || (cal_.size() == 1 && writer_->is_resizable())) return longest_;
+    return std::max<Index>(1, chunk_bytes_for(longest_ * element_bytes()) / element_bytes());
   }
   Index padded_bytes(Index elements) const {
     return round_up(elements * element_bytes(), sizeof(Index));
@@ -207,37 +208,51 @@ class Mover final : public TensorCollective {
     for (const auto& [part, shipment] : arrived_) {
       const Strided values = Strided::dense(bytes_at(offers_[part].values), *operand_.type.element,
                                             Box(shape_of(part)));
-      writer_->write(shipment, shipment.box, MemoryPlan(shape_of(part), values));
+      writer_->write(shipment, shipment.box, MemoryPlan(shape_of(part), values), workspace);
     }
   }
 
   Stretch stretch_of(const Route& route, Index first) const {
-    return {first, std::min(chunk_elements(), route.strip.size() - first), &route.strip};
+    return {first, std::min(step_, route.strip.size() - first), &route.strip};
   }
 
   void send_chunks(Index first) {
+    const double work = shared_work(operand_.plans);
     // What stays here goes last, so that the others have something to do meanwhile.
     const Route* local = nullptr;
     for (const auto& [peer, route] : outgoing_) {
       const Stretch stretch = stretch_of(route, first);
       if (stretch.count > 0 && route.to.empty()) local = &route;
-      if (stretch.count <= 0 || route.to.empty()) continue;
-      const auto fill = [&](std::byte* to) { stretch.read(operand_.plans.data(), to, workspace); };
-      take_chunk(route, stretch, make_chunk(stretch.count * element_bytes(), is_computed_, fill));
+      if (stretch.count > 0 && !route.to.empty()) take_chunk(route, stretch, pack(stretch, work));
     }
     if (local == nullptr) return;
+    const auto keep = [&](const Stretch& piece, Index /*at*/, Scratch& scratch) {
+      piece.for_each(nullptr, [&](const Shipment& shipment, const Box& box, Index) {
+        writer_->write(shipment, box, *operand_.plans[shipment.from_slot], scratch);
+      });
+    };
     attempt([&] {
-      stretch_of(*local, first)
-          .for_each(nullptr, [&](const Shipment& shipment, const Box& box, Index) {
-            writer_->write(shipment, box, *operand_.plans[shipment.from_slot]);
-          });
+      // Bands that are asked for whole go straight to the output.
+      if (workspace.has_bands) return keep(stretch_of(*local, first), 0, workspace);
+      in_pieces(stretch_of(*local, first), element_bytes(), writer_->shared_work(work), keep);
+    });
+  }
+
+  Message pack(const Stretch& stretch, double work) {
+    const Index size = element_bytes();
+    return make_chunk(stretch.count * size, [&](std::byte* chunk) {
+      in_pieces(stretch, size, work, [&](const Stretch& piece, Index at, Scratch& scratch) {
+        std::byte* const to = chunk + at * size;
+        std::byte* const room = room_for(to, piece.count * size, is_computed_, scratch);
+        place_at(to, piece.read(operand_.plans.data(), room, scratch), piece.count * size);
+      });
     });
   }
 
   void take_chunk(const Route& route, const Stretch& stretch, const Message& chunk) {
     for (const int peer : route.to) cal_.send(peer, Channel::collectives, chunk);
-    if (!route.is_kept || chunk.size() == 0) return;
-    attempt([&] { writer_->write(stretch, *operand_.type.element, chunk.data()); });
+    if (route.is_kept)
+      write_chunk(*writer_, stretch, *operand_.type.element, chunk, route.strip.size());
   }
 
   Arrangement arrange_;
@@ -249,7 +264,8 @@ class Mover final : public TensorCollective {
   std::map<int, Route> outgoing_;
   std::map<int, Route> incoming_;
   std::map<std::pair<int, int>, Index> lengths_;
-  Index longest_ = 0;
+  /// The elements of the longest route, and of one chunk.
+  Index longest_ = 0, step_ = 0;
   /// Whether some operand did not ride in the exchange.
   bool flows_ = false;
   bool is_computed_ = false;

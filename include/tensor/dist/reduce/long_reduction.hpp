@@ -35,15 +35,21 @@ class LongReduction : public TensorCollective {
   bool gets_result(int peer) const { return !call_.root || peer == placement_.hosts[*call_.root]; }
 
   const std::byte* merge_slots(const ReductionJob& job, Subtree slots, const Stretch& stretch,
-                               std::byte* into) {
+                               std::byte* into, Scratch& scratch) const {
     return job.combiner->merge_slots(job.operand.plans, group_.hosted(), slots, stretch, into,
-                                     workspace);
+                                     scratch);
   }
 
   /// The same, but always in `to`.
-  void put_states(const ReductionJob& job, Subtree slots, const Stretch& stretch, std::byte* to) {
-    place_at(to, merge_slots(job, slots, stretch, to),
-             stretch.count * job.combiner->traits.state_bytes);
+  void put_states(const ReductionJob& job, Subtree slots, const Stretch& stretch, std::byte* to,
+                  Scratch& scratch, bool staged = false) const {
+    const Combiner& combiner = *job.combiner;
+    const Scratch::Scope scope(scratch);
+    // States that an operand lends have no padding.
+    const Index size = combiner.traits.starts_as_is ? stretch.count * combiner.traits.state_bytes
+                                                    : combiner.bytes(stretch.count);
+    place_at(to, merge_slots(job, slots, stretch, room_for(to, size, staged, scratch), scratch),
+             size);
   }
 
   Box block(const ReductionJob& job, int part) const {
@@ -55,6 +61,7 @@ class LongReduction : public TensorCollective {
     const int rank = cal_.rank();
     const int peers = cal_.size();
     const Index rounds = assign_if_alone(job) ? 0 : divide(job);
+    work_ = shared_work(job.operand.plans);
     inbox_.resize(peers);
     for (round_ = 0; round_ < rounds; ++round_) {
       if (round_ > 0 && round_ % tuning::rounds_between_checks == 0) co_await check();
@@ -84,7 +91,7 @@ class LongReduction : public TensorCollective {
         !traits.finishes_as_is)
       return false;
     std::byte* const results = job.writer.place_of({0, job.size});
-    if (results != nullptr) attempt([&] { put_states(job, {0, 1}, {0, job.size}, results); });
+    if (results != nullptr) attempt([&] { put_states(job, {0, 1}, {0, job.size}, results, workspace); });
     return results != nullptr;
   }
 
@@ -101,7 +108,8 @@ class LongReduction : public TensorCollective {
     const bool is_long_on_network = cal_.has_usual_chunks() &&
                                     cal_.chunk_bytes() == tuning::network_chunk_bytes &&
                                     longest * traits.state_bytes >= tuning::long_network_share;
-    const Index chunk = is_long_on_network ? tuning::long_network_chunk_bytes : cal_.chunk_bytes();
+    const Index chunk = std::max(chunk_bytes_for(longest * traits.state_bytes),
+                                 is_long_on_network ? tuning::long_network_chunk_bytes : 0);
     const Index spread =
         std::max<Index>(cal_.size(), tuning::chunks_per_round) * forest_.most_on_a_peer;
     // A peer with 64 subtrees sends 64 states for each element, so its stretches are shorter. Below
@@ -127,20 +135,44 @@ class LongReduction : public TensorCollective {
             call_.axis ? &strip_ : nullptr};
   }
 
+  /// `in_pieces` for a stretch of states. Each piece is an array of states of its own, and these lie
+  /// end to end.
+  void in_pieces_of(const ReductionJob& job, const Stretch& stretch,
+                    FunctionRef<void(const Stretch&, Index, Scratch&)> task) {
+    in_pieces(stretch, job.combiner->traits.state_bytes, work_, task);
+  }
+
   void send_states(const ReductionJob& job, int owner) {
     const Stretch stretch = stretch_of(owner);
     if (stretch.count == 0 || forest_.own.empty()) return;
     const Index bytes = job.combiner->bytes(stretch.count);
-    const auto fill = [&](std::byte* states) {
-      for (const Forest::OwnTree& tree : forest_.own)
-        put_states(job, tree.slots, stretch, std::exchange(states, states + bytes));
-    };
     // Between two peers this message comes back holding the results, so this core is the last to
     // read its memory, and can write it next time without staging.
     const bool returns = cal_.size() == 2 && !call_.axis && !call_.root &&
                          forest_.own.size() == 1 && job.combiner->traits.finishes_as_is;
-    cal_.send(owner, Channel::collectives,
-              make_chunk(std::ssize(forest_.own) * bytes, !returns, fill));
+    const auto fill = [&](std::byte* chunk) {
+      in_pieces_of(job, stretch, [&](const Stretch& piece, Index at, Scratch& scratch) {
+        for (std::byte* to = chunk + job.combiner->bytes(at); const auto& tree : forest_.own)
+          put_states(job, tree.slots, piece, std::exchange(to, to + bytes), scratch, !returns);
+      });
+    };
+    cal_.send(owner, Channel::collectives, make_chunk(std::ssize(forest_.own) * bytes, fill));
+  }
+
+  /// Writes the results of a stretch, from the states that have come and our own.
+  void finish_into(std::byte* results, const ReductionJob& job, const Stretch& stretch,
+                   bool staged) {
+    const Combiner& combiner = *job.combiner;
+    const Index size = combiner.traits.result->size;
+    in_pieces_of(job, stretch, [&](const Stretch& piece, Index at, Scratch& scratch) {
+      std::byte* const to = results + at * size;
+      std::byte* const room = room_for(to, piece.count * size, staged, scratch);
+      const std::byte* states = merge_trees(
+          job, stretch, piece,
+          combiner.traits.finishes_as_is ? room : scratch.take(combiner.bytes(piece.count)), scratch);
+      place_at(to, combiner.finish(room, states, piece.count, placement_.parts()),
+               piece.count * size);
+    });
   }
 
   /// Merges the states that have come with our own. If anyone has failed, what is handed on is
@@ -149,14 +181,6 @@ class LongReduction : public TensorCollective {
     const Combiner::Traits& traits = job.combiner->traits;
     const Stretch stretch = stretch_of(cal_.rank());
     const Index bytes = stretch.count * traits.result->size;
-    const auto fill = [&](std::byte* results) {
-      const Scratch::Scope scope(workspace);
-      std::byte* room =
-          traits.finishes_as_is ? results : workspace.take(job.combiner->bytes(stretch.count));
-      const std::byte* states = merge_trees(job, stretch, room);
-      place_at(results, job.combiner->finish(results, states, stretch.count, placement_.parts()),
-               bytes);
-    };
     const auto has_come = [](const Message& states) { return static_cast<bool>(states); };
     const auto is_failure = [](const Message& states) { return states && states.size() == 0; };
     const auto came = std::find_if(inbox_.begin(), inbox_.end(), has_come);
@@ -165,30 +189,34 @@ class LongReduction : public TensorCollective {
     } else if (came != inbox_.end() && traits.finishes_as_is) {
       // The results go back in a message that came. In shared memory its cache lines then move
       // between the cores once each way; writing lines that another core has read is far slower.
-      attempt([&] { fill(came->data()); });
+      attempt([&] { finish_into(came->data(), job, stretch, false); });
       came->shorten(failed() ? 0 : bytes);
       hand_on(job, *came);
     } else if (cal_.size() == 1 && job.writer.place_of(stretch) != nullptr) {
-      attempt([&] { fill(job.writer.place_of(stretch)); });
+      attempt([&] { finish_into(job.writer.place_of(stretch), job, stretch, false); });
     } else {
-      hand_on(job, make_chunk(bytes, cal_.size() > 1, fill));
+      const auto fill = [&](std::byte* to) { finish_into(to, job, stretch, cal_.size() > 1); };
+      hand_on(job, make_chunk(bytes, fill));
     }
     for (Message& states : inbox_) states = {};
   }
 
-  /// The states of all parts, from those of the trees: our own, and those in the inbox.
-  const std::byte* merge_trees(const ReductionJob& job, const Stretch& stretch, std::byte* into) {
+  /// The states of all parts for a piece of a stretch, from those of the trees: our own, and those
+  /// in the inbox.
+  const std::byte* merge_trees(const ReductionJob& job, const Stretch& stretch, const Stretch& piece,
+                               std::byte* into, Scratch& scratch) const {
     const Combiner& combiner = *job.combiner;
     const Forest::Tree* next = forest_.trees.data();
     const auto states_of = [&](Index /*first*/, std::byte* room) -> const std::byte* {
       const Forest::Tree& tree = *next++;
       if (tree.host == cal_.rank())
-        return merge_slots(job, forest_.own[tree.position].slots, stretch, room);
-      return inbox_[tree.host].data() + tree.position * combiner.bytes(stretch.count);
+        return merge_slots(job, forest_.own[tree.position].slots, piece, room, scratch);
+      return inbox_[tree.host].data() + tree.position * combiner.bytes(stretch.count) +
+             combiner.bytes(piece.first - stretch.first);
     };
     return combiner.merge_parts(
-        {0, forest_.leaves}, stretch.count, workspace.take(combiner.bytes(stretch.count)), into,
-        workspace, states_of, [&](Subtree node) { return next->leaves.count == node.count; });
+        {0, forest_.leaves}, piece.count, scratch.take(combiner.bytes(piece.count)), into, scratch,
+        states_of, [&](Subtree node) { return next->leaves.count == node.count; });
   }
 
   void hand_on(const ReductionJob& job, const Message& results) {
@@ -200,14 +228,12 @@ class LongReduction : public TensorCollective {
   }
 
   void write(const ReductionJob& job, int owner, const Message& results) {
-    if (results.size() == 0) return;
-    attempt(
-        [&] { job.writer.write(stretch_of(owner), *job.combiner->traits.result, results.data()); });
+    write_chunk(job.writer, stretch_of(owner), *job.combiner->traits.result, results, job.size);
   }
 
   Strip strip_;
   std::vector<Interval> shares_;
-
+  double work_ = 0;
   Index step_ = 0;
   Index round_ = 0;
   std::vector<Message> inbox_;

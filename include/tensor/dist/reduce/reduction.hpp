@@ -51,7 +51,7 @@ class Reduction final : public LongReduction {
     }
     for (const ReductionJob& job : jobs_) {
       if (job.results != nullptr)
-        job.writer.write({0, job.size}, *job.combiner->traits.result, job.results);
+        job.writer.write({0, job.size}, *job.combiner->traits.result, job.results, workspace);
       job.writer.commit();
     }
   }
@@ -125,7 +125,7 @@ class Reduction final : public LongReduction {
       std::byte* states = out.skip(riding_bytes_);
       for (const ReductionJob& job : jobs_) {
         if (job.rides() && job.size > 0)
-          put_states(job, tree.slots, {0, job.size}, states + job.place);
+          put_states(job, tree.slots, {0, job.size}, states + job.place, workspace);
       }
     }
   }

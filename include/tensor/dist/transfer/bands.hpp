@@ -6,17 +6,18 @@
 
 namespace weft::inline WEFT_TARGET::detail::dist {
 
-/// An operand that is read in chunks, each element once, but is computed in bands of rows.
+/// An operand with row stages, which is read in chunks, each element once, but is computed in bands
+/// of rows.
 ///
-/// A chunk cuts across the blocks in which stages are computed, and is too little work for a team.
-/// A band is whole blocks, so the bits are those of an assignment. It is computed when its first
-/// element is read and freed after its last. Only the peer's own thread may read.
+/// A chunk cuts across the blocks in which stages are computed. A band is whole blocks, so the bits
+/// are those of an assignment. The team computes it when its first element is read, and it is freed
+/// after its last. Only the peer's own thread may read.
 class BandPlan final : public Plan {
  public:
   /// Computes the stages of `operand` that cannot run with its rows, and returns a plan that any
   /// box can be asked of. The peer reads its operands at about `places` places at once.
   static Plan& over(Plan& operand, Index places, Workspace& workspace) {
-    if (!has_stage(operand) && threads_for(operand.work()) == 1) return operand;
+    if (!has_stage(operand)) return operand;
     if (operand.size() == 0) return prepared(operand, workspace);
     // A reduction or a product divides its own work best.
     if (operand.role() == Role::stage) {
@@ -26,12 +27,10 @@ class BandPlan final : public Plan {
     }
     auto& schedule = workspace.make<Schedule>(operand, workspace);
     schedule.begin();
-    const Dims band = band_extents(schedule, places);
-    const bool is_useless = !schedule.has_blocks() && places > 1 &&
-                            Tiling(operand.whole(), band)[0].size() <= tuning::block_elements;
-    return is_useless
-               ? operand
-               : workspace.make<BandPlan>(schedule, band, workspace.hold(Bands()), workspace);
+    if (!schedule.has_blocks()) return operand;
+    workspace.has_bands = true;
+    return workspace.make<BandPlan>(schedule, band_extents(schedule, places),
+                                    workspace.hold(Bands()), workspace);
   }
 
  private:
@@ -74,14 +73,11 @@ class BandPlan final : public Plan {
   const char* name() const override { return "bands"; }
 
  private:
-  /// Enough blocks to occupy the team, if it is of use and the bands that are open at once then fit
-  /// their budget.
+  /// Enough blocks to occupy the team, if the bands that are open at once then fit their budget.
   static Dims band_extents(const Schedule& schedule, Index places) {
     const Plan& root = schedule.root();
     const Box block = schedule.first_block();
-    const bool is_costly =
-        schedule.work() >= tuning::banded_work * static_cast<double>(root.size());
-    const Index team = is_costly ? threads_for(schedule.work()) : 1;
+    const Index team = threads_for(schedule.work());
     Box blocks = block;
     for (const int axis : Below(block.rank))
       blocks.extent[axis] = ceil_div(root.shape()[axis], block.extent[axis]);

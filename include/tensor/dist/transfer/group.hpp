@@ -76,21 +76,65 @@ class TensorCollective : public Collective {
     terms.add(", rank ", type.rank);
   }
 
+  /// The bytes of a chunk, where the most that flows between two peers is `longest` bytes. A long
+  /// flow has a usual chunk for each thread, so that a team meets as seldom as one thread sends.
+  Index chunk_bytes_for(Index longest) const {
+    const Index chunk = cal_.chunk_bytes();
+    if (!cal_.has_usual_chunks()) return chunk;
+    return chunk * std::clamp<Index>(longest / chunk / tuning::least_team_chunks, 1, widest_team());
+  }
+
+  /// The work that a team may share while it reads these operands.
+  double shared_work(std::span<Plan* const> plans) const {
+    double work = 0;
+    for (const Plan* plan : plans) work += plan != nullptr ? plan->work() : 0;
+    return workspace.has_bands ? 0 : work;
+  }
+
+  /// Calls `task(piece, position, scratch)` for the pieces of a stretch, whose elements have `size`
+  /// bytes. They are the same on every peer. The threads are those of an assignment with this
+  /// `work`, which is that of the whole collective. Each gets the same pieces in every step, so what
+  /// it has computed stays in its own cache until it is sent.
+  void in_pieces(const Stretch& stretch, Index size, double work,
+                 FunctionRef<void(const Stretch&, Index, Scratch&)> task) {
+    const Index length = round_up(
+        std::min(ceil_div(stretch.count, widest_team()), ceil_div(tuning::chunk_bytes, size)),
+        cache_line);
+    parallel_for(ceil_div(stretch.count, length), work, workspace, [&](Index i, Scratch& scratch) {
+      const Index at = i * length;
+      task({stretch.first + at, std::min(length, stretch.count - at), stretch.strip}, at, scratch);
+    });
+  }
+
+  /// Writes the elements of a stretch, which lie side by side in `chunk`, unless that is empty.
+  /// `total` is how many the collective writes in all.
+  void write_chunk(const Writer& writer, const Stretch& stretch, const ErasedElement& element,
+                   const Message& chunk, Index total) {
+    if (chunk.size() == 0) return;
+    attempt([&] {
+      in_pieces(stretch, element.size, writer.shared_work(static_cast<double>(total)),
+                [&](const Stretch& piece, Index at, Scratch& scratch) {
+                  writer.write(piece, element, chunk.data() + at * element.size, scratch);
+                });
+    });
+  }
+
   /// A chunk of `size` bytes that `fill` has written. After a failure it is empty instead, so that
   /// the other peers keep in step until the next check.
-  ///
-  /// A `staged` chunk is computed in scratch and then copied. If another core was the last to read
-  /// the chunk's memory, computing straight into it takes two to three times as long.
-  Message make_chunk(Index size, bool staged, FunctionRef<void(std::byte*)> fill) {
+  Message make_chunk(Index size, FunctionRef<void(std::byte*)> fill) {
     Message chunk;
     attempt([&] {
       chunk = cal_.allocate(size);
-      const Scratch::Scope scope(workspace);
-      std::byte* bytes = staged ? workspace.take(size) : chunk.data();
-      fill(bytes);
-      if (staged) std::memcpy(chunk.data(), bytes, size);
+      fill(chunk.data());
     });
     return failed() ? Message(0) : std::move(chunk);
+  }
+
+  /// Where to compute `size` bytes that belong at `to`, in a chunk. If another core was the last to
+  /// read the chunk's memory, computing straight into it takes two to three times as long as a
+  /// copy, so the bytes are `staged` in scratch.
+  static std::byte* room_for(std::byte* to, Index size, bool staged, Scratch& scratch) {
+    return staged ? scratch.take(size) : to;
   }
 
   Group group_;

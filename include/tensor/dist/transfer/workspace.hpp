@@ -45,6 +45,8 @@ class Workspace : public Scratch {
 
   /// Set once the user's outputs may be gone. Each `Writer` then writes nothing.
   bool is_abandoned = false;
+  /// Whether an operand is a `BandPlan`, which calls the team itself.
+  bool has_bands = false;
 
  private:
   struct Held {

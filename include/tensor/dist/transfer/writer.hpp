@@ -60,25 +60,37 @@ class Writer {
     }
   }
 
+  /// `work`, or 0 if threads might write one element together.
+  double shared_work(double work) const {
+    const auto is_plain = [](const Plan* target) {
+      return target == nullptr || (target->role() == Plan::Role::memory &&
+                                   !static_cast<const MemoryPlan*>(target)->region().may_repeat());
+    };
+    const bool is_shared = threads_for(work) > 1 && !workspace_->is_abandoned &&
+                           std::ranges::all_of(targets_, is_plain);
+    return is_shared ? work : 0;
+  }
+
   /// Writes `box` of an operand, which lies within the shipment's, to where that goes.
-  void write(const Shipment& shipment, const Box& box, const Plan& operand) const {
+  void write(const Shipment& shipment, const Box& box, const Plan& operand,
+             Scratch& scratch) const {
     if (workspace_->is_abandoned) return;
-    const Scratch::Scope scope(*workspace_);
+    const Scratch::Scope scope(scratch);
     const Plan& target = *targets_[shipment.to_slot];
     const Box to = box.shifted(shipment.axis, shipment.shift);
-    if (target.lends(to).granted)
-      return operand.fill(box, target.read(to, *workspace_), *workspace_);
-    transfer(window_on(target, to, operand.read(box, *workspace_)), target, to, *workspace_);
+    if (target.lends(to).granted) return operand.fill(box, target.read(to, scratch), scratch);
+    transfer(window_on(target, to, operand.read(box, scratch)), target, to, scratch);
   }
 
   /// Writes the elements of a stretch, which lie side by side at `values`.
-  void write(const Stretch& stretch, const ErasedElement& element, const std::byte* values) const {
+  void write(const Stretch& stretch, const ErasedElement& element, const std::byte* values,
+             Scratch& scratch) const {
     if (workspace_->is_abandoned || stretch.count == 0) return;
     if (std::byte* to = place_of(stretch))
       return place_at(to, values, stretch.count * element.size);
     stretch.for_each(targets_[0], [&](const Shipment& shipment, const Box& box, Index at) {
       const Strided memory = Strided::dense(bytes_at(values + at * element.size), element, box);
-      write(shipment, box, window_on(*targets_[shipment.to_slot], box, memory));
+      write(shipment, box, window_on(*targets_[shipment.to_slot], box, memory), scratch);
     });
   }
 
