@@ -334,8 +334,6 @@ inline constexpr Index riding_states = 8;
 inline constexpr Index chunks_per_round = 8;
 /// Chunks grow for a team only while this many remain, so that sending and computing still overlap.
 inline constexpr Index least_team_chunks = 4;
-/// For each thread of a peer, the bytes of operands that may be computed ahead of their chunks.
-inline constexpr Index band_bytes = 8 << 20;
 /// Peers agree again after this many rounds of a long collective. That stops it soon after a
 /// failure, and keeps senders from running far ahead of receivers.
 inline constexpr Index rounds_between_checks = 6;

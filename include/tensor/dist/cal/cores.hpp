@@ -89,6 +89,15 @@ inline int team_size() {
 #endif
 }
 
+/// This thread's number in its team.
+inline int team_member() {
+#ifdef _OPENMP
+  return omp_get_thread_num();
+#else
+  return 0;
+#endif
+}
+
 inline void set_team_size([[maybe_unused]] int threads) {
 #ifdef _OPENMP
   omp_set_num_threads(threads);

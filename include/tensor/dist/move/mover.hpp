@@ -217,7 +217,7 @@ class Mover final : public TensorCollective {
   }
 
   void send_chunks(Index first) {
-    const double work = shared_work(operand_.plans);
+    const double work = work_of(operand_.plans);
     // What stays here goes last, so that the others have something to do meanwhile.
     const Route* local = nullptr;
     for (const auto& [peer, route] : outgoing_) {
@@ -232,8 +232,6 @@ class Mover final : public TensorCollective {
       });
     };
     attempt([&] {
-      // Bands that are asked for whole go straight to the output.
-      if (workspace.has_bands) return keep(stretch_of(*local, first), 0, workspace);
       in_pieces(stretch_of(*local, first), element_bytes(), writer_->shared_work(work), keep);
     });
   }

@@ -61,7 +61,7 @@ class LongReduction : public TensorCollective {
     const int rank = cal_.rank();
     const int peers = cal_.size();
     const Index rounds = assign_if_alone(job) ? 0 : divide(job);
-    work_ = shared_work(job.operand.plans);
+    work_ = work_of(job.operand.plans);
     inbox_.resize(peers);
     for (round_ = 0; round_ < rounds; ++round_) {
       if (round_ > 0 && round_ % tuning::rounds_between_checks == 0) co_await check();

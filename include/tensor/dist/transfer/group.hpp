@@ -84,11 +84,10 @@ class TensorCollective : public Collective {
     return chunk * std::clamp<Index>(longest / chunk / tuning::least_team_chunks, 1, widest_team());
   }
 
-  /// The work that a team may share while it reads these operands.
-  double shared_work(std::span<Plan* const> plans) const {
+  static double work_of(std::span<Plan* const> plans) {
     double work = 0;
     for (const Plan* plan : plans) work += plan != nullptr ? plan->work() : 0;
-    return workspace.has_bands ? 0 : work;
+    return work;
   }
 
   /// Calls `task(piece, position, scratch)` for the pieces of a stretch, whose elements have `size`

@@ -181,8 +181,7 @@ Plan& plan_as(X&& x, Workspace& workspace) {
 inline Plan* made_ready(Plan& plan, TensorCollective& job, bool outlives_assignment) {
   if (outlives_assignment) return &job.workspace.snapshot(plan);
   if (plan.role() == Plan::Role::memory) return &plan;
-  const Group& group = job.group();
-  return &BandPlan::over(plan, group.cal().size() * std::ssize(group.hosted()), job.workspace);
+  return &BandPlan::over(plan, job.workspace);
 }
 
 /// Makes a `Job` from `arguments`, has `bind` give it its tensors, and runs or starts it.

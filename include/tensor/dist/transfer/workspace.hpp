@@ -3,9 +3,11 @@
 #include <expr/nodes/statement/assign.hpp>
 #include <tensor/dist/cal/terms.hpp>
 
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace weft::inline WEFT_TARGET::detail::dist {
 
@@ -43,10 +45,14 @@ class Workspace : public Scratch {
     return values;
   }
 
+  /// A scratch for one thread of the team, which lasts as long as this one.
+  Scratch& of_member(std::size_t member) {
+    while (members_.size() <= member) members_.push_back(std::make_unique<Scratch>());
+    return *members_[member];
+  }
+
   /// Set once the user's outputs may be gone. Each `Writer` then writes nothing.
   bool is_abandoned = false;
-  /// Whether an operand is a `BandPlan`, which calls the team itself.
-  bool has_bands = false;
 
  private:
   struct Held {
@@ -55,6 +61,7 @@ class Workspace : public Scratch {
   };
 
   Held* last_ = nullptr;
+  std::vector<std::unique_ptr<Scratch>> members_;
 };
 
 /// The element type and rank of a tensor, which peers must agree on.
