@@ -66,12 +66,12 @@ Values from_all(const double* own, Index size) {
 }
 
 /// Sends each rank its run of `given`, and replaces `counts` by those of the runs that came.
-Values exchanged(const Values& given, Counts& counts) {
+Values exchanged(const double* given, Counts& counts) {
   const Counts sent = counts;
   MPI_Alltoall(sent.data(), 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
   const Counts at = starts(counts);
   Values got = empty<double>({at.back()});
-  MPI_Alltoallv(given.data(), sent.data(), starts(sent).data(), MPI_DOUBLE, got.data(),
+  MPI_Alltoallv(given, sent.data(), starts(sent).data(), MPI_DOUBLE, got.data(),
                 counts.data(), at.data(), MPI_DOUBLE, MPI_COMM_WORLD);
   return got;
 }
@@ -96,7 +96,7 @@ Values sample_sort(const Own& x) {
   Values dealt = empty<double>(x.vector.shape());
   for (Counts at = starts(counts); const double value : x.vector)
     dealt.data()[at[host(value)]++] = value;
-  return sort(exchanged(dealt, counts));
+  return sort(exchanged(dealt.data(), counts));
 }
 
 /// Keeps the values between two samples around the wanted place, until they are few.
@@ -126,23 +126,90 @@ Values quantile(const Own& x, double level) {
   return {std::lerp(few(place), few(place + 1), position - std::floor(position))};
 }
 
-Values top_k(const Own& x, Index k) {
-  Index first = 0, size = x.vector.size();
-  MPI_Exscan(&size, &first, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
-  std::vector<std::pair<double, double>> best(k, {HUGE_VAL, 0});
-  for (Index i = 0; i < size; ++i) {
-    if (-x.vector.data()[i] >= best[0].first) continue;
-    std::ranges::pop_heap(best);
-    best.back() = {-x.vector.data()[i], static_cast<double>(first + i)};
-    std::ranges::push_heap(best);
+/// A value, negated, and its index.
+using Entry = std::pair<double, double>;
+
+/// The indices of the largest in each column, from a heap for each.
+template <Index Columns>
+Tensor<double, 2> top_k(const double* values, Index height, Index k) {
+  Index first = 0;
+  MPI_Exscan(&height, &first, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  std::vector<Entry> heaps(Columns * k * ranks, {HUGE_VAL, 0});
+  for (Index i = 0; i < height; ++i) {
+    Entry* best = &heaps[Columns * k * rank];
+    for (Index j = 0; j < Columns; ++j, best += k) {
+      if (-values[i * Columns + j] >= best->first) continue;
+      std::pop_heap(best, best + k);
+      best[k - 1] = {-values[i * Columns + j], static_cast<double>(first + i)};
+      std::push_heap(best, best + k);
+    }
   }
-  best.resize(k * ranks);
-  std::copy_n(best.begin(), k, best.begin() + k * rank);
-  MPI_Allgather(MPI_IN_PLACE, 0, MPI_DOUBLE, best.data(), 2 * static_cast<int>(k), MPI_DOUBLE,
-                MPI_COMM_WORLD);
-  std::ranges::sort(best);
-  Values indices = empty<double>({k});
-  for (Index i = 0; i < k; ++i) indices(i) = best[i].second;
+  MPI_Allgather(MPI_IN_PLACE, 0, MPI_DOUBLE, heaps.data(), static_cast<int>(2 * Columns * k),
+                MPI_DOUBLE, MPI_COMM_WORLD);
+  auto indices = empty<double>({k, Columns});
+  std::vector<Entry> all(k * ranks);
+  for (Index j = 0; j < Columns; ++j) {
+    for (int i = 0; i < ranks; ++i) std::copy_n(&heaps[(i * Columns + j) * k], k, &all[i * k]);
+    std::ranges::sort(all);
+    for (Index i = 0; i < k; ++i) indices(i, j) = all[i].second;
+  }
+  return indices;
+}
+
+/// This rank's block of the columns, whole, from its rows of them all. Each is a row of the result.
+Tensor<double, 2> own_columns(const Tensor<double, 2>& rows) {
+  const Index height = rows.shape()[0];
+  Counts counts(ranks);
+  for (int i = 0; i < ranks; ++i) counts[i] = static_cast<int>(height * block_of(width, ranks, i).size());
+  const Tensor<double, 2> turned = transpose(rows);
+  const Values got = exchanged(turned.data(), counts);
+  const Index own = block_of(width, ranks, rank).size(), length = got.size() / own;
+  auto columns = empty<double>({own, length});
+  for (Index at = 0; const int count : counts) {
+    for (Index j = 0; j < own; ++j)
+      std::copy_n(got.data() + at * own + j * count / own, count / own, &columns(j, at));
+    at += count / own;
+  }
+  return columns;
+}
+
+Tensor<double, 2> sort_columns(const Own& x, Index count) {
+  const Tensor<double, 2> sorted = sort(own_columns(x.matrix));
+  Values packed = empty<double>({sorted.size()});
+  Counts counts(ranks);
+  double* to = packed.data();
+  for (int i = 0; i < ranks; ++i) {
+    const Index first = count * i / ranks, height = count * (i + 1) / ranks - first;
+    counts[i] = static_cast<int>(height * sorted.shape()[0]);
+    for (Index j = 0; j < sorted.shape()[0]; ++j)
+      to = std::copy_n(sorted.data() + j * count + first, height, to);
+  }
+  const Values got = exchanged(packed.data(), counts);
+  return transpose(view(got.data(), {width, x.matrix.shape()[0]}));
+}
+
+/// Selects in each row, which it reorders.
+Values quantile_of_rows(Tensor<double, 2> rows, double level) {
+  const Index length = rows.shape()[1];
+  const double position = level * static_cast<double>(length - 1);
+  Values found = empty<double>({rows.shape()[0]});
+  for (double* row = rows.data(); double& each : found) {
+    double* const place = row + static_cast<Index>(position);
+    std::nth_element(row, place, row + length);
+    row += length;
+    each = std::lerp(*place, *std::min_element(place + 1, row), position - std::floor(position));
+  }
+  return found;
+}
+
+Tensor<double, 2> top_k_of_rows(const Own& x, Index k) {
+  auto indices = empty<double>({x.matrix.shape()[0], k});
+  std::vector<Entry> row(width);
+  for (Index i = 0; i < x.matrix.shape()[0]; ++i) {
+    for (Index j = 0; j < width; ++j) row[j] = {-x.matrix.data()[i * width + j], static_cast<double>(j)};
+    std::ranges::partial_sort(row, row.begin() + k);
+    for (Index j = 0; j < k; ++j) indices.data()[i * k + j] = row[j].second;
+  }
   return indices;
 }
 
@@ -181,12 +248,12 @@ Tensor<double, 2> take(const Own& x, Index count) {
   for (Counts next = at; const Index row : x.rows) {
     if (host(row) != rank) wanted.data()[next[host(row)]++] = static_cast<double>(row);
   }
-  const Values asked = exchanged(wanted, counts);
+  const Values asked = exchanged(wanted.data(), counts);
   Values given = empty<double>({asked.size() * width});
   for (double* to = given.data(); const double row : asked)
     to = std::copy_n(own_row(static_cast<Index>(row)), width, to);
   for (int& each : counts) each *= width;
-  const Values got = exchanged(given, counts);
+  const Values got = exchanged(given.data(), counts);
   auto taken = empty<double>({x.rows.size(), width});
   for (double* to = taken.data(); const Index row : x.rows)
     to = std::copy_n(host(row) == rank ? own_row(row) : got.data() + at[host(row)]++ * width, width,
@@ -325,18 +392,18 @@ int main(int argc, char** argv) {
     Rows rows(cal, count, argc > 1 ? argv[1] : "");
     rows.add(
         "sort of a vector", [](const auto& x) { return sort(x.vector); }, plain::sample_sort);
-    rows.add("sort of rows", [](const auto& x) { return sort(x.matrix, 1); });
-    rows.add("sort of columns", [](const auto& x) { return sort(x.matrix, 0); });
+    rows.add("sort of rows", [](const auto& x) { return sort(x.matrix, 1); }, [](const auto& x) { return sort(x.matrix, 1); });
+    rows.add("sort of columns", [](const auto& x) { return sort(x.matrix, 0); }, [&](const auto& x) { return plain::sort_columns(x, count); });
     rows.add(
         "quantile of a vector", [](const auto& x) { return quantile(x.vector, 0.3); },
         [](const auto& x) { return plain::quantile(x, 0.3); });
-    rows.add("quantile of rows", [](const auto& x) { return quantile(x.matrix, 0.3, 1); });
-    rows.add("quantile of columns", [](const auto& x) { return quantile(x.matrix, 0.3, 0); });
+    rows.add("quantile of rows", [](const auto& x) { return quantile(x.matrix, 0.3, 1); }, [](const auto& x) { return plain::quantile_of_rows(x.matrix, 0.3); });
+    rows.add("quantile of columns", [](const auto& x) { return quantile(x.matrix, 0.3, 0); }, [](const auto& x) { return plain::quantile_of_rows(plain::own_columns(x.matrix), 0.3); });
     rows.add(
         "top_k of a vector", [](const auto& x) { return top_k(x.vector, 10).indices; },
-        [](const auto& x) { return plain::top_k(x, 10); });
-    rows.add("top_k of rows", [](const auto& x) { return top_k(x.matrix, 10, 1).indices; });
-    rows.add("top_k of columns", [](const auto& x) { return top_k(x.matrix, 10, 0).indices; });
+        [](const auto& x) { return plain::top_k<1>(x.vector.data(), x.vector.size(), 10); });
+    rows.add("top_k of rows", [](const auto& x) { return top_k(x.matrix, 10, 1).indices; }, [](const auto& x) { return plain::top_k_of_rows(x, 10); });
+    rows.add("top_k of columns", [](const auto& x) { return top_k(x.matrix, 10, 0).indices; }, [](const auto& x) { return plain::top_k<width>(x.matrix.data(), x.matrix.shape()[0], 10); });
     rows.add(
         "histogram", [](const auto& x) { return histogram(x.vector, 50).counts; },
         [](const auto& x) { return plain::histogram(x, 50); });

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <expr/functions/ranges.hpp>
+#include <tensor/algorithm/bin_finder.hpp>
 #include <tensor/algorithm/bin_sums.hpp>
-#include <tensor/algorithm/search.hpp>
 
 namespace weft::inline WEFT_TARGET {
 
@@ -97,29 +97,6 @@ inline Tensor<double, 1> edges_of(Bins bins, double (*rounded)(double)) {
   return edges;
 }
 
-/// Writes the bin of each value, or the number of bins for a value in none. With `even` edges
-/// arithmetic finds the bin, unless rounding has put it beside the right one.
-template <class T, class Edge>
-void find_bins(const T* x, Index count, std::span<const Edge> edges, bool even, Index* found) {
-  const Index bins = std::ssize(edges) - 1;
-  const Edge* edge = edges.data();
-  const SortedTable<Edge> inner{edge + 1, bins - 1};
-  const Edge low = edge[0], high = edge[bins];
-  const double last = static_cast<double>(bins - 1);
-  const double scale = even ? (last + 1) / static_cast<double>(high - low) : 0;
-  if (!even) inner.search(x, count, Side::right, found);
-  for (Index i = 0; i < count; ++i) {
-    const bool inside = (x[i] >= low) & (x[i] <= high);
-    if (even) {
-      found[i] = static_cast<Index>(
-          std::min(last, std::max(0.0, static_cast<double>(x[i] - low) * scale)));
-      const bool fits = (x[i] >= edge[found[i]]) & (x[i] < edge[found[i] + 1]);
-      if (inside != fits) inner.search(x + i, 1, Side::right, found + i);
-    }
-    found[i] += (bins - found[i]) & -static_cast<Index>(!inside);
-  }
-}
-
 template <class Count, class T, class Edge>
 Tensor<Count, 1> count_between(const FlatReader<T>& values, std::span<const Edge> edges, bool even,
                                const FlatReader<double>* amounts) {
@@ -130,9 +107,10 @@ Tensor<Count, 1> count_between(const FlatReader<T>& values, std::span<const Edge
     fail<Error>("histogram: edges must rise, but ", static_cast<double>(edges[i]), " follows ",
                 static_cast<double>(edges[i - 1]));
   }
+  const BinFinder<Edge> finder(edges, even);
   const auto bins_of = [&](Index first, Index count, Scratch& scratch) -> const Index* {
     Index* found = scratch.array<Index>(count).data();
-    find_bins(values.read(first, count, scratch), count, edges, even, found);
+    finder.find(values.read(first, count, scratch), count, found);
     return found;
   };
   return first_of(tally<Count>(values.size(), size, bins_of, amounts), size - 1);

@@ -19,21 +19,21 @@ bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
-/// The lines of an expression along one axis, copied so that each is contiguous.
+/// The lines of an expression along one axis, each contiguous. They are a copy, unless `T` is const
+/// and they lie that way already.
 template <class T, int R>
 class Lines {
   static_assert(R > 0, "weft: an expression of rank 0 has no axis to order");
+  using Rows = std::conditional_t<std::is_const_v<T>, View<T, R>, Tensor<std::remove_const_t<T>, R>>;
 
  public:
   template <class E>
   Lines(const char* operation, const E& e, Index axis)
-      : axis_(wrap_axis(operation, axis, R)), rows_(cast<T>(swapaxes(e, axis_, -1))) {
-    refuse_distributed<NodeOf<const E&>>();
-  }
+      : axis_(wrap_axis(operation, axis, R)), rows_(rows_of(swapaxes(e, axis_, -1))) {}
 
   int axis() const { return axis_; }
   Index length() const { return rows_.shape().back(); }
-  Tensor<T, R>& rows() { return rows_; }
+  Rows& rows() { return rows_; }
 
   /// Room for `length` results for each line.
   template <class U>
@@ -72,8 +72,20 @@ class Lines {
   }
 
  private:
+  template <class E>
+  static Rows rows_of(const E& e) {
+    if constexpr (is_distributed<OwnNode<E>>) {
+      refuse_distributed<OwnNode<E>>();
+      return Rows(Memory<T, R>());
+    } else if constexpr (std::is_const_v<T>) {
+      return Rows(in_dense_memory<std::remove_const_t<T>>(e));
+    } else {
+      return cast<T>(e);
+    }
+  }
+
   int axis_;
-  Tensor<T, R> rows_;
+  Rows rows_;
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail

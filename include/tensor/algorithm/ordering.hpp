@@ -166,6 +166,21 @@ class Ranking {
   bool exact_ = true;
 };
 
+/// False only if no element of a `top_block` comes before `x` in a sort.
+template <class T>
+bool may_precede(const T* block, T x, Order order) {
+  using Lane = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+  constexpr int lanes = simd::register_bytes / sizeof(T);
+  const auto all_follow = [&](auto follows) {
+    const simd::Batch<Lane, lanes> bound(x);
+    auto all = follows(simd::load<Lane, lanes>(bytes_at(block)), bound);
+    for (Index i = lanes; i < tuning::top_block; i += lanes)
+      all = all & follows(simd::load<Lane, lanes>(bytes_at(block + i)), bound);
+    return simd::all_lanes(all);
+  };
+  return order == ascending ? !all_follow(std::greater_equal()) : !all_follow(std::less_equal());
+}
+
 /// The indices of the first few elements of a line in sorted order, from a heap of the best so far.
 template <class T>
 void rank_few(std::span<const T> line, Order order, Index* indices, Index wanted,
@@ -184,11 +199,9 @@ void rank_few(std::span<const T> line, Order order, Index* indices, Index wanted
   std::make_heap(best.begin(), best.end());
   constexpr Index block = tuning::top_block;
   for (Index first = wanted; first < std::ssize(line); first += block) {
-    // Most blocks have nothing better, and this loop that finds so is vectorised.
     const Index end = std::min<Index>(first + block, std::ssize(line));
-    Key least = best[0].key;
-    for (Index i = first; i < end; ++i) least = std::min(least, sort_key(line[i], order));
-    for (Index i = first; i < end && least < best[0].key; ++i) {
+    if (end - first == block && !may_precede(&line[first], line[best[0].index], order)) continue;
+    for (Index i = first; i < end; ++i) {
       const Key key = sort_key(line[i], order);
       if (key >= best[0].key) continue;
       std::pop_heap(best.begin(), best.end());
@@ -201,12 +214,12 @@ void rank_few(std::span<const T> line, Order order, Index* indices, Index wanted
 }
 
 template <class T, int R>
-Tensor<Index, R> rank_lines(Lines<T, R>& lines, Order order, Index wanted) {
+Tensor<Index, R> rank_lines(Lines<const T, R>& lines, Order order, Index wanted) {
   auto indices = lines.template results<Index>(wanted);
   if (wanted == 0) return indices;
   const Index length = lines.length();
   if (wanted < length / 64) {
-    lines.for_each([&](Index i, std::span<T> line, Scratch& scratch) {
+    lines.for_each([&](Index i, std::span<const T> line, Scratch& scratch) {
       rank_few<T>(line, order, indices.data() + i * wanted, wanted, scratch);
     });
     return indices;

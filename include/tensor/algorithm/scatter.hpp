@@ -93,6 +93,32 @@ struct Updates {
         .template apply_to_copy<op::Add>(make_take<false>(operation, out, list, axis));
   }
 
+  /// Adds each run of `safe_additions` slices with one index plainly, to a slice of its own. Only
+  /// those sums then need their rounding errors kept, which takes three times as long.
+  template <int R>
+  void add_in_runs(const Memory<T, R>& out) const {
+    const IndexedAxis along = onto(out).along;
+    struct Run {
+      Index number = 0, room = 0;
+    };
+    std::vector<Run> open(along.extent);
+    std::vector<Index> targets;
+    const auto runs = new_memory<Index>(operation, indices.shape);
+    for (Index i = 0; i < indices.shape[0]; ++i) {
+      const Index target = along.resolve(static_cast<Index>(indices.data[i * indices.strides[0]]));
+      Run& run = open[target];
+      if (run.room == 0) run = {std::ssize(targets), safe_additions<T>}, targets.push_back(target);
+      runs.data[i] = run.number, --run.room;
+    }
+    Shape<R> shape = out.shape;
+    shape[axis] = std::ssize(targets);
+    const auto sums = new_memory<T>(operation, shape, Contents::zero);
+    Updates<Index, 1, T, ValueRank>{operation, axis, read_only(runs), values}.onto(sums).run(
+        &scatter_rows<op::Add, T, Index, T>, true);
+    const Memory<const Index, 1> list{{shape[axis]}, {1}, targets.data(), {}};
+    Updates<Index, 1, T, R>{operation, axis, list, read_only(sums)}.template apply_to_copy<op::Add>(out);
+  }
+
   template <class F, class Out>
   void apply(const Out& out) {
     if constexpr (is_memory<Out>) {
@@ -115,8 +141,13 @@ struct Updates {
   void add_accurately(const Memory<T, R>& out) const {
     constexpr int most = safe_additions<T>;
     const Index count = indices.shape[IndexRank == 1 ? 0 : axis];
-    if (count > most && count / std::max(most / 4, 1) > out.shape[axis])
+    if (count > most && count / std::max(most / 4, 1) > out.shape[axis]) {
+      if constexpr (IndexRank == 1 && R > 1 && sizeof(RealOf<T>) == sizeof(double)) {
+        if (product(out.shape) >= tuning::least_run_slice * std::max<Index>(out.shape[axis], 1))
+          return add_in_runs(out);
+      }
       return apply_to_copy<op::Add>(out);
+    }
     const Scatter job = onto(out);
     // Sorting the indices costs about as much for each as copying 16 elements.
     const bool few = 16 * product(indices.shape) < product(out.shape) && count < out.shape[axis];

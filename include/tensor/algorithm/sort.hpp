@@ -28,7 +28,7 @@ auto sort(const E& e, Index axis = -1, Order order = ascending) {
 template <Expression E>
 Tensor<Index, E::rank> argsort(const E& e, Index axis = -1, Order order = ascending) {
   using T = detail::Ordered<E>;
-  detail::Lines<T, E::rank> lines("argsort", e, axis);
+  detail::Lines<const T, E::rank> lines("argsort", e, axis);
   return lines.template restored<Index>(detail::rank_lines(lines, order, lines.length()));
 }
 
@@ -37,7 +37,7 @@ template <Expression E>
 TopK<detail::ValueOf<E>, E::rank> top_k(const E& e, Index k, Index axis = -1,
                                         Order order = descending) {
   using T = detail::Ordered<E>;
-  detail::Lines<T, E::rank> lines("top_k", e, axis);
+  detail::Lines<const T, E::rank> lines("top_k", e, axis);
   if (k < 0 || k > lines.length()) {
     detail::fail<ShapeError>("top_k: cannot take ", k, " from axis ", lines.axis(), " of shape ",
                              e.shape());

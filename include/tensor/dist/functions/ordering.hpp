@@ -44,6 +44,30 @@ void sort_own_lines(const Array& to, const Array& from, int along, Order order) 
     own_part<T, R>(to, bands[i]) = sort(own_part<T, R>(from, bands[i]), along, order);
 }
 
+/// Sorts lines that cross the cut of `from` into `to`. They go to one peer each and come back, some
+/// of them in each turn.
+template <class T, int R>
+void sort_moved_lines(Statement& statement, const Array& to, const Array& from, AxisSet others,
+                      int along, Order order) {
+  const int axis = longest_of(others, from.whole);
+  const Index peers = statement.cal.size();
+  Grid turns(from.whole);
+  turns.cells.extent[axis] =
+      std::clamp<Index>(std::min(from.whole.size() / tuning::least_turn_elements,
+                                 from.whole.extent[axis] / tuning::least_turn_lines) / peers,
+                        1, tuning::most_sort_turns);
+  const Tiling cells = each_of(turns.cells);
+  for (Index i = 0; i < cells.size(); ++i) {
+    Scratch& scratch = statement.scratch;
+    const Box box = turns.elements_of(cells[i]);
+    const SharedArray lines = statement.make(
+        Partition::even(Box(box.shape()), others, statement.cal), erased<T>, Contents::unset);
+    statement.assign(array_plan(*lines, scratch), box_plan(from, scratch.make<Box>(box), scratch));
+    sort_own_lines<T, R>(*lines, *lines, along, order);
+    statement.assign(box_plan(to, scratch.make<Box>(box), scratch), array_plan(*lines, scratch));
+  }
+}
+
 /// The values of `plan` with each line in order, in an array that has one cell for each peer.
 template <class T, int R>
 SharedArray sorted(Statement& statement, Plan& plan, int along, Order order) {
@@ -61,9 +85,7 @@ SharedArray sorted(Statement& statement, Plan& plan, int along, Order order) {
     statement.round();
   } else if (const Index most = most_in_lines(plan.whole(), others, statement.cal);
              most <= tuning::replicated_elements || 2 * most <= 3 * (plan.size() / peers)) {
-    const Array& lines = statement.evenly(plan, others);
-    sort_own_lines<T, R>(lines, lines, along, order);
-    statement.assign(array_plan(*result, scratch), array_plan(lines, scratch));
+    sort_moved_lines<T, R>(statement, *result, statement.stored(plan), others, along, order);
   } else {
     // The lines are too few to go round, so all the peers sort each.
     const Array& all = statement.evenly(plan, cut);

@@ -253,13 +253,15 @@ inline Plan& view_plan(std::span<const Index> shape, const Array& array, const I
                                  : part.view(array.slabs[0].memory, array.whole, part.whole()));
 }
 
-/// The plan of all of `array`.
+/// The plan of a box of `array`. The box must outlive it.
+inline Plan& box_plan(const Array& array, const Box& box, Scratch& scratch) {
+  const auto steps = scratch.array<Index>(static_cast<std::size_t>(box.rank) * box.rank);
+  for (const int i : Below(steps.size())) steps[i] = i % (box.rank + 1) == 0 ? 1 : 0;
+  return view_plan(box.shape(), array, box.offset.data(), steps.data(), scratch);
+}
+
 inline Plan& array_plan(const Array& array, Scratch& scratch) {
-  static constexpr Dims origin{};
-  const int rank = array.whole.rank;
-  const auto steps = scratch.array<Index>(static_cast<std::size_t>(rank) * rank);
-  for (const int i : Below(steps.size())) steps[i] = i % (rank + 1) == 0 ? 1 : 0;
-  return view_plan(array.whole.shape(), array, origin.data(), steps.data(), scratch);
+  return box_plan(array, array.whole, scratch);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::global
