@@ -207,9 +207,9 @@ void teams(Cal& cal) {
 
 }  // namespace
 
-/// The first argument picks a group of rows: fused, messages, vertices, gather, all_to_all or teams.
-/// The last has one thread in the place of MPI. The second argument sets the bytes in a chunk, for
-/// the rows without the window.
+/// The first argument picks a group of rows: fused, messages, vertices, gather, all_to_all or
+/// teams. The last has one thread in the place of MPI. The second argument sets the bytes in a
+/// chunk, for the rows without the window.
 int main(int argc, char** argv) {
   const auto wanted = [&](std::string_view group) { return argc < 2 || group == argv[1]; };
   cal::Mpi cal;

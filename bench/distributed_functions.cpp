@@ -71,8 +71,8 @@ Values exchanged(const double* given, Counts& counts) {
   MPI_Alltoall(sent.data(), 1, MPI_INT, counts.data(), 1, MPI_INT, MPI_COMM_WORLD);
   const Counts at = starts(counts);
   Values got = empty<double>({at.back()});
-  MPI_Alltoallv(given, sent.data(), starts(sent).data(), MPI_DOUBLE, got.data(),
-                counts.data(), at.data(), MPI_DOUBLE, MPI_COMM_WORLD);
+  MPI_Alltoallv(given, sent.data(), starts(sent).data(), MPI_DOUBLE, got.data(), counts.data(),
+                at.data(), MPI_DOUBLE, MPI_COMM_WORLD);
   return got;
 }
 
@@ -160,7 +160,8 @@ Tensor<double, 2> top_k(const double* values, Index height, Index k) {
 Tensor<double, 2> own_columns(const Tensor<double, 2>& rows) {
   const Index height = rows.shape()[0];
   Counts counts(ranks);
-  for (int i = 0; i < ranks; ++i) counts[i] = static_cast<int>(height * block_of(width, ranks, i).size());
+  for (int i = 0; i < ranks; ++i)
+    counts[i] = static_cast<int>(height * block_of(width, ranks, i).size());
   const Tensor<double, 2> turned = transpose(rows);
   const Values got = exchanged(turned.data(), counts);
   const Index own = block_of(width, ranks, rank).size(), length = got.size() / own;
@@ -206,7 +207,8 @@ Tensor<double, 2> top_k_of_rows(const Own& x, Index k) {
   auto indices = empty<double>({x.matrix.shape()[0], k});
   std::vector<Entry> row(width);
   for (Index i = 0; i < x.matrix.shape()[0]; ++i) {
-    for (Index j = 0; j < width; ++j) row[j] = {-x.matrix.data()[i * width + j], static_cast<double>(j)};
+    for (Index j = 0; j < width; ++j)
+      row[j] = {-x.matrix.data()[i * width + j], static_cast<double>(j)};
     std::ranges::partial_sort(row, row.begin() + k);
     for (Index j = 0; j < k; ++j) indices.data()[i * k + j] = row[j].second;
   }
@@ -392,18 +394,32 @@ int main(int argc, char** argv) {
     Rows rows(cal, count, argc > 1 ? argv[1] : "");
     rows.add(
         "sort of a vector", [](const auto& x) { return sort(x.vector); }, plain::sample_sort);
-    rows.add("sort of rows", [](const auto& x) { return sort(x.matrix, 1); }, [](const auto& x) { return sort(x.matrix, 1); });
-    rows.add("sort of columns", [](const auto& x) { return sort(x.matrix, 0); }, [&](const auto& x) { return plain::sort_columns(x, count); });
+    rows.add(
+        "sort of rows", [](const auto& x) { return sort(x.matrix, 1); },
+        [](const auto& x) { return sort(x.matrix, 1); });
+    rows.add(
+        "sort of columns", [](const auto& x) { return sort(x.matrix, 0); },
+        [&](const auto& x) { return plain::sort_columns(x, count); });
     rows.add(
         "quantile of a vector", [](const auto& x) { return quantile(x.vector, 0.3); },
         [](const auto& x) { return plain::quantile(x, 0.3); });
-    rows.add("quantile of rows", [](const auto& x) { return quantile(x.matrix, 0.3, 1); }, [](const auto& x) { return plain::quantile_of_rows(x.matrix, 0.3); });
-    rows.add("quantile of columns", [](const auto& x) { return quantile(x.matrix, 0.3, 0); }, [](const auto& x) { return plain::quantile_of_rows(plain::own_columns(x.matrix), 0.3); });
+    rows.add(
+        "quantile of rows", [](const auto& x) { return quantile(x.matrix, 0.3, 1); },
+        [](const auto& x) { return plain::quantile_of_rows(x.matrix, 0.3); });
+    rows.add(
+        "quantile of columns", [](const auto& x) { return quantile(x.matrix, 0.3, 0); },
+        [](const auto& x) { return plain::quantile_of_rows(plain::own_columns(x.matrix), 0.3); });
     rows.add(
         "top_k of a vector", [](const auto& x) { return top_k(x.vector, 10).indices; },
         [](const auto& x) { return plain::top_k<1>(x.vector.data(), x.vector.size(), 10); });
-    rows.add("top_k of rows", [](const auto& x) { return top_k(x.matrix, 10, 1).indices; }, [](const auto& x) { return plain::top_k_of_rows(x, 10); });
-    rows.add("top_k of columns", [](const auto& x) { return top_k(x.matrix, 10, 0).indices; }, [](const auto& x) { return plain::top_k<width>(x.matrix.data(), x.matrix.shape()[0], 10); });
+    rows.add(
+        "top_k of rows", [](const auto& x) { return top_k(x.matrix, 10, 1).indices; },
+        [](const auto& x) { return plain::top_k_of_rows(x, 10); });
+    rows.add(
+        "top_k of columns", [](const auto& x) { return top_k(x.matrix, 10, 0).indices; },
+        [](const auto& x) {
+          return plain::top_k<width>(x.matrix.data(), x.matrix.shape()[0], 10);
+        });
     rows.add(
         "histogram", [](const auto& x) { return histogram(x.vector, 50).counts; },
         [](const auto& x) { return plain::histogram(x, 50); });

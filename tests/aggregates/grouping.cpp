@@ -54,6 +54,19 @@ BOOST_AUTO_TEST_CASE(a_value_on_an_inexact_edge_falls_in_the_bin_that_it_opens) 
   BOOST_TEST(matches(histogram(edges, bins).counts, {97}, [](Index i) { return i == 96 ? 2 : 1; }));
 }
 
+BOOST_AUTO_TEST_CASE(values_beside_an_edge_fall_on_their_own_side_of_it) {
+  const Bins bins{97, 1e9 - 0.3, 1e9 + 1.1};
+  const Doubles edges = histogram(Doubles(), bins).edges;
+  // Each value fills a register, so that no neighbour's doubt decides for it.
+  Doubles values = empty<double>({97 * 3 * 8});
+  for (Index i = 0; i < values.size(); ++i) {
+    const double low = edges(i / 24), high = edges(i / 24 + 1);
+    const double kinds[] = {low, (low + high) / 2, std::nextafter(high, low)};
+    values(i) = kinds[i / 8 % 3];
+  }
+  BOOST_TEST(matches(histogram(values, bins).counts, {97}, [](Index) { return 24; }));
+}
+
 BOOST_AUTO_TEST_CASE(scatters_agree_with_plain_loops) {
   for (const Index width : {1, 3, 37}) {
     for (const Index count : {0, 5, 90}) {
@@ -186,6 +199,14 @@ BOOST_AUTO_TEST_CASE(a_crowded_element_of_a_scatter_or_a_bin_is_as_accurate_as_a
     BOOST_CHECK_THROW(scatter_add(doubles, bad, Doubles{1, 1}), IndexError);
     BOOST_TEST(equals(doubles(0, _), {1, INFINITY}));
   }
+  // Wide rows are first summed in short runs.
+  auto wide = ones<double>({2, 9});
+  const Doubles row = full({9}, 0x1p-54);
+  scatter_add(wide, places, row);
+  const auto total = [](Index i, Index) { return i == 0 ? 1 : 1 + (count - 1) * 0x1p-54; };
+  BOOST_TEST(matches(wide, {2, 9}, total));
+  BOOST_CHECK_THROW(scatter_add(wide, Tensor<int, 1>(places + 2), row), IndexError);
+  BOOST_TEST(matches(wide, {2, 9}, total));
   auto amounts = full({count}, 0x1p-54);
   amounts(0) = 1;
   BOOST_TEST(equals(bincount(zeros<int>({count}), amounts), {1 + (count - 1) * 0x1p-54}, 1e-15));

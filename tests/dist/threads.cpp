@@ -167,6 +167,44 @@ BOOST_AUTO_TEST_CASE(waiting_for_a_peer_that_has_returned_or_in_a_circle_is_an_e
 }
 
 #ifdef _OPENMP
+BOOST_AUTO_TEST_CASE(the_whole_team_computes_a_large_operand_however_cheap) {
+  const Matrix x = part(0, 1031, 1009), twice = x * 2;
+  cal::run_threads(2, [&](Cal& cal) {
+    // The peers agree on the chunks although their teams differ.
+    const int team = 2 + cal.rank();
+    omp_set_num_threads(team);
+    std::atomic<int> members = 0;
+    const auto noted = [&](auto values) {
+      const int own = 1 << omp_get_thread_num();
+      if ((members & own) == 0) members |= own;
+      return values;
+    };
+    Matrix out;
+    all_reduce(cal, out, op::sum) = map(noted, x);
+    EXPECT(members.exchange(0) == (1 << team) - 1 && same_bits(out, twice));
+    // Only one peer's output is dense, which needs no closing check.
+    all_reduce(cal, cal.rank() == 0 ? flip(out, 0) : out(_, _), op::sum) = x;
+    EXPECT(same_bits(cal.rank() == 0 ? flip(out, 0) : out(_, _), twice));
+    all_gather<0>(cal, out) = map(noted, x);
+    EXPECT(members == (1 << team) - 1);
+    EXPECT(same_bits(out, joined(0, 2, [&](int) { return x; })));
+
+    // States of several planes, from several subtrees. Vertex (2 - i) mod 3 has the largest.
+    const Cage cage(cal, pattern::ring(3), mapping::round_robin());
+    const auto parts = shard(cage, [&](Vertex v) {
+      Matrix values = empty<double>(x.shape());
+      for (Index i = 0; i < x.size(); ++i) values.data()[i] = static_cast<double>((v + i) % 3);
+      return values;
+    });
+    Tensor<Index, 2> winners;
+    all_reduce(cage, winners, op::argmax) = parts;
+    Index wrong = 0;
+    for (Index i = 0; i < x.size(); ++i) wrong += winners.data()[i] != 2 - i % 3;
+    EXPECT(wrong == 0);
+  });
+  report();
+}
+
 BOOST_AUTO_TEST_CASE(peers_divide_the_cores_among_their_teams) {
   const int cores = omp_get_num_procs();
   cal::run_threads(2, [&](Cal&) { EXPECT(omp_get_max_threads() <= std::max(1, cores / 2)); });

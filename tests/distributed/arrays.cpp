@@ -461,6 +461,12 @@ BOOST_AUTO_TEST_CASE(a_few_long_lines_are_sorted_by_all_the_peers) {
   report();
 }
 
+BOOST_AUTO_TEST_CASE(many_long_lines_cross_the_cut_in_turns) {
+  const Matrix values = numbers(250'001, 17), wanted = sort(values, 0);
+  cal::run_threads(2, [&](Cal& cal) { EXPECT(holds(sort(spread_out(cal, values), 0), wanted)); });
+  report();
+}
+
 BOOST_AUTO_TEST_CASE(what_would_put_all_of_an_array_on_one_peer_is_refused) {
   cal::run_threads(16, [](Cal& cal) {
     const Spread x(cal, {1500, 1500});

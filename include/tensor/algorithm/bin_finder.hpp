@@ -15,7 +15,8 @@ class BinFinder {
       if (!even) return;
       scale_ = static_cast<double>(bins_) / (edges.back() - edges.front());
       for (Index i = 0; i <= bins_; ++i)
-        slack_ = std::max(slack_, std::abs((edge_[i] - edge_[0]) * scale_ - static_cast<double>(i)));
+        slack_ =
+            std::max(slack_, std::abs((edge_[i] - edge_[0]) * scale_ - static_cast<double>(i)));
       // This covers the rounding of a place, which the compiler may or may not fuse away.
       slack_ += static_cast<double>(bins_) * 0x1p-50;
     }

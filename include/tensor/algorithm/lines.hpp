@@ -24,7 +24,8 @@ bool is_nan(T x) {
 template <class T, int R>
 class Lines {
   static_assert(R > 0, "weft: an expression of rank 0 has no axis to order");
-  using Rows = std::conditional_t<std::is_const_v<T>, View<T, R>, Tensor<std::remove_const_t<T>, R>>;
+  using Rows =
+      std::conditional_t<std::is_const_v<T>, View<T, R>, Tensor<std::remove_const_t<T>, R>>;
 
  public:
   template <class E>

@@ -116,7 +116,8 @@ struct Updates {
     Updates<Index, 1, T, ValueRank>{operation, axis, read_only(runs), values}.onto(sums).run(
         &scatter_rows<op::Add, T, Index, T>, true);
     const Memory<const Index, 1> list{{shape[axis]}, {1}, targets.data(), {}};
-    Updates<Index, 1, T, R>{operation, axis, list, read_only(sums)}.template apply_to_copy<op::Add>(out);
+    Updates<Index, 1, T, R>{operation, axis, list, read_only(sums)}.template apply_to_copy<op::Add>(
+        out);
   }
 
   template <class F, class Out>

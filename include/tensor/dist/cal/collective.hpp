@@ -60,7 +60,8 @@ class Collective {
   }
 
  protected:
-  /// A ballot is the hash of the terms, whose lowest byte is the size of a team, and then a body.
+  /// A ballot is the hash of the terms and then a body. The lowest bits of the hash give way to
+  /// the size of a team and to `late_bit`.
   static constexpr std::size_t body_offset = sizeof(std::uint64_t);
 
   virtual void describe(Terms&) const {}
@@ -77,9 +78,10 @@ class Collective {
   /// every peer if one has failed or if their terms differ. A failed peer needs no ballot.
   Routine exchange(Message& ballot) {
     if (failure_) ballot = new_ballot(0);
-    const auto team = std::min<std::uint64_t>(team_size(), team_bits);
+    const std::uint64_t own =
+        std::min<std::uint64_t>(team_size(), team_bits) | (may_fail_late_ ? late_bit : 0);
     MessageWriter{ballot.data()}.put(
-        failure_ ? trouble : (hash_step(terms(false).hash, mistakes_) & ~team_bits) | team);
+        failure_ ? trouble : (hash_step(terms(false).hash, mistakes_) & ~own_bits) | own);
     return spread_ballot(ballot, false);
   }
 
@@ -92,15 +94,21 @@ class Collective {
   /// The most threads that any peer has. It is known after the exchange of `ballot_`.
   Index widest_team() const { return static_cast<Index>(hash_of(ballot_) & team_bits); }
 
+  /// Whether any peer had set `may_fail_late_` by then.
+  bool any_may_fail_late() const { return (hash_of(ballot_) & late_bit) != 0; }
+
   bool failed() const { return static_cast<bool>(failure_); }
 
   Cal& cal_;
   /// What this peer says in the opening exchange, and then what all have said.
   Message ballot_;
+  /// Whether this peer may fail after its last message, so that only a check would tell the others.
+  bool may_fail_late_ = false;
 
  private:
   /// The hash in a ballot once some peer has failed or disagreed. Any other has a team.
-  static constexpr std::uint64_t trouble = 0, team_bits = 0xff;
+  static constexpr std::uint64_t trouble = 0;
+  static constexpr std::uint64_t team_bits = 0x7f, late_bit = 0x80, own_bits = 0xff;
 
   /// A non-blocking collective, which runs while it is the first of those pending.
   class Queued final : public Operation {
@@ -157,7 +165,9 @@ class Collective {
 
   Message meet(const Message& lower, const Message& upper, bool reporting) {
     const std::uint64_t a = hash_of(lower), b = hash_of(upper);
-    const std::uint64_t hash = (a ^ b) <= team_bits ? std::max(a, b) : trouble;
+    const std::uint64_t hash = (a ^ b) > own_bits
+                                   ? trouble
+                                   : std::max(a & ~late_bit, b & ~late_bit) | ((a | b) & late_bit);
     const bool joined =
         reporting || (hash != trouble && lower.size() + upper.size() == 2 * body_offset);
     Message both = joined            ? join(lower, upper)

@@ -189,7 +189,8 @@ class EdgeReception final : public Reception {
           combiner_->merge_slots(parcels, sources_, all, stretch,
                                  workspace.take(combiner_->bytes(stretch.count)), workspace);
       std::byte* room = workspace.take(stretch.count * result.size);
-      writer.write(stretch, result, combiner_->finish(room, states, stretch.count, all.count), workspace);
+      writer.write(stretch, result, combiner_->finish(room, states, stretch.count, all.count),
+                   workspace);
     }
   }
 

@@ -54,7 +54,8 @@ void sort_moved_lines(Statement& statement, const Array& to, const Array& from, 
   Grid turns(from.whole);
   turns.cells.extent[axis] =
       std::clamp<Index>(std::min(from.whole.size() / tuning::least_turn_elements,
-                                 from.whole.extent[axis] / tuning::least_turn_lines) / peers,
+                                 from.whole.extent[axis] / tuning::least_turn_lines) /
+                            peers,
                         1, tuning::most_sort_turns);
   const Tiling cells = each_of(turns.cells);
   for (Index i = 0; i < cells.size(); ++i) {

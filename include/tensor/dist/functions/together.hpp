@@ -38,7 +38,7 @@ template <class... Outs, class... Sources>
   Statement statement(cal_of(results.out..., results.source...), signature<Outs..., Sources...>(),
                       (... || may_fail<Sources>));
   statement.run([&] {
-    if constexpr (global::SuitOneLoop<largest(Outs::rank...), JointResult<Outs, Sources>...>) {
+    if constexpr (SuitOneLoop<largest(Outs::rank...), typename OnSlab<Outs, Sources>::type...>) {
       if (global::assign_in_one_loop(statement, joint_results(results...))) return;
     }
     global::assign_in_turn(statement, results...);

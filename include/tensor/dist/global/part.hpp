@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/nodes/exp.hpp>
-#include <tensor/dist/global/statement.hpp>
+#include <tensor/dist/global/aligned.hpp>
 
 namespace weft::inline WEFT_TARGET::detail::global {
 /// Whether a functor is one of the library's: only their namespaces declare this function.
@@ -51,6 +51,13 @@ struct ArrayView {
   const Array& held() const {
     if (!array) fail<Error>("a Distributed that has no peers yet was used in a statement");
     return *array;
+  }
+
+  WEFT_INLINE bool is_whole() const requires(R == A) {
+    bool same = true;
+    for (int axis = 0; axis < R; ++axis) same &= shape[axis] == held().whole.extent[axis];
+    for (int i = 0; i < R * R; ++i) same &= steps[i] == (i % (R + 1) == 0 ? 1 : 0);
+    return same;
   }
 
   WEFT_INLINE ArrayView<const T, R, A> read_only() const { return {shape, array, first, steps}; }
@@ -149,6 +156,7 @@ template <class Destination, class Source>
                         may_fail<Source>);
     statement.log = log;
     statement.run([&] {
+      if (log == nullptr && assign_aligned(statement, destination, source)) return;
       statement.assign(destination.plan(statement.scratch), source.plan(statement.scratch));
     });
   }

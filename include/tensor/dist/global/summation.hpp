@@ -2,6 +2,7 @@
 
 #include <expr/core/merge_tree.hpp>
 #include <expr/engine/threads.hpp>
+#include <tensor/dist/cal/subtree_lists.hpp>
 #include <tensor/dist/global/fetch.hpp>
 
 namespace weft::inline WEFT_TARGET::detail::global {
@@ -42,7 +43,12 @@ class Summation {
     Scratch& scratch = peers.scratch;
     const Scratch::Scope scope(scratch);
     const auto join = [&](std::byte* both, Bytes lower, Bytes upper) {
-      return merge_lists(both, lower, upper, scratch);
+      return dist::join_subtrees(both, {lower.data(), lower.size()}, {upper.data(), upper.size()},
+                                 entry_bytes_, all.count, chain_,
+                                 [&](Subtree tree, std::byte* left, const std::byte* right) {
+                                   const Scratch::Scope merging(scratch);
+                                   merge(box_of(tree), left, bytes_at(right), scratch);
+                                 });
     };
     // A short job that moves nothing takes one round. A long one would keep the others waiting.
     const bool early = !writes && fetch.is_empty() &&
@@ -165,27 +171,6 @@ class Summation {
       fold_tree(tree, std::exchange(entry, entry + entry_bytes_) + sizeof tree, scratch);
     }
     return {list, own_.size() * entry_bytes_};
-  }
-
-  /// The entries of both lists go on a stack in order, and siblings are merged as they meet.
-  Index merge_lists(std::byte* stack, Bytes a, Bytes b, Scratch& scratch) const {
-    const auto tree_at = [](const std::byte* entry) { return load_element<Subtree>(entry); };
-    std::byte* end = stack;
-    while (!a.empty() || !b.empty()) {
-      Bytes& next =
-          b.empty() || (!a.empty() && tree_at(a.data()).first < tree_at(b.data()).first) ? a : b;
-      std::byte* top = bytes_at(std::exchange(next, next.subspan(entry_bytes_)).data());
-      while (end != stack && are_siblings(tree_at(end - entry_bytes_), tree_at(top))) {
-        end -= entry_bytes_;
-        const Subtree both{tree_at(end).first, 2 * tree_at(end).count};
-        const Scratch::Scope scope(scratch);
-        merge(box_of(both), end + sizeof both, top + sizeof both, scratch);
-        store_element(top = end, both);
-      }
-      if (top != end) std::memcpy(end, top, entry_bytes_);
-      end += entry_bytes_;
-    }
-    return end - stack;
   }
 
   double work_;

@@ -78,7 +78,13 @@ class LongReduction : public TensorCollective {
         if (stretch_of(owner).count > 0) write(job, owner, co_await NextMessage(cal_, owner));
       }
     }
-    co_await check();
+    // In an all-reduce a failure reaches everyone as an empty result, unless it comes in writing.
+    const bool all_know = peers > 1 && !call_.axis && !call_.root && !any_may_fail_late();
+    if (all_know && !has_empty_result_) {
+      co_await Flushed{cal_};
+    } else {
+      co_await check();
+    }
   }
 
   const Forest& forest_ = call_.unordered ? placement_.by_peer : placement_.by_part;
@@ -91,7 +97,8 @@ class LongReduction : public TensorCollective {
         !traits.finishes_as_is)
       return false;
     std::byte* const results = job.writer.place_of({0, job.size});
-    if (results != nullptr) attempt([&] { put_states(job, {0, 1}, {0, job.size}, results, workspace); });
+    if (results != nullptr)
+      attempt([&] { put_states(job, {0, 1}, {0, job.size}, results, workspace); });
     return results != nullptr;
   }
 
@@ -135,8 +142,8 @@ class LongReduction : public TensorCollective {
             call_.axis ? &strip_ : nullptr};
   }
 
-  /// `in_pieces` for a stretch of states. Each piece is an array of states of its own, and these lie
-  /// end to end.
+  /// `in_pieces` for a stretch of states. Each piece is an array of states of its own, and these
+  /// lie end to end.
   void in_pieces_of(const ReductionJob& job, const Stretch& stretch,
                     FunctionRef<void(const Stretch&, Index, Scratch&)> task) {
     in_pieces(stretch, job.combiner->traits.state_bytes, work_, task);
@@ -169,7 +176,8 @@ class LongReduction : public TensorCollective {
       std::byte* const room = room_for(to, piece.count * size, staged, scratch);
       const std::byte* states = merge_trees(
           job, stretch, piece,
-          combiner.traits.finishes_as_is ? room : scratch.take(combiner.bytes(piece.count)), scratch);
+          combiner.traits.finishes_as_is ? room : scratch.take(combiner.bytes(piece.count)),
+          scratch);
       place_at(to, combiner.finish(room, states, piece.count, placement_.parts()),
                piece.count * size);
     });
@@ -203,8 +211,8 @@ class LongReduction : public TensorCollective {
 
   /// The states of all parts for a piece of a stretch, from those of the trees: our own, and those
   /// in the inbox.
-  const std::byte* merge_trees(const ReductionJob& job, const Stretch& stretch, const Stretch& piece,
-                               std::byte* into, Scratch& scratch) const {
+  const std::byte* merge_trees(const ReductionJob& job, const Stretch& stretch,
+                               const Stretch& piece, std::byte* into, Scratch& scratch) const {
     const Combiner& combiner = *job.combiner;
     const Forest::Tree* next = forest_.trees.data();
     const auto states_of = [&](Index /*first*/, std::byte* room) -> const std::byte* {
@@ -214,9 +222,9 @@ class LongReduction : public TensorCollective {
       return inbox_[tree.host].data() + tree.position * combiner.bytes(stretch.count) +
              combiner.bytes(piece.first - stretch.first);
     };
-    return combiner.merge_parts(
-        {0, forest_.leaves}, piece.count, scratch.take(combiner.bytes(piece.count)), into, scratch,
-        states_of, [&](Subtree node) { return next->leaves.count == node.count; });
+    return combiner.merge_parts({0, forest_.leaves}, piece.count,
+                                scratch.take(combiner.bytes(piece.count)), into, scratch, states_of,
+                                [&](Subtree node) { return next->leaves.count == node.count; });
   }
 
   void hand_on(const ReductionJob& job, const Message& results) {
@@ -228,6 +236,7 @@ class LongReduction : public TensorCollective {
   }
 
   void write(const ReductionJob& job, int owner, const Message& results) {
+    has_empty_result_ |= results.size() == 0;
     write_chunk(job.writer, stretch_of(owner), *job.combiner->traits.result, results, job.size);
   }
 
@@ -237,6 +246,7 @@ class LongReduction : public TensorCollective {
   Index step_ = 0;
   Index round_ = 0;
   std::vector<Message> inbox_;
+  bool has_empty_result_ = false;
 };
 
 }  // namespace weft::inline WEFT_TARGET::detail::dist

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tensor/dist/cal/subtree_lists.hpp>
 #include <tensor/dist/reduce/long_reduction.hpp>
 
 #include <algorithm>
@@ -111,6 +112,9 @@ class Reduction final : public LongReduction {
         if (job.rides() || reader.rides()) continue;
         job.writer.protect(reader.operand, &reader == &job && in_step);
       }
+      // A copy to dense memory cannot fail.
+      if (!job.rides() && !call_.axis && !call_.root)
+        may_fail_late_ |= job.writer.place_of({0, job.size}) == nullptr;
     }
   }
 
@@ -130,39 +134,22 @@ class Reduction final : public LongReduction {
     }
   }
 
-  /// The entries of both ballots go on a stack in order, and the top is merged into the one below
-  /// while they are siblings: {0}, {2}, {4} and {1}, {3} leave {0 to 3} and {4}.
   Message combine(const Message& lower, const Message& upper) override {
     if (!merging_) return Collective::combine(lower, upper);
+    const auto merge = [&](Subtree /*both*/, std::byte* left, const std::byte* right) {
+      attempt([&] {
+        for (const ReductionJob& job : jobs_) {
+          if (job.rides())
+            job.combiner->merge(left + job.place, left + job.place, right + job.place, job.size);
+        }
+      });
+    };
     Message both = new_ballot(lower.size() + upper.size() - 2 * body_offset);
-    std::byte* const bottom = both.data() + body_offset;
-    std::byte* end = bottom;
-    MessageReader a(lower, body_offset);
-    MessageReader b(upper, body_offset);
-    while (a.more() || b.more()) {
-      const bool a_first = !b.more() || (a.more() && load_element<Subtree>(a.at).first <
-                                                         load_element<Subtree>(b.at).first);
-      const std::byte* top = (a_first ? a : b).skip(entry_bytes());
-      while (end != bottom && merge_if_siblings(end - entry_bytes(), top))
-        top = end -= entry_bytes();
-      place_at(std::exchange(end, end + entry_bytes()), top, entry_bytes());
-    }
-    both.shorten(end - both.data());
+    both.shorten(body_offset + join_subtrees(both.data() + body_offset,
+                                             MessageReader(lower, body_offset),
+                                             MessageReader(upper, body_offset), entry_bytes(),
+                                             forest_.leaves, forest_.leaves, merge));
     return both;
-  }
-
-  bool merge_if_siblings(std::byte* left, const std::byte* right) {
-    const auto first = load_element<Subtree>(left);
-    const auto second = load_element<Subtree>(right);
-    if (!first.is_left_sibling_of(second, forest_.leaves)) return false;
-    store_element(left, Subtree{first.first, first.count + second.count});
-    attempt([&] {
-      for (const ReductionJob& job : jobs_) {
-        const Index at = Index{sizeof(Subtree)} + job.place;
-        if (job.rides()) job.combiner->merge(left + at, left + at, right + at, job.size);
-      }
-    });
-    return true;
   }
 
   void finish_riders() {

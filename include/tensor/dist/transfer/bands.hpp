@@ -46,7 +46,8 @@ class BandPlan final : public Plan {
     // A schedule works in one scratch, so each thread has its own. They all decide alike.
     const auto schedules = workspace.array<Schedule*>(team_size());
     for (const int member : Below(schedules.size())) {
-      schedules[member] = &workspace.make<Schedule>(operand, workspace.of_member(member));
+      Scratch& own = schedules.size() == 1 ? workspace : workspace.of_member(member);
+      schedules[member] = &workspace.make<Schedule>(operand, own);
       schedules[member]->decide(true);
     }
     return workspace.make<BandPlan>(schedules, extents, workspace.hold(std::vector<Band>(count)),

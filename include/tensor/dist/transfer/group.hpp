@@ -92,8 +92,8 @@ class TensorCollective : public Collective {
 
   /// Calls `task(piece, position, scratch)` for the pieces of a stretch, whose elements have `size`
   /// bytes. They are the same on every peer. The threads are those of an assignment with this
-  /// `work`, which is that of the whole collective. Each gets the same pieces in every step, so what
-  /// it has computed stays in its own cache until it is sent.
+  /// `work`, which is that of the whole collective. Each gets the same pieces in every step, so
+  /// what it has computed stays in its own cache until it is sent.
   void in_pieces(const Stretch& stretch, Index size, double work,
                  FunctionRef<void(const Stretch&, Index, Scratch&)> task) {
     const Index length = round_up(

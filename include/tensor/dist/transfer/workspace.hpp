@@ -45,7 +45,7 @@ class Workspace : public Scratch {
     return values;
   }
 
-  /// A scratch for one thread of the team, which lasts as long as this one.
+  /// A scratch for one thread of a team, which lasts as long as this one.
   Scratch& of_member(std::size_t member) {
     while (members_.size() <= member) members_.push_back(std::make_unique<Scratch>());
     return *members_[member];
