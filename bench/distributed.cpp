@@ -182,6 +182,20 @@ bool compare(const Cal& cal, const char* name, Index n, const auto& plain, const
   return agree;
 }
 
+/// One statement on one rank, beside the same on views of its memory. Other memory would fall into
+/// other sets of the cache, which changes the time by more than the statement's overhead does.
+void compare_alone(Cal& cal, const char* name, Index n, const auto& statement) {
+  Distributed<float, 1> x(cal, {n}), y = x;
+  const auto own_x = x.blocks()[0].values, own_y = y.blocks()[0].values;
+  const auto steps = static_cast<int>(20'000'000 / n);
+  double spread = HUGE_VAL, serial = HUGE_VAL;
+  for (int run = 0; run < 15; ++run) {
+    spread = std::min(spread, 1e6 * seconds_each(steps, [&] { statement(x, y); }));
+    serial = std::min(serial, 1e6 * seconds_each(steps, [&] { statement(own_x, own_y); }));
+  }
+  std::printf("%-16s %9d %44.2f us  Tensor %8.2f us\n", name, static_cast<int>(n), spread, serial);
+}
+
 }  // namespace
 
 int main() {
@@ -211,6 +225,11 @@ int main() {
         cal, "heat", n, [&] { return plain_heat(cal, n, steps); },
         [&] { return heat(Distributed<float, 2>(cal, shape), steps); },
         [&] { return heat(zeros<float>(shape), steps); });
+  }
+  for (const Index n : {100'000, 1'000'000}) {
+    if (cal.size() > 1) break;
+    compare_alone(cal, "axpy", n, [](auto& x, const auto& y) { x += 0.5F * y; });
+    compare_alone(cal, "dot", n, [&](auto& x, const auto& y) { agree &= sum(x * y).item() == 0; });
   }
   return agree ? 0 : 1;
 }

@@ -348,7 +348,8 @@ inline constexpr Index moves_between_checks = 12;
 inline constexpr Index network_chunk_bytes = 65000;
 /// A peer's share of a reduction repays that wait from this size on, and then goes in longer
 /// chunks.
-inline constexpr Index long_network_share = 256 << 10, long_network_chunk_bytes = 512 << 10;
+inline constexpr Index long_network_share = 3 * network_chunk_bytes,
+                       long_network_chunk_bytes = 512 << 10;
 
 // Distributed arrays.
 

@@ -109,7 +109,8 @@ class PartPlan final : public Plan {
   }
 
   Strided read(const Box& box, Scratch& scratch) const override {
-    if (const Slab* slab = mode == Mode::quick ? slab_around(box) : nullptr)
+    const bool lies_well = mode == Mode::quick || (mode == Mode::steady && keeps_strides(box));
+    if (const Slab* slab = lies_well ? slab_around(box) : nullptr)
       return view(slab->memory, slab->box, box);
     Strided found;
     const bool lent = find(box, &found).granted;
@@ -216,13 +217,19 @@ class PartPlan final : public Plan {
     return ends;
   }
 
-  /// Strides that depend on the view and the box alone. Slabs of whole rows have those of the whole
-  /// array, so these are taken if they waste little room. Any others are dense, in the same order.
+  /// Slabs of whole rows have the strides of the whole array. A steady view keeps those, if they
+  /// would waste little room in a copy of `box`.
+  bool keeps_strides(const Box& box) const {
+    const auto [low, high] = span_of(box, image.memory);
+    const Index room = std::max(2 * box.size(), 2 * tuning::most_block_elements) * element().size;
+    return array.cut == 1 && high - low <= room;
+  }
+
+  /// Strides that depend on the view and the box alone: those, or else dense ones in the same
+  /// order.
   Strided steady_layout(const Box& box) const {
     Strided memory{nullptr, &element(), image.memory.stride};
-    const auto [low, high] = span_of(box, memory);
-    const Index room = std::max(2 * box.size(), 2 * tuning::most_block_elements) * element().size;
-    if (array.cut == 1 && high - low <= room) return memory;
+    if (keeps_strides(box)) return memory;
     const auto order = [&](int axis) {
       return std::pair(magnitude(image.memory.stride[axis]), -axis);
     };
