@@ -377,9 +377,10 @@ inline constexpr Index least_samples = 32;
 inline constexpr Index least_dealt_bytes = 4 << 10;
 /// A peer sorts whole lines in bands of about this many elements, whose copies then stay small.
 inline constexpr Index sorted_band = 1 << 18;
-/// Lines that must move do so in up to this many turns, each with at least this many elements and
-/// lines for a peer. Their copies then take less room than the array, and the peers stay even.
-inline constexpr Index most_sort_turns = 8, least_turn_elements = 1 << 20, least_turn_lines = 4;
+/// Lines that must move do so in up to this many turns, so that their copies take less room than
+/// the array. A turn has at least this many elements for each peer, to repay its pass over the
+/// rows.
+inline constexpr Index most_sort_turns = 8, least_turn_elements = 1 << 20;
 /// A peer may fetch this many bytes in one exchange, and this many times its share of the operands.
 inline constexpr Index fetched_bytes = 8 << 20, fetched_shares = 3;
 

@@ -22,8 +22,9 @@ struct MessageBlock {
   std::byte* bytes() { return reinterpret_cast<std::byte*>(this) + header_bytes; }
 
   static MessageBlock* on_heap(std::size_t size) {
-    // Bulk data starts on a cache line; for a few bytes, plain malloc is several times quicker.
-    void* memory = size < tuning::aligned_message_bytes
+    // Bulk data starts on a cache line. For a few bytes, plain malloc is several times quicker. It
+    // also serves what no pool keeps, since glibc seldom reuses the room of an aligned block.
+    void* memory = size < tuning::aligned_message_bytes || size > tuning::pooled_bytes / 2
                        ? std::malloc(header_bytes + size)
                        : std::aligned_alloc(64, header_bytes + (size + 63) / 64 * 64);
     if (memory == nullptr) throw std::bad_alloc();

@@ -51,21 +51,19 @@ void sort_moved_lines(Statement& statement, const Array& to, const Array& from, 
                       int along, Order order) {
   const int axis = longest_of(others, from.whole);
   const Index peers = statement.cal.size();
-  Grid turns(from.whole);
-  turns.cells.extent[axis] =
-      std::clamp<Index>(std::min(from.whole.size() / tuning::least_turn_elements,
-                                 from.whole.extent[axis] / tuning::least_turn_lines) /
-                            peers,
-                        1, tuning::most_sort_turns);
-  const Tiling cells = each_of(turns.cells);
-  for (Index i = 0; i < cells.size(); ++i) {
-    Scratch& scratch = statement.scratch;
-    const Box box = turns.elements_of(cells[i]);
+  const Index turns = std::clamp<Index>(from.whole.size() / peers / tuning::least_turn_elements, 1,
+                                        tuning::most_sort_turns);
+  // Every turn but the last has the same number of lines for each peer.
+  const Index step = round_up(ceil_div(from.whole.extent[axis], turns), peers);
+  Scratch& scratch = statement.scratch;
+  if (step == 0) statement.round();
+  for (Index first = 0; first < from.whole.extent[axis]; first += step) {
+    const Box& box = scratch.make<Box>(from.whole.clipped(axis, first, first + step));
     const SharedArray lines = statement.make(
         Partition::even(Box(box.shape()), others, statement.cal), erased<T>, Contents::unset);
-    statement.assign(array_plan(*lines, scratch), box_plan(from, scratch.make<Box>(box), scratch));
+    statement.assign(array_plan(*lines, scratch), box_plan(from, box, scratch));
     sort_own_lines<T, R>(*lines, *lines, along, order);
-    statement.assign(box_plan(to, scratch.make<Box>(box), scratch), array_plan(*lines, scratch));
+    statement.assign(box_plan(to, box, scratch), array_plan(*lines, scratch));
   }
 }
 
