@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tensor/dist/functions/joint_loop.hpp>
 #include <tensor/dist/global/distributed.hpp>
 #include <tensor/storage/together.hpp>
 

@@ -19,7 +19,7 @@ template <class T, int R>
 inline constexpr bool is_array_formula<ArrayView<T, R, R>, R> = R > 0;
 template <class T, int R, class F, class... Args>
 inline constexpr bool is_array_formula<Map<T, R, F, Args...>, R> =
-    R > 0 && (... && (is_scalar<Args> || is_array_formula<Args, R>));
+    !(... && is_scalar<Args>)&&(... && (is_scalar<Args> || is_array_formula<Args, R>));
 
 /// Lists the array of each view that it is given, or null for a view of a part.
 struct ArrayLister {
@@ -86,29 +86,6 @@ template <int Count>
     map_operands<1, Count>(&kernel, cost, lines);
   });
   return true;
-}
-
-/// `destination = source` without plans; false, with nothing done, unless `source` is a map and all
-/// are whole arrays that lie together.
-template <class Destination, class Source>
-WEFT_INLINE bool assign_aligned([[maybe_unused]] Statement& statement,
-                                [[maybe_unused]] const Destination& destination,
-                                [[maybe_unused]] const Source& source) {
-  constexpr int rank = Destination::rank;
-  if constexpr (is_array_formula<Destination, rank> && is_array_formula<Source, rank> &&
-                Fusable<Source>) {
-    auto formula = source.formula();
-    constexpr int count = decltype(formula)::inputs + 1;
-    const Array* arrays[count];
-    ArrayLister list{arrays};
-    source.for_each_input(list);
-    list(destination);
-    return source.shape == destination.shape &&
-           map_aligned<count>(statement, arrays, map_kernel<ValueOf<Source>>(formula),
-                              decltype(formula)::cost);
-  } else {
-    return false;
-  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::global

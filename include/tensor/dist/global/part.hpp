@@ -1,7 +1,7 @@
 #pragma once
 
 #include <expr/nodes/exp.hpp>
-#include <tensor/dist/global/aligned.hpp>
+#include <tensor/dist/global/joint_loop.hpp>
 
 namespace weft::inline WEFT_TARGET::detail::global {
 /// Whether a functor is one of the library's: only their namespaces declare this function.
@@ -156,7 +156,7 @@ template <class Destination, class Source>
                         may_fail<Source>);
     statement.log = log;
     statement.run([&] {
-      if (log == nullptr && assign_aligned(statement, destination, source)) return;
+      if (log == nullptr && assign_in_own_loop(statement, destination, source)) return;
       statement.assign(destination.plan(statement.scratch), source.plan(statement.scratch));
     });
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <tensor/dist/global/part.hpp>
+#include <tensor/dist/global/aligned.hpp>
 #include <tensor/storage/joint_loop.hpp>
 
-// The results of `together` in one loop on each peer, where they are formulas of whole distributed
+// The results of a statement in one loop on each peer, where they are formulas of whole distributed
 // arrays of one shape and cut, and at most one total of such a formula.
 
 namespace weft::inline WEFT_TARGET::detail::global {
@@ -24,6 +24,30 @@ requires is_array_formula<Arg, Arg::rank>
 struct OnSlab<Memory<T, 0>, Reduce<0, Op, Arg>> {
   using type = JointResult<Memory<T, 0>, Reduce<0, Op, Memory<ValueOf<Arg>, Arg::rank>>>;
 };
+
+/// The loop of a total that stores nothing on its way. It takes several batches in a turn, or a
+/// maximum would wait for each of its steps.
+template <class Traits, class Op, class Bound>
+struct LoneFold : JointFold<Traits, Op, Bound> {
+  static constexpr int cost = Bound::cost + Bound::inputs;
+};
+
+/// The loop of some results, for `size` elements of each array.
+template <class Results>
+WEFT_INLINE auto loop_of(const Results& results, [[maybe_unused]] Index size) {
+  if constexpr (Results::others > 0) {
+    return results.loop(size);
+  } else {
+    const auto& total = results.first.source;
+    using Arg = std::remove_cvref_t<decltype(child(total))>;
+    using Op = decltype(total.op);
+    const auto formula = operand_formula<Fusable<Arg>>(child(total));
+    using Bound =
+        ElementFolding<Op, Arguments<std::remove_const_t<decltype(formula)>>, ValueOf<Arg>>;
+    return LoneFold<ReducerTraits<Op, ValueOf<Arg>>, Op, Bound>{
+        {{{{Callable<Op>(total.op)}}, {{{formula}}}}}};
+  }
+}
 
 /// Runs a joint loop on `count` elements. `data(i)` is the first of them in array `i`.
 template <class Loop>
@@ -50,7 +74,7 @@ class JointSummation final : public Summation {
         arrays_(arrays),
         plans_(plans),
         use_(use) {
-    writes = arrays.lie_together();
+    writes = arrays.outputs > 0 && arrays.lie_together();
   }
 
   void needs(const Box& box, Plan::Request visit) const override {
@@ -110,7 +134,7 @@ void assign_in_turn(Statement& statement, const auto&... results) {
 /// folded by that loop all the same, and the arrays are then written in turn.
 template <class Results>
 bool assign_in_one_loop(Statement& statement, const Results& results) {
-  using Loop = decltype(results.loop(0));
+  using Loop = decltype(global::loop_of(results, 0));
   constexpr int count = Loop::inputs + !Results::folds;
   const Array* all[count];
   ArrayLister list{all};
@@ -119,7 +143,7 @@ bool assign_in_one_loop(Statement& statement, const Results& results) {
   const LoopArrays arrays{all, Results::others + !Results::folds};
   if (!arrays.suit_one_loop()) return false;
   const Array& first = *all[0];
-  const Loop loop = results.loop(first.share() / first.element->size);
+  const Loop loop = global::loop_of(results, first.share() / first.element->size);
   if constexpr (Results::folds) {
     if (first.cut != 1) return false;
     Plan* plans[count];
@@ -133,7 +157,9 @@ bool assign_in_one_loop(Statement& statement, const Results& results) {
     };
     JointSummation<Loop> sum(loop, arrays, plans, use);
     sum.run(statement, 1, {plans[0], 1, &first, first.whole, first.whole.size()});
-    if (sum.writes) {
+    if constexpr (Results::others == 0) {
+      statement.finish(true, [] {});
+    } else if (sum.writes) {
       statement.finish(true, [&] {
         for (const Slab& slab : first.slabs) sum.write_ends(slab.box, statement.scratch);
       });
@@ -147,6 +173,30 @@ bool assign_in_one_loop(Statement& statement, const Results& results) {
     });
   }
   return true;
+}
+
+/// The same for a statement with one result. A map runs the kernel that its plan would. A costly
+/// total is left to plans, which it hardly notices, so that it is compiled only once.
+template <class Out, class Source>
+WEFT_INLINE bool assign_in_own_loop([[maybe_unused]] Statement& statement,
+                                    [[maybe_unused]] const Out& out,
+                                    [[maybe_unused]] const Source& source) {
+  using Serial = typename OnSlab<Out, Source>::type;
+  if constexpr (Out::rank == 0 && !std::is_void_v<Serial>) {
+    if constexpr (is_plain_total<Serial, Source::source_rank> && Source::is_cheap())
+      return global::assign_in_one_loop(statement,
+                                        joint_results(JointResult<Out, Source>{out, source}));
+  } else if constexpr (!std::is_void_v<Serial> && Fusable<Source>) {
+    auto formula = source.formula();
+    constexpr int count = decltype(formula)::inputs + 1;
+    const Array* arrays[count];
+    ArrayLister list{arrays};
+    source.for_each_input(list);
+    list(out);
+    return map_aligned<count>(statement, arrays, map_kernel<ValueOf<Source>>(formula),
+                              decltype(formula)::cost);
+  }
+  return false;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail::global
