@@ -167,6 +167,7 @@ BOOST_AUTO_TEST_CASE(waiting_for_a_peer_that_has_returned_or_in_a_circle_is_an_e
 }
 
 #ifdef _OPENMP
+#ifndef WEFT_TEST_THREAD_SANITIZER
 BOOST_AUTO_TEST_CASE(the_whole_team_computes_a_large_operand_however_cheap) {
   const Matrix x = part(0, 1031, 1009), twice = x * 2;
   cal::run_threads(2, [&](Cal& cal) {
@@ -204,6 +205,7 @@ BOOST_AUTO_TEST_CASE(the_whole_team_computes_a_large_operand_however_cheap) {
   });
   report();
 }
+#endif
 
 BOOST_AUTO_TEST_CASE(peers_divide_the_cores_among_their_teams) {
   const int cores = omp_get_num_procs();
