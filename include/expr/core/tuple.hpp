@@ -13,6 +13,8 @@ using IntsBelow = std::make_integer_sequence<int, Count>;
 
 template <int I, class T>
 struct Slot {
+  WEFT_INLINE ~Slot() = default;
+
   T value;
 };
 
@@ -21,6 +23,8 @@ struct IndexedTuple;
 
 template <int... I, class... Ts>
 struct IndexedTuple<std::integer_sequence<int, I...>, Ts...> : Slot<I, Ts>... {
+  WEFT_INLINE ~IndexedTuple() = default;
+
   /// Calls `f` with all the members.
   template <class F>
   WEFT_INLINE decltype(auto) apply(F&& f) const {

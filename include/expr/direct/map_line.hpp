@@ -22,7 +22,7 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
             true))
       return true;
     const Index distance = magnitude(gap);
-    return gap == 0 || distance == length || (distance >= size && distance + size <= stride);
+    return (gap ^ out_stride) >= 0 || gap == 0 || distance == length || (distance >= size && distance + size <= stride);
   }
   const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
   const Index out_reach = (count - 1) * out_stride;

@@ -33,6 +33,8 @@ struct Range {
 
   Bound start, stop;
   Index step;
+  /// Without a mutable member, GCC keeps a `const` range in memory, and forgets that its step is 1.
+  [[no_unique_address]] mutable Everything unused{};
 };
 
 /// Indices from `start` up to `stop`. Negative bounds count from the end, and bounds are clipped.
@@ -125,46 +127,65 @@ struct Subscripting {
   static constexpr int rank = largest(0, Source - indices + added);
   static constexpr bool picks_element = indices == Source && indices == sizeof...(Subscripts);
 
-  const Shape<Source>& shape;
-  Restriding<rank, Source> how{};
-  int source = 0;
-  int axis = 0;
-  /// The axis after the last one that an array chooses from.
-  int gathered_end = 0;
-
-  WEFT_INLINE void take(Everything /*all*/) {
-    how.shape[axis] = shape[source];
-    how.axes[axis++].axis = source++;
-  }
-  WEFT_INLINE void take(NewAxis /*added*/) { how.shape[axis++] = 1; }
-  WEFT_INLINE void take(Ellipsis /*rest*/) {
-    for (int i = named; i < Source; ++i) take(_);
-  }
-  WEFT_INLINE void take(const Range& range) {
-    const ResolvedRange slice = resolve(range, shape[source]);
-    how.first[source] = slice.first;
-    how.shape[axis] = slice.count;
-    how.axes[axis++] = {source++, slice.step};
-  }
-  WEFT_INLINE void take(const SingleIndex auto& index) {
-    how.first[source] = wrap_index("subscript", index_value(index), source, shape[source]);
-    ++source;
-  }
+  /// The axes of the source, and of the result, that one subscript stands for.
   template <class S>
-  requires(array_axes<S> > 0) void take(const S& /*array*/) {
-    for (int i = 0; i < array_axes<S>; ++i) take(_);
-    gathered_end = axis;
+  static constexpr int whole = count_of<Everything, S> + array_axes<S> +
+                               count_of<Ellipsis, S> * (Source - named);
+  template <class S>
+  static constexpr int taken = whole<S> + count_of<Range, S> + SingleIndex<S>;
+  template <class S>
+  static constexpr int given = whole<S> + count_of<Range, S> + count_of<NewAxis, S>;
+
+  /// The axis of the result after the last one that an array chooses from.
+  static constexpr int gathered_end() {
+    int axis = 0, end = 0;
+    ((axis += given<Subscripts>, end = array_axes<Subscripts> > 0 ? axis : end), ...);
+    return end;
   }
-  // Reached only after the assertion above has spoken.
-  WEFT_INLINE void take(const auto& /*other*/) {}
+
+  WEFT_INLINE static Restriding<rank, Source> of(const Shape<Source>& shape,
+                                                 const Subscripts&... subscripts) {
+    Restriding<rank, Source> how;
+    if constexpr (named <= Source && ellipses <= 1) take<0, 0>(how, shape, subscripts...);
+    return how;
+  }
+
+ private:
+  /// Applies the subscripts from axis `From` of the source, and `To` of the result, on.
+  template <int From, int To, class S, class... Rest>
+  WEFT_INLINE static void take(Restriding<rank, Source>& how, const Shape<Source>& shape,
+                               [[maybe_unused]] const S& subscript, const Rest&... rest) {
+    if constexpr (SingleIndex<S>) {
+      how.first[From] = wrap_index("subscript", index_value(subscript), From, shape[From]);
+    } else if constexpr (std::same_as<S, Range>) {
+      ResolvedRange slice = resolve(subscript, shape[From]);
+      how.first[From] = slice.first;
+      how.shape[To] = slice.count;
+      how.axes[To].axis = From;
+      how.axes[To].step = slice.step;
+    } else if constexpr (std::same_as<S, NewAxis>) {
+      how.shape[To] = 1;
+    } else {
+      keep<From, To>(how, shape, IntsBelow<whole<S>>());
+    }
+    take<From + taken<S>, To + given<S>>(how, shape, rest...);
+  }
+
+  template <int From, int To>
+  WEFT_INLINE static void take(Restriding<rank, Source>& how, const Shape<Source>& shape) {
+    keep<From, To>(how, shape, IntsBelow<Source - From>());
+  }
+
+  template <int From, int To, int... I>
+  WEFT_INLINE static void keep([[maybe_unused]] Restriding<rank, Source>& how,
+                               [[maybe_unused]] const Shape<Source>& shape, Ints<I...> /*axes*/) {
+    ((how.shape[To + I] = shape[From + I], how.axes[To + I].axis = From + I), ...);
+  }
 };
 
 template <int Source, class... Subscripts>
 WEFT_INLINE auto parse_subscripts(const Shape<Source>& shape, const Subscripts&... subscripts) {
-  Subscripting<Source, Subscripts...> parsed{shape};
-  (parsed.take(subscripts), ...);
-  if constexpr (count_of<Ellipsis, Subscripts...> == 0) parsed.take(ellipsis);
-  return parsed;
+  return Subscripting<Source, Subscripts...>::of(shape, subscripts...);
 }
 
 /// The shape of a slice of `N` by subscripts that are no ranges or arrays.
@@ -180,9 +201,7 @@ struct Sliced {
       if (added > 0) all.data()[axis++] = 1;
       source += dropped;
     };
-    (take(count_of<Everything, Subscripts> +
-              count_of<Ellipsis, Subscripts> * (N::rank - Parsed::named),
-          SingleIndex<Subscripts>, count_of<NewAxis, Subscripts>),
+    (take(Parsed::template whole<Subscripts>, SingleIndex<Subscripts>, count_of<NewAxis, Subscripts>),
      ...);
     take(N::rank - source, 0, 0);
     return all;
@@ -198,7 +217,7 @@ constexpr bool keeps_extents_known() {
 /// Such a slice of the elements of a held node.
 template <class N, class... Subscripts>
 WEFT_INLINE auto slice_held(const ValueOf<N>* elements, const Subscripts&... subscripts) {
-  auto how = parse_subscripts(N::shape, subscripts...).how;
+  auto how = parse_subscripts(N::shape, subscripts...);
   const auto places = restride_memory(Positions<N::rank>{N::shape, N::strides, 0}, how);
   using Own = HeldBy<ValueOf<N>, Sliced<N, Subscripts...>>;
   return gathered<Own>(elements + places.first, places.strides).node();
@@ -210,7 +229,7 @@ WEFT_INLINE auto slice(N node, const Subscripts&... subscripts) {
   if constexpr (is_held<N> && keeps_extents_known<N::rank, Subscripts...>()) {
     return slice_held<N>(node.elements, subscripts...);
   } else {
-    auto how = parse_subscripts(node.shape, subscripts...).how;
+    auto how = parse_subscripts(node.shape, subscripts...);
     return restride(std::move(node), how);
   }
 }

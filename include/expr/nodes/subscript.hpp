@@ -59,16 +59,16 @@ WEFT_INLINE auto subscript(N node, const Subscripts&... subscripts) {
     static_assert(choosers_adjoin<Subscripts...>(),
                   "weft: arrays and integers among the subscripts must stand side by side; "
                   "subscript in two steps");
-    auto parsed = parse_subscripts(node.shape, subscripts...);
-    const int axis = parsed.gathered_end - Parsed::gathered;
-    auto sliced = restride(std::move(node), parsed.how);
+    auto how = parse_subscripts(node.shape, subscripts...);
+    constexpr int axis = Parsed::gathered_end() - Parsed::gathered;
+    auto sliced = restride(std::move(node), how);
     if constexpr (masks) {
       return make_masked("subscript", std::move(sliced), only_array(subscripts...), axis);
     } else if constexpr (Parsed::arrays == 1) {
       return make_take<false>("subscript", std::move(sliced), only_array(subscripts...), axis);
     } else {
       return make_take<false>("subscript", merge_axes<Parsed::arrays>(std::move(sliced), axis),
-                              flat_indices(parsed.how.shape, axis, subscripts...), axis);
+                              flat_indices(how.shape, axis, subscripts...), axis);
     }
   }
 }

@@ -144,7 +144,8 @@ WEFT_INLINE JointResult<Out, Source> joint_result(const Out& out, const Source& 
 template <class... Outs>
 class [[nodiscard("together(...) does nothing until it is assigned to")]] Together {
  public:
-  explicit Together(Outs && ... outs) : outs_(std::forward<Outs>(outs)...) {}
+  WEFT_INLINE explicit Together(Outs && ... outs) : outs_{{std::forward<Outs>(outs)}...} {}
+ WEFT_INLINE ~Together() = default;
 
   template <class... Sources>
   WEFT_INLINE void operator=(
@@ -166,11 +167,11 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
           detail::joint_result(targets.node, detail::node_for(targets, std::get<I>(sources)))...);
       (targets.commit(), ...);
     };
-    write(detail::JointTarget<std::remove_cvref_t<Outs>>(std::get<I>(outs_),
+    write(detail::JointTarget<std::remove_cvref_t<Outs>>(static_cast<detail::Slot<I, Outs>&>(outs_).value,
                                                          std::get<I>(sources))...);
   }
 
-  std::tuple<Outs...> outs_;
+  detail::Tuple<Outs...> outs_;
 };
 
 /// Several destinations for one assignment: `together(u, v) = zip(a + b, a - b)`. It makes one
