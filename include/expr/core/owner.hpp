@@ -209,7 +209,8 @@ class Owner {
                                           __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
   }
 
-  Storage* storage_ = nullptr;
+  /// Without a mutable member, GCC keeps a `const` view or expression in memory.
+  mutable Storage* storage_ = nullptr;
 };
 
 }  // namespace weft::any_target

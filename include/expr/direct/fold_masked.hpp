@@ -27,60 +27,70 @@ class MaskedFold {
 
   /// The result for `count` elements of some lines.
   WEFT_INLINE Result of_line(const auto& in, Index count) const {
-    State state{};
-    for (Index column = 0; column < count; opaque_add(column, lanes))
-      state = along(state, in, Part{column, {std::min<Index>(lanes, count - column)}});
-    const State total = merged_lanes(steps_, state, std::min<Index>(lanes, count));
+    const State total = merged_lanes(steps_, lanes_of_line(in, count), std::min<Index>(lanes, count));
     return line_result<Traits>(steps_, total, count);
   }
 
   /// Writes the first operand with the folds along one axis of a small matrix, if its rows are
   /// contiguous; false otherwise. All is read before any result is written, so they may overlap.
-  template <int... I>
+  /// Only with `Repeats` can a row be constant.
+  template <bool Repeats, int... I>
   WEFT_INLINE bool write_matrix(const Shape<2>& shape, int axis, const LoopOperand<2>* operands,
                                 Ints<I...> inputs) const {
     const Index count = shape[axis], folds = shape[1 - axis];
     if (folds > tuning::few_short_folds || count > tuning::short_row || count == 0) return false;
     LoopOperand<1> lines[1 + sizeof...(I)];
-    (lines[1 + I].set_row(operands[1 + I]), ...);
-    InlineLines<Sources::inputs> in(lines, shape[1], inputs);
-    if (!suits_line(in, count)) return false;
-
-    const Index down[] = {operands[1 + I].step(0)...};
-    const auto row = [&](Index i) WEFT_INLINE_LAMBDA {
-      InlineLines own = in.forward_copy();
-      ((own.at[I] += i * down[I]), ...);
-      return own;
-    };
-    alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
-    for (Index first = 0; first < folds; opaque_add(first, lanes)) {
-      const Index side = std::min<Index>(lanes, folds - first);
-      State state{};
-      if (axis == 0) {
-        for (Index i = 0; i < count; opaque_add(i, 1))
-          state = after(state, i == 0, row(i), Part{first, {side}}, steps_.indices(i));
-      } else {
-        State rows[lanes]{};
-        for (Index column = 0; column < count; opaque_add(column, lanes)) {
-          const Part part{column, {std::min<Index>(lanes, count - column)}};
-          InlineLines own = row(first);
-#pragma GCC unroll 8
-          for (int i = 0; i < lanes; ++i) {
-            if (i >= side) continue;
-            rows[i] = along(rows[i], own, part);
-            ((own.at[I] += down[I]), ...);
-          }
-        }
-        state = side_by_side(rows, count);
-      }
-      simd::store(results + first * sizeof(Result),
-                  as_batch<Result, lanes>(steps_.reducing().finish(state, count)));
-    }
-    copy_line<Result>(operands[0].data, operands[0].stride[1 - axis], results, folds);
+    ((lines[1 + I].set_line_of(operands[1 + I], operands[1 + I].shape[1], operands[1 + I].step(1)),
+      lines[1 + I].may_repeat &= Repeats), ...);
+    if (!suits_line(InlineLines<Sources::inputs>(lines, shape[1], inputs), count)) return false;
+    const Stream streams[] = {{operands[1 + I].data, 0, operands[1 + I].step(0), operands[1 + I].step(1)}...};
+    const auto write = axis == 0 ? write_folds<0, Repeats> : write_folds<1, Repeats>;
+    write(MaskedFold(*this), streams, count, folds, operands[0].data, operands[0].stride[1 - axis]);
     return true;
   }
 
  private:
+  /// Writes `folds` results of `count` elements each, `stride` bytes apart.
+  template <int Axis, bool Repeats>
+  [[gnu::noinline, gnu::flatten]] static void write_folds(const MaskedFold& given, const Stream* streams,
+      Index count, Index folds, std::byte* out, Index stride) {
+    const MaskedFold own = given;
+    const auto down = row_strides<Sources::inputs>(streams);
+    alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
+    InlineLines<Sources::inputs> row(streams, 0, 0, Repeats);
+    for (Index first = 0; first < folds; opaque_add(first, lanes)) {
+      const Index side = std::min<Index>(lanes, folds - first);
+      State state{};
+      if constexpr (Axis == 0) {
+        InlineLines in = row.copy();
+        for (Index i = 0; i < count; opaque_add(i, 1), in.advance(down))
+          state = own.after(state, i == 0, in, Part{first, {side}}, own.steps_.indices(i));
+      } else {
+        Unset<State, lanes> rows;
+        Index i = 0;
+        for (; i < side; opaque_add(i, 1), row.advance(down)) rows[i] = state = own.lanes_of_line(row, count);
+        for (; i < lanes; opaque_add(i, 1)) rows[i] = state;
+        state = own.side_by_side(rows.items, count);
+      }
+      simd::store(results + first * sizeof(Result),
+                  as_batch<Result, lanes>(own.steps_.reducing().finish(state, count)));
+    }
+    copy_line<Result>(out, stride, results, folds);
+  }
+
+  /// The states of `count` elements of some lines, a batch apart in each lane.
+  WEFT_INLINE State lanes_of_line(const auto& in, Index count) const {
+    State state{};
+    Index column = 0;
+    do {
+      const Part part{column, {std::min<Index>(lanes, count - column)}};
+      const State next = after(state, column == 0, in, part, steps_.indices(column, 1));
+      state = column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
+      opaque_add(column, lanes);
+    } while (column < count);
+    return state;
+  }
+
   /// A state after one more batch. It starts with that batch if that `is_first`.
   WEFT_INLINE State after(const State& state, bool is_first, const auto& in, const Part& part,
                           auto index) const {
@@ -89,12 +99,6 @@ class MaskedFold {
                       : steps_.step(state, index, xs.items[0]...);
     };
     return sources_.template pass<lanes, 0>(take, in, part, Ints<0>());
-  }
-
-  /// The same for the next batch of a line. Lanes beyond its end stay as they were.
-  WEFT_INLINE State along(const State& state, const auto& in, const Part& part) const {
-    const State next = after(state, part.column == 0, in, part, steps_.indices(part.column, 1));
-    return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
   }
 
   /// The merge of the first `used` lanes of each state, one in each lane. Each level merges

@@ -23,23 +23,17 @@ struct InlineLines {
   }
 
   /// Lines that are known to be contiguous, from an element of some rows on.
-  WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first) {
+  WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first, bool may_repeat = false) {
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
+ may_repeat_[i] = may_repeat;
     });
     if (any_reverses()) __builtin_unreachable();
   }
 
   /// A copy that is made number by number, which leaves this one in registers.
   WEFT_INLINE InlineLines copy() const { return InlineLines(*this, IntsBelow<Count>()); }
-
-  /// The same, which tells the compiler that the lines are contiguous and that none is reversed.
-  WEFT_INLINE InlineLines forward_copy() const {
-    InlineLines own = copy();
-    if (!own.are_contiguous || own.any_reverses()) __builtin_unreachable();
-    return own;
-  }
 
   WEFT_INLINE bool repeats(int input) const { return may_repeat_[input] && column[input] == 0; }
 
@@ -54,6 +48,10 @@ struct InlineLines {
 
   WEFT_INLINE void advance(Index count) {
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += count * column[i]; });
+  }
+
+ WEFT_INLINE void advance(const std::array<Index, Count>& bytes) {
+    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += bytes[i]; });
   }
 
  private:
@@ -84,10 +82,8 @@ template <int Lines, int R, int Count>
 WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two, bool may_repeat = true) {
   LoopOperand<1> lines[Count];
   for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
-    const LoopOperand<R>& own = two.operands[i];
-    lines[i].set_line(own.data, *own.element, two.loops.columns, two.streams[i].column, false);
+    lines[i].set_line_of(two.operands[i], two.loops.columns, two.streams[i].column);
     lines[i].may_repeat = may_repeat;
-    if (own.is_table) lines[i].set_table(own.table_extent, own.table_stride);
   });
   return {lines, two.loops.columns, IntsBelow<Count - 1>()};
 }

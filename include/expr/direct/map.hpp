@@ -76,11 +76,19 @@ template <int R, int Count>
   map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch), scratch);
 }
 
-/// The same through the kernel of a formula.
+/// The same through the kernel of a formula. A copy or a fill needs none.
 template <class T, int R, class Formula>
 WEFT_INLINE void map_by_kernel(Formula formula, LoopOperand<R>* operands, const Rows& rows = {}) {
-  const Kernel kernel = map_kernel<T>(formula);
-  map_operands<R, 1 + Formula::inputs>(&kernel, Formula::cost, operands, rows);
+  if constexpr (std::same_as<Formula, Load<T>> || std::same_as<Formula, Load<T, true>>) {
+    map_operands<R, 2>(nullptr, 0, operands, rows);
+  } else if constexpr (std::same_as<Formula, Constant<T>>) {
+    LoopOperand<R> both[2]{operands[0]};
+    both[1].set(&formula.value, erased<T>, Shape<0>(), Shape<0>(), 0, true);
+    map_operands<R, 2>(nullptr, 0, both, rows);
+  } else {
+    const Kernel kernel = map_kernel<T>(formula);
+    map_operands<R, 1 + Formula::inputs>(&kernel, Formula::cost, operands, rows);
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <expr/direct/inline_lines.hpp>
+#include <expr/direct/map.hpp>
+#include <expr/direct/thread_room.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
 /// The longest line that a statement computes in a loop of its own.
 inline constexpr Index inline_line_bytes = tuning::inline_batches * simd::register_bytes;
 
-/// Whether writing a line leaves an input line as it is until it has been read. It may say no when
+/// Whether writing a line from its start on leaves an input line as it is until it has been read. It may say no when
 /// unsure.
 WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
   const Index count = out.shape[0], out_stride = out.stride[0], in_stride = in.stride[0];
@@ -15,7 +17,7 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
   const Index size = out.element->size;
   const Index gap = reinterpret_cast<Index>(in.data) - reinterpret_cast<Index>(out.data);
   if (!in.is_table && in_stride == out_stride && in.element->size == size) {
-    // Other rows of one matrix, the same elements, or other columns.
+    // Other rows of one matrix, elements further on, the same ones, or other columns.
     const Index stride = magnitude(out_stride), length = count * stride;
     if (__builtin_expect(
             static_cast<std::uint64_t>(gap + length) > 2 * static_cast<std::uint64_t>(length),
@@ -93,36 +95,9 @@ WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const Lo
          (usually(out.shape[0] <= most) || is_aligned_copy());
 }
 
-/// A thread's room for the results of a line that overlaps its inputs. On the stack it would stay
-/// in the frame of the user's function, which may call itself thousands of times.
-class SpareLine {
- public:
-  WEFT_INLINE SpareLine() = default;
-  SpareLine(const SpareLine&) = delete;
-  SpareLine& operator=(const SpareLine&) = delete;
-  WEFT_INLINE ~SpareLine() {
-    if (data != nullptr) room().is_taken = false;
-  }
-
-  /// False if a callable has started this statement from within another that has the room.
-  WEFT_INLINE bool take() {
-    if (std::exchange(room().is_taken, true)) return false;
-    data = room().bytes;
-    return true;
-  }
-
-  std::byte* data = nullptr;
-
- private:
-  struct Room {
-    alignas(cache_line) std::byte bytes[inline_line_bytes];
-    bool is_taken;
-  };
-
-  WEFT_INLINE static Room& room() {
-    static thread_local constinit Room own{};
-    return own;
-  }
+/// The results of a line that overlaps its inputs.
+struct SpareLine {
+  alignas(cache_line) std::byte bytes[inline_line_bytes];
 };
 
 /// Writes the first operand with a formula of the others, in a loop that is compiled into the
@@ -133,23 +108,31 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   const Index count = out.shape[0], stride = out.stride[0];
   InlineLines<Formula::inputs> in(lines, count, inputs);
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
-  SpareLine spare;
+  ThreadRoom<SpareLine> spare;
   const bool is_apart = usually((... && spares(out, lines[1 + I])));
-  if (!is_apart && (count > inline_line_bytes / Index{sizeof(T)} || !spare.take())) return false;
-  run_line<T>(formula, in, is_apart ? out.data : spare.data, is_apart ? stride : Index{sizeof(T)},
+  if (!is_apart) {
+    if (count > inline_line_bytes / Index{sizeof(T)}) return false;
+    spare.take();
+  }
+  run_line<T>(formula, in, is_apart ? out.data : spare.held->bytes, is_apart ? stride : Index{sizeof(T)},
               count);
-  if (!is_apart) copy_line<T>(out.data, stride, spare.data, count);
+  if (!is_apart) copy_line<T>(out.data, stride, spare.held->bytes, count);
   return true;
 }
 
-/// The same for operands of a higher rank whose axes join into a few rows. It leaves reversed axes
-/// to the kernel.
+/// The same for operands of a higher rank, if they all have one shape and no gaps.
 template <class T, class Formula, int R, int... I>
-WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operands,
-                           [[maybe_unused]] Ints<I...> inputs) {
-  if constexpr (R == 1) {
-    return map_line<T>(formula, operands, inputs);
-  } else {
+WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R>* operands, Ints<I...> inputs) requires(R > 1) {
+  LoopOperand<1> lines[1 + sizeof...(I)];
+  const Shape<R>& shape = operands[0].shape;
+  return lines[0].set_dense(operands[0], shape) && (... && lines[1 + I].set_dense(operands[1 + I], shape)) &&
+         map_line<T>(formula, lines, inputs);
+}
+
+/// The same for operands whose axes join into a few rows. It leaves reversed axes to the kernel.
+template <class T, class Formula, int R, int... I>
+WEFT_INLINE bool map_few_rows(const Formula& formula, const LoopOperand<R>* operands,
+                           Ints<I...> /*inputs*/) {
     Stream streams[1 + sizeof...(I)];
     TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
     if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
@@ -162,10 +145,10 @@ WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operand
     if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0))
       return false;
     constexpr Index size = sizeof(T), lanes = simd::register_bytes / Formula::width;
-    alignas(cache_line) std::byte results[inline_line_bytes];
+    SpareLine spare;
     const bool is_apart = (... && two.spares(0, 1 + I));
     if (!is_apart && rows * columns > inline_line_bytes / size) return false;
-    const Stream to = is_apart ? out : Stream{results, 0, columns * size, size};
+    const Stream to = is_apart ? out : Stream{spare.bytes, 0, columns * size, size};
     // A load waits for a masked store that reaches into it. Many rows share that wait, unless each
     // is read after the one before has been written.
     const bool singly = rows == 1 ? columns % lanes < tuning::one_lane_tail
@@ -177,8 +160,33 @@ WEFT_INLINE bool map_lines(const Formula& formula, const LoopOperand<R>* operand
       ((in.at[I] += streams[1 + I].row), ...);
     }
     for (Index row = 0; row < rows && !is_apart; opaque_add(row, 1))
-      copy_line<T>(out.data + row * out.row, out.column, results + row * to.row, columns);
+      copy_line<T>(out.data + row * out.row, out.column, spare.bytes + row * to.row, columns);
     return true;
+}
+
+template <class T, int R, class Formula>
+[[gnu::noinline, gnu::flatten]] void map_by_rows_or_kernel(Formula formula, LoopOperand<R>* operands, const Rows& rows) {
+  if (rows.axes > 0 || !map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>()))
+    map_by_kernel<T>(formula, operands, rows);
+}
+
+/// The loops that a formula gets beside its kernel. Each takes time to compile.
+struct OwnLoops {
+  bool line, rows;
+};
+
+/// Writes some rows of the first operand with a formula of the others, in the first way that suits.
+template <class T, OwnLoops Own, int R, class Formula>
+WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands, const Rows& rows) {
+  constexpr bool is_cheap = Formula::cost <= tuning::inline_cost;
+  if constexpr (is_cheap && Own.line) {
+    if (rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
+  }
+  OperandCopies<R, 1 + Formula::inputs> copies(operands);
+  if constexpr (is_cheap && Own.rows && R > 1) {
+    map_by_rows_or_kernel<T>(formula, copies.operands, Rows(rows));
+  } else {
+    map_by_kernel<T>(formula, copies.operands, Rows(rows));
   }
 }
 

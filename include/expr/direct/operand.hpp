@@ -68,20 +68,31 @@ struct LoopOperand {
     set_kind(first, type, fresh);
     may_repeat = fresh;
     shape.data()[0] = extent;
-    stride.data()[0] = fresh && extent == 1 ? 0 : bytes;
+    stride.data()[0] = bytes;
   }
 
-  template <class N>
-  WEFT_INLINE void set_line(const N& memory, bool fresh = false) {
-    using T = typename N::value_type;
-    set_line(memory.data, erased<T>, memory.shape[0], memory.strides[0] * Index{sizeof(T)}, fresh);
+  /// Becomes a line of an operand of any rank.
+  template <int Own>
+  WEFT_INLINE void set_line_of(const LoopOperand<Own>& whole, Index extent, Index bytes) {
+    set_line(whole.data, *whole.element, extent, bytes, whole.is_fresh);
+    may_repeat = whole.may_repeat;
+    if (whole.is_table) set_table(whole.table_extent, whole.table_stride);
   }
 
-  /// Becomes the first row of a matrix.
-  WEFT_INLINE void set_row(const LoopOperand<2>& matrix) {
-    set_line(matrix.data, *matrix.element, matrix.shape[1], matrix.step(1), matrix.is_fresh);
-    may_repeat = matrix.may_repeat;
-    if (matrix.is_table) set_table(matrix.table_extent, matrix.table_stride);
+  /// Becomes all of such an operand; false unless that has these extents, and is row-major without gaps.
+  template <int Own>
+  WEFT_INLINE bool set_dense(const LoopOperand<Own>& whole, const Shape<Own>& extents) {
+    const Index size = whole.element->size;
+    set_line_of(whole, product(extents), whole.is_table ? 0 : size);
+    may_repeat = false;
+    bool is_dense = size > 0;
+    Index bytes = size;
+    for_each_axis(Own, [&](int outward) WEFT_INLINE_LAMBDA {
+      const int axis = Own - 1 - outward;
+      is_dense = is_dense && whole.shape[axis] == extents[axis] && whole.stride[axis] == bytes;
+      bytes *= extents[axis];
+    });
+    return whole.is_table || usually(is_dense);
   }
 
   WEFT_INLINE void set_table(Index extent, Index bytes) {
@@ -151,6 +162,7 @@ struct OperandCopies {
     for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
       const LoopOperand<R>& own = originals[i];
       operands[i].set(own.data, *own.element, own.shape, own.stride, 1, own.is_fresh);
+      operands[i].may_repeat = own.may_repeat;
       if (own.is_table) operands[i].set_table(own.table_extent, own.table_stride);
     });
   }

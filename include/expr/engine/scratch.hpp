@@ -40,17 +40,17 @@ class Scratch {
   };
 
   // NOLINTNEXTLINE(modernize-use-equals-default): `Scratch{}` must not zero the buffer
-  Scratch() {}
+  WEFT_INLINE Scratch() {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
+  WEFT_INLINE ~Scratch() {
     if (first_.next != nullptr) release_chunks();
   }
 
   /// Unset memory that starts on a cache line.
-  std::byte* take(Index bytes) {
+  WEFT_INLINE std::byte* take(Index bytes) {
     bytes = (bytes + cache_line - 1) & -cache_line;
-    if (bytes > chunk_->end - top_) next_chunk(bytes);
+    if (!usually(bytes <= chunk_->end - top_)) next_chunk(bytes);
     return std::exchange(top_, top_ + bytes);
   }
 

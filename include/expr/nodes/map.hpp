@@ -30,6 +30,7 @@ struct Map {
   using value_type = T;
   static constexpr int rank = R;
   static constexpr bool fusable = true;
+  static constexpr bool in_line = true;
   static constexpr bool summary =
       (... || Summary<Args>)&&(... && (Summary<Args> || is_scalar<Args>));
 
@@ -88,11 +89,11 @@ struct Map {
     return values_of<16 / decltype(constants)::width>(constants, nullptr, OneElement()).items[0][0];
   }
 
-  void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
     if constexpr (R == 0) {
       *out.data = compute(frame);
     } else {
-      write_formula(*this, out, rows, frame);
+      write_formula(out, *this, rows, frame);
     }
   }
 

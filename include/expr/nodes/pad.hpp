@@ -6,6 +6,24 @@
 namespace weft::inline WEFT_TARGET {
 namespace detail {
 
+/// Writes `out` from `in`, which are the same run on the axes before `Axis`.
+template <int Axis = 0, class T, int R>
+[[gnu::noinline]] void write_padded(const Memory<T, R>& out, const Memory<const T, R>& in, const Shape<R>& before, pad_mode mode, T value) {
+  const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
+  for (Index at = 0, end = 0; at < out.shape[Axis]; at = end) {
+    const PaddedAxis::Run run = padded.run_at(at);
+    end = std::min(run.end, out.shape[Axis]);
+    const auto part = part_of(out, Axis, at, end - at);
+    if (mode == pad_mode::constant && run.number != 0) {
+      copy_directly(part, Memory<const T, 0>({}, {}, &value), {}, true);
+    } else if constexpr (Axis + 1 < R) {
+      write_padded<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step), before, mode, value);
+    } else {
+      copy_directly(part, part_of(in, Axis, run.source, end - at, run.step), {}, true);
+    }
+  }
+}
+
 /// A window on `Child` continued beyond its ends. It is writable if it shows each element once.
 template <class Child>
 struct Pad {
@@ -13,6 +31,7 @@ struct Pad {
   static constexpr int rank = Child::rank;
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool copies = true;
+ static constexpr bool in_line = true;
 
   Shape<rank> shape;
   /// The index of the child's first element.
@@ -40,39 +59,14 @@ struct Pad {
   }
 
   /// Each run is a copy of its own, and a tiling may have many.
-  bool suits_direct() const {
+  WEFT_INLINE bool suits_direct() const {
     return mode < pad_mode::reflect ||
            product(shape) <= (Index{4} << rank) * product(child(*this).shape);
   }
 
-  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
-    write_runs(out, detail::lend(child(*this), {}, frame));
-  }
-
- private:
-  /// Writes `out` from `in`, which are the same run on the axes before `Axis`.
-  template <int Axis = 0>
-  void write_runs(const Memory<value_type, rank>& out,
-                  const Memory<const value_type, rank>& in) const {
-    if constexpr (Axis == rank) {
-      if (rank == 1 && usually(out.is_dense() && in.is_dense())) {
-        std::memcpy(out.data, in.data, product(out.shape) * sizeof(value_type));
-      } else {
-        copy_directly(out, in, {}, true);
-      }
-    } else {
-      const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
-      for (Index at = 0, end = 0; at < shape[Axis]; at = end) {
-        const PaddedAxis::Run run = padded.run_at(at);
-        end = std::min(run.end, shape[Axis]);
-        const auto part = part_of(out, Axis, at, end - at);
-        if (mode == pad_mode::constant && run.number != 0) {
-          copy_directly(part, Memory<const value_type, 0>({}, {}, &value), {}, true);
-        } else {
-          write_runs<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step));
-        }
-      }
-    }
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    write_padded(Memory<value_type, rank>(out.shape, out.strides, out.data),
+               detail::lend(child(*this), {}, frame), copy_of(before), mode, value);
   }
 };
 

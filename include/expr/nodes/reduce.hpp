@@ -30,6 +30,7 @@ struct Reduce {
   static constexpr int rank = R;
   static constexpr int source_rank = largest(Args::rank...);
   static constexpr bool summary = true;
+ static constexpr bool in_line = R == 1 && source_rank == 2;
   static_assert(Element<value_type>, "weft: a reducer's finish must return a number");
 
   Shape<R> shape;
@@ -95,7 +96,7 @@ struct Reduce {
   }
 
   /// Plans transpose short rows, for which they want larger blocks.
-  int aligned_axes() const {
+  WEFT_INLINE int aligned_axes() const {
     return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
   }
 
@@ -103,7 +104,7 @@ struct Reduce {
     return fold_vector(frame);
   }
 
-  void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
     if constexpr (folds_vector()) {
       if (R == 0 || axes != 0) return void(*out.data = fold_vector(frame));
     }
@@ -172,7 +173,7 @@ struct Reduce {
     return result;
   }
 
-  void write_folds(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write_folds(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) [[unlikely]] {
         const value_type value = empty_result();
@@ -203,7 +204,7 @@ struct Reduce {
                          (... && is_plain_number<ValueOf<Args>>)) {
       if ((axes == 1 || axes == 2) && rows.axes == 0 &&
           MaskedFold<Traits, Op, Sources>(op, sources())
-              .write_matrix(source, axes == 2 ? 1 : 0, operands, inputs))
+              .template write_matrix<(needs.values > 0)>(source, axes == 2 ? 1 : 0, operands, inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(

@@ -21,13 +21,18 @@ struct Scan {
   using Steps = SingleStepper<Op, ValueOf<Args>...>;
   using value_type = typename Steps::Result;
   static constexpr int rank = largest(Args::rank...);
+ static constexpr bool in_line = rank == 1;
   static_assert(Element<value_type>, "weft: a reducer's finish must return a number");
 
   Shape<rank> shape, source;
   ScanOrder order;
   Op op;
   Children<Args...> children;
-  Identity identity{};
+  Identity identity;
+
+  WEFT_INLINE Scan(const Shape<rank>& extents, const Shape<rank>& scanned, const ScanOrder& how, Op reducer, Children<Args...>&& inputs, Identity original = {})
+      : shape(copy_of(extents)), source(copy_of(scanned)), order{how.axis, how.reverse}, op(std::move(reducer)), children(std::move(inputs)), identity(original) {}
+  WEFT_INLINE_VALUE(Scan);
 
   template <class... Others>
   Scan<Shifted, Op, Others...> with(Others... others) const {
@@ -45,20 +50,20 @@ struct Scan {
   }
 
   /// So short a chain of additions needs no runs to stay accurate.
-  bool suits_direct() const {
+  WEFT_INLINE bool suits_direct() const {
     return shape[order.axis] <= tuning::one_lane_run / 2 &&
            product(shape) <= tuning::elements_per_call / 2;
   }
 
-  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
-    children.apply([&](const Args&... nodes) {
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    children.apply([&](const Args&... nodes) WEFT_INLINE_LAMBDA {
       scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
     });
   }
 
  private:
   template <int... I>
-  void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
+  WEFT_INLINE void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
                      const auto&... inputs) const {
     const Steps steps{Callable<Op>(op)};
     const std::array strides{out.strides, stretched_strides<rank>(inputs)...};
@@ -67,7 +72,7 @@ struct Scan {
     lines[axis] = 1;
     // The index of position `p` in a line of `length`.
     const auto index_of = [&](Index p, Index length) { return order.reverse ? length - 1 - p : p; };
-    for_each_offset(lines, strides, [&](const auto& at) {
+    for_each_offset(lines, strides, [&](const auto& at) WEFT_INLINE_LAMBDA {
       const auto result = [&](Index p) -> auto& {
         return out.data[at[0] + index_of(p, shape[axis]) * out.strides[axis]];
       };

@@ -37,9 +37,8 @@ struct Take {
   Children<Table, Indices> children;
   Identity identity;
 
-  WEFT_INLINE Take(const Shape<R>& extents, const Indexing& indexing,
-                   Children<Table, Indices>&& inputs, Identity copy_of = {})
-      : shape(extents), how(indexing), children(std::move(inputs)), identity(copy_of) {}
+  WEFT_INLINE Take(const Shape<R>& extents, const Indexing& indexing, Children<Table, Indices>&& inputs, Identity original = {})
+      : shape(copy_of(extents)), how(indexing), children(std::move(inputs)), identity(original) {}
   WEFT_INLINE_VALUE(Take);
 
   template <class OtherTable, class OtherIndices>
@@ -82,7 +81,8 @@ struct Take {
   using AsPoints = Points<Table, Indices>;
   static constexpr bool fusable = R > 0 &&
                                   (AsPoints::exist || (is_memory<Table> && Table::rank == 1));
-  static constexpr Needs needs = [] {
+  static constexpr bool in_line = fusable;
+ static constexpr Needs needs = [] {
     if constexpr (fusable && AsPoints::exist) {
       return AsPoints::needs();
     } else if constexpr (fusable) {
@@ -115,13 +115,13 @@ struct Take {
   const Shape<R>& loop_shape() const requires fusable { return shape; }
   static constexpr int loop_cost() { return 6; }
 
-  void write(const Memory<value_type, R>& out, const Rows& /*all*/,
+  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
              Frame& frame) const requires fusable {
-    write_formula(*this, out, {}, frame);
+    write_formula(out, *this, {}, frame);
   }
 
   /// Any other moves single elements, which is as fast as plans only for a list.
-  bool suits_direct() const {
+  WEFT_INLINE bool suits_direct() const {
     return fusable || ((R <= 1 || product(shape) <= tuning::elements_per_call / 2) &&
                        (Leaf<Table> || product(table().shape) <= tuning::elements_per_call));
   }

@@ -49,7 +49,7 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   static constexpr int rank = R;
   static constexpr bool is_product = true;
   static constexpr bool is_scaled = false;
-  static constexpr bool in_line = true;
+  static constexpr bool in_line = true, guards_itself = true;
 
   /// Only products of two matrices or vectors run directly.
   static constexpr Needs needs =

@@ -47,7 +47,7 @@ WEFT_INLINE bool is_small_result(JointResult<Out, Source> result) {
     const Index inside = widest_if_small(source);
     if (inside < 0) return false;
     widest = std::max(widest, inside);
-  } else if constexpr (GuardsItself<Source>) {
+  } else if constexpr (requires { source.loop_shape(); }) {
     widest = std::max(widest, product(source.loop_shape()));
   }
   return usually(widest <= tuning::input_box);
@@ -81,7 +81,7 @@ WEFT_INLINE Memory<T, R> start_result(JointResult<Memory<T, R>, Source> result, 
   if constexpr (R == 0) {
     *target.data = source.value;
   } else if constexpr (R == 1 && (Leaf<Source> || (Fusable<Source> && !needs_of<Source>().room))) {
-    write_line(target, source, frame);
+    write_formula(target, source, {}, frame);
   } else {
     if constexpr (Source::rank == R && WritesItself<Source>) {
       if (source.shape == out.shape) return write_apart(source, target, {}, frame), target;

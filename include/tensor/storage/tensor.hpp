@@ -162,11 +162,12 @@ class Tensor {
     return detail::new_memory<T>("eval", shape);
   }
 
-  /// The last stride is written as 1, so that loops over it are compiled for that.
+  /// The last two strides are spelled out, so that loops and checks are compiled for them.
   template <class U>
   WEFT_SHARED_INLINE detail::Memory<U, R> elements(detail::Owner owner) const {
     Shape<R> steps = detail::copy_of(strides());
     if constexpr (R > 0) steps[R - 1] = 1;
+    if constexpr (R > 1) steps[R - 2] = shape()[R - 1];
     return {shape(), steps, memory_.data, std::move(owner)};
   }
 

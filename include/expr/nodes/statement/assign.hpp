@@ -49,7 +49,7 @@ WEFT_ENGINE bool write_in_blocks(const Region& written, const ErasedElement& ele
 
 /// Whether a node's own loop sees to it that nothing is overwritten before it is read.
 template <class N>
-concept GuardsItself = requires(const N& node) {
+concept GuardsItself = N::guards_itself || requires(const N& node) {
   node.loop_shape();
 };
 
@@ -98,60 +98,84 @@ template <class Destination, class Source>
   assign_by_plan(destination, source);
 }
 
-/// Has a result of some shape computed once, and then copies it to a larger destination.
-template <class T, int R>
-[[gnu::noinline]] void broadcast_result(const Memory<T, R>& destination, const Shape<R>& shape,
-                                        FunctionRef<void(const Memory<T, R>&)> compute) {
-  check_fit(shape, destination.shape);
-  if (product(destination.shape) == 0) return;
-  Scratch scratch;
-  const auto result = room_for<T>(shape, scratch);
-  compute(result);
-  copy_directly(destination, borrowed(result), {}, true);
-}
-
-/// Runs a statement whose frame holds no arrays. Its loops take any size and overlap themselves. It
-/// cannot share the last branch of `assign`, or each call would compile that too.
-template <class T, int R, class Source>
-[[gnu::noinline, gnu::flatten]] void assign_without_room(const Memory<T, R>& destination,
-                                                         const Source& source) {
-  Frame::Value values[needs_as_input<Source>.values + 1];
-  Frame frame(values, nullptr);
-  if constexpr (Leaf<Source> || Source::rank < R) {
-    if (!same_shape(source.shape, destination.shape)) check_fit(source.shape, destination.shape);
-    copy_directly(destination, lend(source, {}, frame), {}, !is_memory<Source>);
-  } else if (source.shape == destination.shape) [[likely]] {
-    source.write(destination, {}, frame);
-  } else {
-    broadcast_result<T, R>(destination, source.shape,
-                           [&](const Memory<T, R>& room) { assign_without_room(room, source); });
-  }
-}
-
 template <bool InLine = false, class Destination, class Source>
 void assign(const Destination& destination, const Source& source);
 
-/// `assign` for a rare case. It takes copies, so that the originals can stay in registers.
+// For rare cases. They take copies, so that the originals can stay in registers.
+
 template <class Destination, class Source>
 [[gnu::noinline, gnu::cold]] void assign_copies(Destination destination, Source source) {
   assign(destination, source);
 }
 
-/// A node whose `write` is only a call, and broadcasts by itself.
-template <class N>
-concept WritesInLine = N::in_line;
+template <class Destination, class Source>
+[[gnu::noinline, gnu::cold]] void assign_copies_by_plan(Destination destination, Source source) {
+  assign_by_plan(destination, source);
+}
 
-/// Writes `source`, broadcast, through `destination`. With `InLine`, the loop of a statement on
-/// vectors is compiled into the caller. The compiler then optimises a copy of it for each inline
+/// What a statement needs to write a source to a destination of rank `R`.
+template <int R, class Source>
+inline constexpr Needs needs_at_rank =
+    Leaf<Source> || Source::rank < R ? needs_as_input<Source> : needs_of<Source>();
+
+/// Runs a statement whose nodes stay in registers. It has the loops of lines in itself, and calls
+/// any other with plain operands.
+template <bool InLine, class T, int R, class Source>
+WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& source) {
+  constexpr bool has_room = needs_at_rank<R, Source>.room;
+  const bool fits = Source::rank == 0 || usually(same_shape(source.shape, destination.shape));
+  if (!fits) check_fit(copy_of(source.shape), copy_of(destination.shape));
+  ThreadRoom<Scratch> scratch;
+  if constexpr (has_room) {
+    Survey survey(source, nullptr);
+    if (!usually(survey.is_small() && survey.widest() <= tuning::task_box))
+      return assign_copies_by_plan(destination, source);
+    scratch.take();
+  }
+  Frame::Value values[needs_as_input<Source>.values + 1];
+  Frame frame(values, scratch.held);
+  Rows all;
+  if constexpr (R == 0) {
+    *destination.data = value_of(source, frame);
+  } else if constexpr (Leaf<Source> || Source::rank == 0 || (Fusable<Source> && R == 1)) {
+    write_formula<InLine>(destination, source, all, frame);
+  } else {
+    // A result that is broadcast, or that could change its own operands, waits in scratch.
+    const bool waits = !fits || (!GuardsItself<Source> && may_meet<Test::ranges>(destination, source));
+    Memory<T, R> target(destination.shape, destination.strides, destination.data);
+    if (waits) {
+      if (product(destination.shape) == 0) return;
+      if constexpr (!has_room) scratch.take();
+      target.shape = copy_of(source.shape);
+      target.strides = dense_strides(source.shape);
+      target.data = scratch.held->template array<T>(product(source.shape)).data();
+    }
+    if constexpr (Fusable<Source>) {
+      write_formula<InLine>(target, source, all, frame);
+    } else {
+      source.write(target, all, frame);
+    }
+    if (waits) copy_directly(Memory<T, R>(destination.shape, destination.strides, destination.data), borrowed(target), {}, true);
+  }
+}
+
+/// The same as a function of its own.
+template <class T, int R, class Source>
+[[gnu::noinline, gnu::flatten]] void assign_apart(const Memory<T, R>& destination, const Source& source) {
+  assign_in_line<false>(destination, source);
+}
+
+/// Writes `source`, broadcast, through `destination`. With `InLine`, a small statement is compiled
+/// into the caller. The compiler then optimises a copy of it for each inline
 /// function on the way, so there are as few of those as can be.
 template <bool InLine, class Destination, class Source>
 WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   using T = ValueOf<Destination>;
   static_assert(WritableNode<Destination> || PuttingNode<Destination>);
   constexpr int rank = Destination::rank;
-  constexpr bool copies = Leaf<Source> || Source::rank < rank;
-  constexpr bool is_line = rank == 1 && (copies || Fusable<Source>);
-  constexpr Needs needs = copies ? needs_as_input<Source> : needs_of<Source>();
+  constexpr Needs needs = needs_at_rank<rank, Source>;
+  constexpr bool in_line = InLine && needs_as_input<Source>.in_line &&
+                           (Source::rank == rank || !needs.room);
   if constexpr (!std::same_as<T, ValueOf<Source>>) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
       assign<InLine>(destination, convert_node<T>(source));
@@ -168,26 +192,12 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     if (!assign_known_length(destination, source)) assign_copies(destination, source);
   } else if constexpr (!needs.direct || Source::rank > rank || !Stores<Destination>) {
     assign_by_plan(destination, source);
-  } else if constexpr (needs.room || !is_memory<Destination>) {
+  } else if constexpr (!is_memory<Destination> || (needs.room && !in_line)) {
     assign_in_frame(destination, source);
-  } else if constexpr (!WritesInLine<Source> && !(InLine && (rank == 0 || is_line))) {
-    assign_without_room(destination, source);
+  } else if constexpr (in_line) {
+    assign_in_line<true>(destination, source);
   } else {
-    Frame::Value values[needs_as_input<Source>.values + 1];
-    Frame frame(values, nullptr);
-    if constexpr (Source::rank > 0) {
-      if (!same_shape(source.shape, destination.shape)) [[unlikely]]
-        check_fit(copy_of(source.shape), copy_of(destination.shape));
-    }
-    if constexpr (rank == 0) {
-      *destination.data = value_of(source, frame);
-    } else if constexpr (is_line) {
-      write_line(destination, source, frame);
-    } else if constexpr (copies) {
-      copy_directly(destination, lend(source, {}, frame), {}, true);
-    } else {
-      source.write(destination, {}, frame);
-    }
+    assign_apart(destination, source);
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <expr/direct/map.hpp>
 #include <expr/direct/map_line.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/leaves.hpp>
@@ -17,9 +16,11 @@ struct Needs {
   /// How many nodes below it may be computed into the frame, and whether any of them is an array.
   int values = 0;
   bool room = false;
+  /// Whether each of those arrays is written by a node that is compiled into its statement.
+  bool in_line = true;
 
   constexpr Needs operator+(const Needs& other) const {
-    return {direct && other.direct, values + other.values, room || other.room};
+    return {direct && other.direct, values + other.values, room || other.room, in_line && other.in_line};
   }
 };
 
@@ -37,6 +38,10 @@ template <class N>
 concept FollowsRows = requires(const N& node) {
   node.aligned_axes();
 };
+
+/// A node whose `write` is a line's loop or a call, and is compiled into its statement.
+template <class N>
+concept WritesInLine = N::in_line;
 
 class Frame;
 
@@ -57,7 +62,7 @@ constexpr Needs needs_of();
 /// The needs of a node whose elements another one reads.
 template <class N>
 inline constexpr Needs needs_as_input = needs_of<N>() +
-                                        (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0});
+                                        (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>});
 
 template <class Indices, class... Nodes>
 constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/) {
@@ -166,8 +171,7 @@ template <class T, int R, int Own>
   LoopOperand<R> operands[2];
   operands[0].set(to);
   operands[1].set(from, is_fresh);
-  if (rows.axes == 0 && map_lines<T>(Load<T>(), operands, Ints<0>())) return;
-  map_operands<R, 2>(nullptr, 0, OperandCopies<R, 2>(operands).operands, rows);
+  map_formula<T, OwnLoops{true, true}>(Load<T>(), operands, rows);
 }
 
 /// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap, unless `from` is
@@ -250,6 +254,8 @@ WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& gi
                  -skipped);
     if constexpr (N::rank == 0 && !needs_of<N>().room) {
       if (known == nullptr) write_directly(node, room, rows, frame);
+    } else if constexpr (WritesInLine<N> && needs_of<N>().in_line) {
+      if (known == nullptr && size > 0) node.write(room, rows, frame);
     } else {
       if (known == nullptr && size > 0) write_apart(node, room, rows, frame);
     }
@@ -259,7 +265,7 @@ WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& gi
 
 /// Unset row-major memory in scratch.
 template <class T, int R>
-Memory<T, R> room_for(const Shape<R>& shape, Scratch& scratch) {
+WEFT_INLINE Memory<T, R> room_for(const Shape<R>& shape, Scratch& scratch) {
   return {shape, dense_strides(shape), scratch.array<T>(product(shape)).data()};
 }
 
@@ -320,23 +326,5 @@ struct OperandCollector {
     ++next;
   }
 };
-
-/// Writes some rows of a node that has a formula.
-template <class N, class T, int R>
-void write_formula(const N& node, const Memory<T, R>& out, const Rows& rows, Frame& frame) {
-  using Formula = decltype(node.formula());
-  LoopOperand<R> operands[1 + Formula::inputs];
-  operands[0].set(out);
-  OperandCollector<R> collect{operands + 1, rows, frame};
-  node.for_each_input(collect);
-  if constexpr (Formula::cost <= tuning::inline_cost && (R == 1 || !needs_of<N>().room)) {
-    if (rows.axes == 0 && map_lines<T>(node.formula(), operands, IntsBelow<Formula::inputs>()))
-      return;
-    map_by_kernel<T>(node.formula(), OperandCopies<R, 1 + Formula::inputs>(operands).operands,
-                     rows);
-  } else {
-    map_by_kernel<T>(node.formula(), operands, rows);
-  }
-}
 
 }  // namespace weft::inline WEFT_TARGET::detail

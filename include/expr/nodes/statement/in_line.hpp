@@ -61,28 +61,17 @@ struct ArrayCollector : OperandCollector<R> {
   }
 };
 
-/// Writes a vector with a leaf or a node that has a formula, broadcast.
-template <class T, class N>
-WEFT_INLINE void write_line(const Memory<T, 1>& out, const N& node, Frame& frame) {
-  auto formula = operand_formula < !Leaf<N> && (N::rank > 0) > (node, frame);
-  constexpr int inputs = decltype(formula)::inputs;
-  LoopOperand<1> operands[1 + inputs];
+/// Writes some rows of `out` with a leaf or a node that has a formula, broadcast. With `InLine`, arrays
+/// without gaps count as vectors.
+template <bool InLine = false, class T, int R, class N>
+WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, const Rows& rows, Frame& frame) {
+  constexpr bool fused = !Leaf<N> && N::rank != 0;
+  auto formula = operand_formula<fused>(node, frame);
+  LoopOperand<R> operands[1 + decltype(formula)::inputs];
   operands[0].set(out);
-  const Rows all;
-  ArrayCollector<1> collect{{operands + 1, all, frame}};
-  for_each_operand<!Leaf<N> && (N::rank > 0)>(node, collect);
-  if constexpr (decltype(formula)::cost <= tuning::inline_cost) {
-    if (map_line<T>(formula, operands, IntsBelow<inputs>())) return;
-  }
-  if constexpr (N::rank == 0) {
-    const T value = formula.value;
-    copy_directly(Memory<T, 1>(out.shape, out.strides, out.data),
-                  Memory<const T, 0>({}, {}, &value), {}, true);
-  } else if constexpr (Leaf<N>) {
-    map_operands<1, 2>(nullptr, 0, OperandCopies<1, 2>(operands).operands);
-  } else {
-    map_by_kernel<T>(formula, OperandCopies<1, 1 + inputs>(operands).operands);
-  }
+  ArrayCollector<R> collect{{operands + 1, rows, frame}};
+  for_each_operand<fused>(node, collect);
+  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands, rows);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -14,7 +14,7 @@ class Survey {
   /// With a destination, it also looks at how the operands lie. Use the functions below, each of
   /// which compiles only the part of the walk that its answer needs.
   template <class N>
-  Survey(const N& root, const Region* destination) : destination_(destination) {
+  WEFT_INLINE Survey(const N& root, const Region* destination) : destination_(destination) {
     row_axes_ = free_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
@@ -34,7 +34,7 @@ class Survey {
  private:
   /// The indices of `node` follow those of the root on `aligned` leading axes.
   template <class N>
-  void visit(const N& node, int aligned, bool is_stored) {
+  WEFT_INLINE void visit(const N& node, int aligned, bool is_stored) {
     if constexpr (is_memory<N>) {
       if (destination_ != nullptr) visit_memory(node.region(), aligned);
     } else if constexpr (is_table<N>) {
@@ -53,9 +53,9 @@ class Survey {
       // A stage must be computed once. Anything else may be computed for each block, if it is
       // small.
       if (Staged<N> || 4 * size > tuning::row_block) row_axes_ = std::min(row_axes_, followed);
-      const auto each = [&](const auto& shape) {
+      const auto each = [&](const auto& shape) WEFT_INLINE_LAMBDA {
         widest_ = std::max(widest_, product(shape));
-        return [&, followed]<class Input>(const Input& input) {
+        return [&, followed]<class Input>(const Input& input) WEFT_INLINE_LAMBDA {
           int shared = 0;
           if constexpr (Input::rank == std::tuple_size_v<std::remove_cvref_t<decltype(shape)>> ||
                         LendsItself<N>) {
