@@ -14,7 +14,7 @@ namespace weft::inline WEFT_TARGET::detail {
 
 inline constexpr Index cache_line = 64;
 
-inline std::byte* align_up(void* address, Index alignment) {
+WEFT_INLINE std::byte* align_up(void* address, Index alignment) {
   return static_cast<std::byte*>(address) +
          (-reinterpret_cast<std::uintptr_t>(address) & static_cast<std::uintptr_t>(alignment - 1));
 }

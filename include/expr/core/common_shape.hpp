@@ -48,8 +48,8 @@ WEFT_INLINE auto common_shape(const char* operation, const Nodes&... nodes) {
       return copy_of(whole);
     bool fits = (... && widen(whole, nodes.shape, IntsBelow<Nodes::rank>()));
     Index size = 1;
-    for_each_axis(rank, [&](int axis) WEFT_INLINE_LAMBDA {
-      fits = fits && !__builtin_mul_overflow(size, std::max<Index>(whole[axis], 1), &size);
+    for_each_axis<rank>([&](int axis) WEFT_INLINE_LAMBDA {
+      fits = fits && !__builtin_mul_overflow(size, greater(whole[axis], 1), &size);
     });
     if (!fits) refuse_shapes<rank>(operation, copy_of(nodes.shape)...);
   }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 /// For the functions that a small statement is built and run with. Only when all of them are
 /// inlined do its nodes live in registers, and its checks meet the constants that make most of them
@@ -107,7 +108,18 @@ class Below {
   int count_;
 };
 
-/// Calls `visit(axis)` for each axis, without a loop if inlining has made the rank a constant.
+template <int... Axis>
+WEFT_INLINE void visit_each([[maybe_unused]] const auto& visit, std::integer_sequence<int, Axis...> /*axes*/) {
+  (visit(Axis), ...);
+}
+
+/// Calls `visit(axis)` for each axis, without a loop.
+template <int Rank>
+WEFT_INLINE void for_each_axis(const auto& visit) {
+  visit_each(visit, std::make_integer_sequence<int, Rank>());
+}
+
+/// The same, without a loop if inlining has made the rank a constant.
 [[gnu::always_inline]] inline void for_each_axis(int rank, const auto& visit) {
   if (__builtin_constant_p(rank)) {
 #pragma GCC unroll 16
@@ -125,7 +137,22 @@ class Below {
   for (Index i = whole; i < count; ++i) step(i);
 }
 
-constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
+WEFT_INLINE constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
+
+// `std::min`, `std::max` and `std::array` for a small statement, where those would stay calls for too long.
+
+WEFT_INLINE constexpr Index lesser(Index a, Index b) { return b < a ? b : a; }
+WEFT_INLINE constexpr Index greater(Index a, Index b) { return a < b ? b : a; }
+
+template <class T, int Count>
+struct InlineArray {
+  T items[Count > 0 ? Count : 1];
+
+  WEFT_INLINE constexpr T& operator[](Index i) { return items[i]; }
+  WEFT_INLINE constexpr const T& operator[](Index i) const { return items[i]; }
+  WEFT_INLINE constexpr T* data() { return items; }
+  WEFT_INLINE constexpr const T* data() const { return items; }
+};
 
 }  // namespace detail
 }  // namespace weft::inline WEFT_TARGET

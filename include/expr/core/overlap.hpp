@@ -24,16 +24,16 @@ struct Region {
   std::span<const Index> shape;
   const Index* strides;
 
-  int rank() const { return static_cast<int>(shape.size()); }
-  Index stride(int axis) const { return strides[axis] * unit; }
+  WEFT_INLINE int rank() const { return static_cast<int>(shape.size()); }
+  WEFT_INLINE Index stride(int axis) const { return strides[axis] * unit; }
 
   WEFT_INLINE AddressRange range() const {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     AddressRange all{first, first + size};
     for_each_axis(rank(), [&](int axis) WEFT_INLINE_LAMBDA {
       const Index reach = (shape[axis] - 1) * stride(axis);
-      all.begin += std::min<Index>(reach, 0);
-      all.end += std::max<Index>(reach, 0);
+      all.begin += lesser(reach, 0);
+      all.end += greater(reach, 0);
     });
     return all;
   }

@@ -157,7 +157,9 @@ class Owner {
   }
 
   WEFT_SHARED_INLINE Owner& operator=(Owner other) noexcept {
-    std::swap(storage_, other.storage_);
+    Storage* const own = storage_;
+ storage_ = other.storage_;
+ other.storage_ = own;
     return *this;
   }
 

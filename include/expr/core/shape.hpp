@@ -13,6 +13,16 @@ template <int R>
 struct Shape : std::array<Index, R> {
   static_assert(R <= max_rank, "weft: an expression can have at most 12 axes");
 
+  // The array's own functions are not always inlined, and a shape then stays in memory.
+  WEFT_SHARED_INLINE constexpr Index* data() {
+    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data() : reinterpret_cast<Index*>(this);
+  }
+  WEFT_SHARED_INLINE constexpr const Index* data() const {
+    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data() : reinterpret_cast<const Index*>(this);
+  }
+  WEFT_SHARED_INLINE constexpr Index& operator[](std::size_t axis) { return data()[axis]; }
+  WEFT_SHARED_INLINE constexpr const Index& operator[](std::size_t axis) const { return data()[axis]; }
+
   // The array's own comparison calls memcmp, which takes longer than a small assignment.
   WEFT_SHARED_INLINE friend constexpr bool operator==(const Shape& a, const Shape& b) {
     bool same = true;
@@ -37,7 +47,7 @@ namespace detail {
 struct Integral {
   Index value;
   // NOLINTNEXTLINE(google-explicit-constructor)
-  constexpr Integral(std::integral auto number) : value(static_cast<Index>(number)) {}
+  WEFT_INLINE constexpr Integral(std::integral auto number) : value(static_cast<Index>(number)) {}
 };
 
 /// A parameter that takes `{2, 3}` and deduces its length.
@@ -164,9 +174,9 @@ WEFT_INLINE int wrap_axis(const char* operation, Index axis, int rank) {
 /// A set of axes, one bit each.
 using AxisSet = unsigned;
 
-constexpr bool contains(AxisSet axes, int axis) { return ((axes >> axis) & 1U) != 0; }
+WEFT_INLINE constexpr bool contains(AxisSet axes, int axis) { return ((axes >> axis) & 1U) != 0; }
 
-constexpr AxisSet all_axes(int rank) { return (1U << rank) - 1; }
+WEFT_INLINE constexpr AxisSet all_axes(int rank) { return (1U << rank) - 1; }
 
 inline AxisSet axis_set(const char* operation, std::span<const Index> axes, int rank) {
   AxisSet set = 0;

@@ -5,7 +5,7 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Untyped code does not track constness; nodes see to it that only writable memory is written.
-inline std::byte* bytes_at(const void* data) {
+WEFT_INLINE std::byte* bytes_at(const void* data) {
   return static_cast<std::byte*>(const_cast<void*>(data));
 }
 

@@ -38,7 +38,7 @@ template <class... Ts>
 using Tuple = IndexedTuple<std::make_integer_sequence<int, sizeof...(Ts)>, Ts...>;
 
 template <int I, class T>
-constexpr const T& member(const Slot<I, T>& slot) {
+WEFT_INLINE constexpr const T& member(const Slot<I, T>& slot) {
   return slot.value;
 }
 

@@ -41,14 +41,14 @@ template <int R, int Count>
   Stream* const all = scratch.array<Stream>(planes.size() + Count + 1).data() + 1;
   TwoLoops<R, Count> two(operands, all + planes.size() - 1);
   bool fits = true;
-  for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
+  for_each_axis<R>([&](int outward) WEFT_INLINE_LAMBDA {
     const int axis = R - 1 - outward;
     fits = fits && (contains(axes, axis) ? two.join_columns(axis, shape.data()[axis])
                                          : two.join_rows(axis, shape.data()[axis]));
   });
   const Index count = two.loops.rows, length = two.loops.columns, stride = two.streams[0].row;
   int prefer_along = 0;
-  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+  for_each_axis<Count - 1>([&](int input) WEFT_INLINE_LAMBDA {
     prefer_along += two.is_strided(1 + input, &Stream::row) - two.is_strided(1 + input);
   });
   // Transposing a few short rows would cost more than merging the lanes of each.
@@ -63,7 +63,7 @@ template <int R, int Count>
     two.exchange();
   }
   Index room = tuning::direct_bytes;
-  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+  for_each_axis<Count - 1>([&](int input) WEFT_INLINE_LAMBDA {
     if (kernels.across.lanes == 1 || !two.is_strided(1 + input)) return;
     fits = fits &&
            pack(two.streams[1 + input], two.loops, *operands[1 + input].element, room, scratch);
@@ -102,8 +102,7 @@ template <int R, class... Ts, class Op, class Sources>
   constexpr int cost = Sources::cost + cost_of<Op>, operand_count = 1 + Sources::inputs;
   if (rows.axes > 0) {
     narrow<R>({operands, operand_count}, rows);
-    for_each_axis(R,
-                  [&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
+    for_each_axis<R>([&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
   }
   if (product(shape) == 0) return;
   Scratch scratch;

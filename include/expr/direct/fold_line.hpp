@@ -35,7 +35,7 @@ class ElementFold {
     State total{};
     do {
       const bool is_first = index_ == 0;
-      const State state = run(std::min(count, index_ + tuning::one_lane_run));
+      const State state = run(lesser(count, index_ + tuning::one_lane_run));
       total = __builtin_expect(is_first, true) ? state : steps_.merge(total, state);
     } while (__builtin_expect(index_ < count, false));
     return total;
@@ -94,7 +94,7 @@ WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index cou
   constexpr Index batches = std::min(tuning::inline_fold, merged_runs<Bound> * Bound::run);
   const Index most = Bound::commutative && in.are_contiguous ? batches * Bound::lanes
                      : in.are_far                            ? tuning::one_lane_fold
-                                                             : std::min(tuning::one_lane_fold,
+                                                             : lesser(tuning::one_lane_fold,
                                                                         tuning::one_lane_work / (Bound::cost + Bound::inputs));
   return in.exist && static_cast<std::uint64_t>(count - 1) < static_cast<std::uint64_t>(most);
 }

@@ -27,7 +27,7 @@ class MaskedFold {
 
   /// The result for `count` elements of some lines.
   WEFT_INLINE Result of_line(const auto& in, Index count) const {
-    const State total = merged_lanes(steps_, lanes_of_line(in, count), std::min<Index>(lanes, count));
+    const State total = merged_lanes(steps_, lanes_of_line(in, count), lesser(lanes, count));
     return line_result<Traits>(steps_, total, count);
   }
 
@@ -59,7 +59,7 @@ class MaskedFold {
     alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
     InlineLines<Sources::inputs> row(streams, 0, 0, Repeats);
     for (Index first = 0; first < folds; opaque_add(first, lanes)) {
-      const Index side = std::min<Index>(lanes, folds - first);
+      const Index side = lesser(lanes, folds - first);
       State state{};
       if constexpr (Axis == 0) {
         InlineLines in = row.copy();
@@ -83,7 +83,7 @@ class MaskedFold {
     State state{};
     Index column = 0;
     do {
-      const Part part{column, {std::min<Index>(lanes, count - column)}};
+      const Part part{column, {lesser(lanes, count - column)}};
       const State next = after(state, column == 0, in, part, steps_.indices(column, 1));
       state = column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
       opaque_add(column, lanes);

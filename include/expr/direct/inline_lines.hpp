@@ -9,8 +9,8 @@ namespace weft::inline WEFT_TARGET::detail {
 /// into its statement, where most of these numbers are constants.
 template <int Count>
 struct InlineLines {
-  std::array<std::byte*, Count> at{};
-  std::array<Index, Count> column{};
+  InlineArray<std::byte*, Count> at{};
+  InlineArray<Index, Count> column{};
   /// Whether a single loop can walk them; whether a batch of each is one load; whether some have
   /// far strides.
   bool exist = true, are_contiguous = true, are_far = false;
@@ -24,7 +24,7 @@ struct InlineLines {
 
   /// Lines that are known to be contiguous, from an element of some rows on.
   WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first, bool may_repeat = false) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
  may_repeat_[i] = may_repeat;
@@ -42,27 +42,27 @@ struct InlineLines {
 
   WEFT_INLINE bool any_reverses() const {
     bool any = false;
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { any |= reverses(i); });
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { any |= reverses(i); });
     return any;
   }
 
   WEFT_INLINE void advance(Index count) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += count * column[i]; });
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { at[i] += count * column[i]; });
   }
 
  WEFT_INLINE void advance(const std::array<Index, Count>& bytes) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += bytes[i]; });
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { at[i] += bytes[i]; });
   }
 
  private:
   template <int... I>
   WEFT_INLINE InlineLines(const InlineLines& other, Ints<I...> /*inputs*/)
-      : at{other.at[I]...},
-        column{other.column[I]...},
+      : at{{other.at[I]...}},
+        column{{other.column[I]...}},
         exist(other.exist),
         are_contiguous(other.are_contiguous),
         are_far(other.are_far),
-        may_repeat_{other.may_repeat_[I]...} {}
+        may_repeat_{{other.may_repeat_[I]...}} {}
 
   WEFT_INLINE void add(int i, const LoopOperand<1>& line, Index length) {
     const Index size = line.element->size, stride = line.stride[0];
@@ -74,14 +74,14 @@ struct InlineLines {
     are_far = are_far || magnitude(stride) >= tuning::far_stride || line.is_table;
   }
 
-  std::array<bool, Count> may_repeat_{};
+  InlineArray<bool, Count> may_repeat_{};
 };
 
 /// The first row of the operands after the first, as two loops walk them.
 template <int Lines, int R, int Count>
 WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two, bool may_repeat = true) {
   LoopOperand<1> lines[Count];
-  for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+  for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
     lines[i].set_line_of(two.operands[i], two.loops.columns, two.streams[i].column);
     lines[i].may_repeat = may_repeat;
   });

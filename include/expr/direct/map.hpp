@@ -36,7 +36,7 @@ WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* op
   bool indirect = takes_batches && streams[0].column != out.element->size;
   Index room = tuning::direct_bytes;
   bool fits = true;
-  for_each_axis(Count - 1, [&](int input) WEFT_INLINE_LAMBDA {
+  for_each_axis<Count - 1>([&](int input) WEFT_INLINE_LAMBDA {
     const LoopOperand<R>& in = operands[1 + input];
     if (!(takes_batches && two.is_strided(1 + input)) && !in.is_endangered_by(out, written)) return;
     indirect = indirect || in.is_table;

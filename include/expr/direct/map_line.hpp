@@ -28,8 +28,8 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
   }
   const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
   const Index out_reach = (count - 1) * out_stride;
-  return gap + std::min<Index>(in_reach, 0) >= std::max<Index>(out_reach, 0) + size ||
-         gap + std::max<Index>(in_reach, 0) + in.element->size <= std::min<Index>(out_reach, 0);
+  return gap + lesser(in_reach, 0) >= greater(out_reach, 0) + size ||
+         gap + greater(in_reach, 0) + in.element->size <= lesser(out_reach, 0);
 }
 
 /// Writes `count` values of a formula, `stride` bytes apart. If fewer than `Masked` are left after

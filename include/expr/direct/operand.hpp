@@ -14,10 +14,10 @@ struct Rows {
   const Index *first = nullptr, *extent = nullptr;
 
   /// The part of a shape that lies in these rows. An axis of extent 1 is broadcast, and stays.
-  Index first_on(int axis, Index whole) const {
+  WEFT_INLINE Index first_on(int axis, Index whole) const {
     return axis < axes && whole != 1 ? first[axis] : 0;
   }
-  Index extent_on(int axis, Index whole) const {
+  WEFT_INLINE Index extent_on(int axis, Index whole) const {
     return axis < axes && whole != 1 ? extent[axis] : whole;
   }
 };
@@ -87,7 +87,7 @@ struct LoopOperand {
     may_repeat = false;
     bool is_dense = size > 0;
     Index bytes = size;
-    for_each_axis(Own, [&](int outward) WEFT_INLINE_LAMBDA {
+    for_each_axis<Own>([&](int outward) WEFT_INLINE_LAMBDA {
       const int axis = Own - 1 - outward;
       is_dense = is_dense && whole.shape[axis] == extents[axis] && whole.stride[axis] == bytes;
       bytes *= extents[axis];
@@ -103,7 +103,7 @@ struct LoopOperand {
   }
 
   /// Its stride in a loop, which is 0 where it is broadcast.
-  Index step(int axis) const { return shape.data()[axis] == 1 ? 0 : stride.data()[axis]; }
+  WEFT_INLINE Index step(int axis) const { return shape.data()[axis] == 1 ? 0 : stride.data()[axis]; }
 
   WEFT_INLINE Region region() const { return {data, element->size, 1, shape, stride.data()}; }
   Region table() const { return {data, element->size, 1, {&table_extent, 1}, &table_stride}; }
@@ -144,7 +144,7 @@ struct LoopOperand {
 template <int R>
 [[gnu::noinline]] void narrow(std::span<LoopOperand<R>> operands, const Rows& rows) {
   for (LoopOperand<R>& operand : operands) {
-    for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
+    for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
       Index& extent = operand.shape.data()[axis];
       operand.data += rows.first_on(axis, extent) * operand.stride.data()[axis];
       extent = rows.extent_on(axis, extent);
@@ -159,7 +159,7 @@ struct OperandCopies {
   LoopOperand<R> operands[Count];
 
   WEFT_INLINE explicit OperandCopies(const LoopOperand<R>* originals) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       const LoopOperand<R>& own = originals[i];
       operands[i].set(own.data, *own.element, own.shape, own.stride, 1, own.is_fresh);
       operands[i].may_repeat = own.may_repeat;
@@ -177,7 +177,7 @@ struct TwoLoops {
 
   WEFT_INLINE TwoLoops(const LoopOperand<R>* walked, Stream* room)
       : operands(walked), streams(room) {
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       streams[i].data = operands[i].data;
       streams[i].group = streams[i].row = streams[i].column = 0;
     });
@@ -195,7 +195,7 @@ struct TwoLoops {
   WEFT_INLINE bool join_all(const Shape<R>& shape) {
     streams[0].column = operands[0].element->size;
     bool joins = true;
-    for_each_axis(R, [&](int outward) WEFT_INLINE_LAMBDA {
+    for_each_axis<R>([&](int outward) WEFT_INLINE_LAMBDA {
       const int axis = R - 1 - outward;
       const Index extent = shape.data()[axis];
       joins = joins && ((loops.rows == 1 && join_columns(axis, extent)) || join_rows(axis, extent));
@@ -206,8 +206,7 @@ struct TwoLoops {
   /// Whether no stride is negative, which the next two take for granted.
   WEFT_INLINE bool goes_forward() const {
     Index signs = 0;
-    for_each_axis(Count,
-                  [&](int i) WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
     return usually(signs >= 0);
   }
 
@@ -228,8 +227,7 @@ struct TwoLoops {
   /// Inlined, its wide loads would be made on every path, and wait for the stores before them.
   [[gnu::noinline]] void exchange() {
     std::swap(loops.rows, loops.columns);
-    for_each_axis(Count,
-                  [&](int i) WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });
   }
 
   /// Whether a batch of an input, in the direction of `step`, takes more than one load.
@@ -248,7 +246,7 @@ struct TwoLoops {
   WEFT_INLINE bool join(Index& length, Index Stream::*step, int axis, Index extent) {
     if (!usually(extent != 1)) return true;
     bool joins = true;
-    for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA {
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       if (length == 1) streams[i].*step = operands[i].step(axis);
       joins = joins && operands[i].step(axis) == streams[i].*step * length;
     });

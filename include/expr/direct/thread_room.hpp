@@ -27,7 +27,8 @@ class ThreadRoom {
   }
 
   WEFT_INLINE void take() {
-    held = usually(!std::exchange(room().is_taken, true)) ? new (room().bytes) T : make_own();
+    held = usually(!room().is_taken) ? new (room().bytes) T : make_own();
+ room().is_taken = true;
   }
 
   T* held = nullptr;

@@ -63,7 +63,7 @@ class Scratch {
 
   /// Room for `count` objects, which the caller assigns before it reads them.
   template <class T>
-  std::span<T> array(std::size_t count) {
+  WEFT_INLINE std::span<T> array(std::size_t count) {
     static_assert(std::is_trivially_copyable_v<T>);
     // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer
     return {reinterpret_cast<T*>(take(static_cast<Index>(count * sizeof(T)))), count};

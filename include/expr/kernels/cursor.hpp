@@ -63,7 +63,7 @@ std::array<Index, Count> row_strides(const Stream* streams, Index rows = 1) {
 }
 
 template <class T>
-T load_element(const std::byte* from) {
+WEFT_INLINE T load_element(const std::byte* from) {
   if constexpr (std::is_floating_point_v<T>) {
     // As bytes, GCC would load a float by way of an integer register.
     // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes from a dependent alias
@@ -77,7 +77,7 @@ T load_element(const std::byte* from) {
 }
 
 template <class T>
-void store_element(std::byte* to, const T& value) {
+WEFT_INLINE void store_element(std::byte* to, const T& value) {
   std::memcpy(to, &value, sizeof(T));
 }
 
@@ -92,7 +92,7 @@ struct Along {
   Index column;
   Lanes lanes{};
 
-  static Index step(int /*operand*/, Index batch_bytes) { return batch_bytes; }
+  WEFT_INLINE static Index step(int /*operand*/, Index batch_bytes) { return batch_bytes; }
 };
 
 /// One batch, or its first lanes.
@@ -100,7 +100,7 @@ using Part = Along<1, simd::Partial>;
 
 /// The one element at the cursor, in every lane.
 struct OneElement : Along<1> {
-  OneElement() : Along{0} {}
+  WEFT_INLINE OneElement() : Along{0} {}
 };
 
 /// Batches under one another.

@@ -125,10 +125,10 @@ class Callable {
  public:
   static constexpr bool copied = std::is_trivially_copyable_v<F> && sizeof(F) <= 64;
 
-  WEFT_DEVICE explicit Callable(const F& f) requires copied : held_(f) {}
-  WEFT_DEVICE explicit Callable(const F& f) requires(!copied) : held_(&f) {}
+  WEFT_INLINE WEFT_DEVICE explicit Callable(const F& f) requires copied : held_(f) {}
+  WEFT_INLINE WEFT_DEVICE explicit Callable(const F& f) requires(!copied) : held_(&f) {}
 
-  WEFT_DEVICE const F& operator*() const {
+  WEFT_INLINE WEFT_DEVICE const F& operator*() const {
     if constexpr (copied) {
       return held_;
     } else {

@@ -22,7 +22,7 @@ struct IndexedAxis {
     return index + extent;
   }
 
-  WEFT_DEVICE bool holds(Index index) const {
+  WEFT_INLINE WEFT_DEVICE bool holds(Index index) const {
     return static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(extent);
   }
 

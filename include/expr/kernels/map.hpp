@@ -102,7 +102,7 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
 }
 
 template <class T, class Formula>
-Kernel map_kernel(const Formula& formula) {
+WEFT_INLINE Kernel map_kernel(const Formula& formula) {
   return {map_rows<T, Formula>,
           &formula,
           Kernel::elementwise,

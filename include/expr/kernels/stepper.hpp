@@ -102,7 +102,7 @@ struct ReducerLanes {
     return reducing().merge(std::move(a), b);
   }
 
-  WEFT_DEVICE Reducing<Op> reducing() const { return {*op}; }
+  WEFT_INLINE WEFT_DEVICE Reducing<Op> reducing() const { return {*op}; }
 };
 
 /// How many lanes of a reducer fit in `Bytes`. Narrow elements shuffle well only within 16 bytes.

@@ -121,8 +121,8 @@ class Exp {
     b.rebind(std::move(kept));
   }
 
-  WEFT_PER_TARGET const Shape<rank>& shape() const { return node_.shape; }
-  WEFT_PER_TARGET Index size() const { return detail::product(node_.shape); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET const Shape<rank>& shape() const { return node_.shape; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET Index size() const { return detail::product(node_.shape); }
 
   /// A view's first element, and its strides in elements.
   WEFT_PER_TARGET auto* data() const requires has_address { return node_.data; }
@@ -156,8 +156,8 @@ class Exp {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   WEFT_SHARED_INLINE operator value_type() const requires(rank == 0) { return item(); }
 
-  WEFT_PER_TARGET const N& node() const& { return node_; }
-  WEFT_PER_TARGET N&& node() && { return std::move(node_); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET const N& node() const& { return node_; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET N&& node() && { return std::move(node_); }
 
  private:
   WEFT_PER_TARGET static auto from_braces(detail::Nested<value_type, rank> values) {

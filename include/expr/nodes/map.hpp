@@ -77,12 +77,12 @@ struct Map {
                     Formula::cost, inputs, scratch);
   }
 
-  const Shape<R>& loop_shape() const { return shape; }
+  WEFT_INLINE const Shape<R>& loop_shape() const { return shape; }
   static constexpr int loop_cost() {
     using Formula = decltype(std::declval<Map>().formula());
     return Formula::cost + Formula::inputs;
   }
-  int aligned_axes() const { return R; }
+  WEFT_INLINE int aligned_axes() const { return R; }
 
   WEFT_INLINE T compute(Frame& frame) const requires(R == 0) {
     const auto constants = formula(frame);
@@ -132,9 +132,9 @@ struct ElementMap {
   }
 
   static constexpr Needs needs = (Needs() + ... + needs_as_input<Args>);
-  const Shape<R>& loop_shape() const { return shape; }
+  WEFT_INLINE const Shape<R>& loop_shape() const { return shape; }
   static constexpr int loop_cost() { return tuning::work_per_call; }
-  int aligned_axes() const { return R; }
+  WEFT_INLINE int aligned_axes() const { return R; }
   void for_each_input(auto& visit) const { children.for_each(visit); }
 
   void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {

@@ -84,7 +84,7 @@ struct Reduce {
   static constexpr Needs needs = (Needs{is_plain_state<typename Traits::Stored>} + ... +
                                   (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
 
-  const Shape<source_rank>& loop_shape() const { return source; }
+  WEFT_INLINE const Shape<source_rank>& loop_shape() const { return source; }
   static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }
 
   /// Whether small inputs get a loop of their own, beside the kernels.
@@ -183,7 +183,7 @@ struct Reduce {
     // The results, with an axis of extent 1 for each that is reduced.
     Memory<value_type, source_rank> results({}, {}, out.data);
     int own = 0;
-    for_each_axis(source_rank, [&](int axis) WEFT_INLINE_LAMBDA {
+    for_each_axis<source_rank>([&](int axis) WEFT_INLINE_LAMBDA {
       const bool kept = R > 0 && !contains(axes, axis);
       results.shape.data()[axis] = kept ? source.data()[axis] : 1;
       results.strides.data()[axis] = kept ? out.strides.data()[own] : 0;
@@ -219,7 +219,7 @@ WEFT_INLINE Index reduced_shape(const char* operation, const Shape<Source>& sour
                                 bool has_empty_result, Shape<R>& result) {
   Index count = 1;
   int own = 0;
-  for_each_axis(Source, [&](int axis) WEFT_INLINE_LAMBDA {
+  for_each_axis<Source>([&](int axis) WEFT_INLINE_LAMBDA {
     const Index extent = source.data()[axis];
     const bool kept = R > 0 && !contains(axes, axis);
     if (!kept && extent == 0 && !has_empty_result) {

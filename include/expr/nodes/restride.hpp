@@ -10,7 +10,7 @@ namespace weft::inline WEFT_TARGET::detail {
 template <int R, int Source>
 struct Restriding {
   Shape<R> shape{};
-  std::array<AxisStep, R> axes{};
+  InlineArray<AxisStep, R> axes{};
   /// The source's index of the first element.
   Shape<Source> first{};
 };
@@ -19,12 +19,11 @@ struct Restriding {
 template <class N, int R>
 WEFT_INLINE auto restride_memory(N node, const Restriding<R, N::rank>& how) {
   Shape<R> strides{};
-  for_each_axis(R, [&](int axis) WEFT_INLINE_LAMBDA {
+  for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
     strides.data()[axis] = stride_along(how.axes.data()[axis], node.strides.data());
   });
   Index offset = 0;
-  for_each_axis(N::rank,
-                [&](int axis) { offset += how.first.data()[axis] * node.strides.data()[axis]; });
+  for_each_axis<N::rank>([&](int axis) WEFT_INLINE_LAMBDA { offset += how.first.data()[axis] * node.strides.data()[axis]; });
   if constexpr (is_positions<N>) {
     return Positions<R>{how.shape, strides, node.first + offset};
   } else {

@@ -23,9 +23,9 @@ struct Range {
     Index index = 0;
     bool given = false;
 
-    constexpr Bound(Everything /*open*/) {}  // NOLINT(google-explicit-constructor)
+    WEFT_INLINE constexpr Bound(Everything /*open*/) {}  // NOLINT(google-explicit-constructor)
     template <std::integral I>
-    constexpr Bound(I at)  // NOLINT(google-explicit-constructor)
+    WEFT_INLINE constexpr Bound(I at)  // NOLINT(google-explicit-constructor)
         : index(std::is_unsigned_v<I> && static_cast<Index>(at) < 0 ? INT64_MAX
                                                                     : static_cast<Index>(at)),
           given(true) {}
@@ -67,7 +67,7 @@ WEFT_INLINE ResolvedRange resolve(const Range& range, Index extent) {
   const Index high = extent + low;
   const auto clip = [&](Range::Bound bound, Index open) WEFT_INLINE_LAMBDA {
     if (!bound.given) return open;
-    return std::clamp(bound.index < 0 ? bound.index + extent : bound.index, low, high);
+    return lesser(greater(bound.index < 0 ? bound.index + extent : bound.index, low), high);
   };
   const Index first = clip(range.start, step > 0 ? low : high);
   const Index span = clip(range.stop, step > 0 ? high : low) - first;
@@ -95,7 +95,7 @@ template <MaskArray S>
 inline constexpr int array_axes<S> = rank_of<S>;
 
 template <SingleIndex S>
-auto index_value(const S& index) {
+WEFT_INLINE auto index_value(const S& index) {
   if constexpr (std::integral<S>) {
     return index;
   } else {

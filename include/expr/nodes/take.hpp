@@ -112,7 +112,7 @@ struct Take {
     }
   }
 
-  const Shape<R>& loop_shape() const requires fusable { return shape; }
+  WEFT_INLINE const Shape<R>& loop_shape() const requires fusable { return shape; }
   static constexpr int loop_cost() { return 6; }
 
   WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
@@ -153,7 +153,7 @@ struct Take {
   void for_each_taken(const auto& list, const auto& from, const auto& places,
                       const auto& visit) const {
     Shape<R> across{};
-    for_each_axis(Table::rank, [&](int own) WEFT_INLINE_LAMBDA {
+    for_each_axis<Table::rank>([&](int own) WEFT_INLINE_LAMBDA {
       if (Table::rank > 1 && own != how.axis && from.shape[own] != 1)
         across.data()[how.result_axis(own)] = from.strides[own];
     });

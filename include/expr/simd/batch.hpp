@@ -19,10 +19,10 @@ struct Batch : BatchTag {
   Lanes lanes;
 
   WEFT_VECTOR_DEFAULT(Batch);
-  explicit Batch(Lanes raw) : lanes(raw) {}
-  explicit Batch(T value) : lanes(value - Lanes{}) {}
+  WEFT_INLINE explicit Batch(Lanes raw) : lanes(raw) {}
+  WEFT_INLINE explicit Batch(T value) : lanes(value - Lanes{}) {}
 
-  T operator[](int lane) const { return lanes[lane]; }
+  WEFT_INLINE T operator[](int lane) const { return lanes[lane]; }
   WEFT_REFUSED(
       "weft: inside map, `auto x` is many elements; write exp(x) for std::exp(x) and the like, or "
       "take `float x`",

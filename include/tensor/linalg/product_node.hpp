@@ -37,8 +37,8 @@ struct Contracting {
       look(right_axes, right);
       return extent;
     };
-    for_each_axis(R, [&](int i) WEFT_INLINE_LAMBDA { shape.data()[i] = extent_of(i); });
-    for_each_axis(Depth, [&](int i) WEFT_INLINE_LAMBDA { depth.data()[i] = extent_of(R + i); });
+    for_each_axis<R>([&](int i) WEFT_INLINE_LAMBDA { shape.data()[i] = extent_of(i); });
+    for_each_axis<Depth>([&](int i) WEFT_INLINE_LAMBDA { depth.data()[i] = extent_of(R + i); });
   }
 };
 
@@ -167,7 +167,7 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   /// An axis of one element may be broadcast.
   WEFT_INLINE static DirectProduct::Array array(const auto& m, bool turned) {
     const Index first = m.shape[0] == 1 ? 0 : m.strides[0],
-                last = m.shape.back() == 1 ? 0 : m.strides.back();
+                last = m.shape[m.rank - 1] == 1 ? 0 : m.strides[m.rank - 1];
     return {m.data, turned ? last : first, turned ? first : last};
   }
 };

@@ -178,7 +178,7 @@ WEFT_INLINE bool may_write(const TwoLoops<R, Count>& two) {
   const ErasedElement& element = *two.operands[Own].element;
   bool fits = two.streams[Own].column == element.size && two.has_distinct_rows(Own),
        is_read = false;
-  for_each_axis(Count, [&](int other) WEFT_INLINE_LAMBDA {
+  for_each_axis<Count>([&](int other) WEFT_INLINE_LAMBDA {
     const bool is_input = other > 0 && other <= Read;
     if (other == Own || (!is_input && other > Own)) return;
     const bool is_same = two.streams[other].data == two.streams[Own].data;
@@ -231,7 +231,7 @@ WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   }
   // The loop gets copies, so that the checks above can work in registers.
   Stream copies[count];
-  for_each_axis(count, [&](int i) WEFT_INLINE_LAMBDA {
+  for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
     copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
   });
   const Loop loop = results.loop(size);

@@ -92,12 +92,12 @@ class Tensor {
     return *this;
   }
 
-  WEFT_PER_TARGET const Shape<R>& shape() const { return memory_.shape; }
-  WEFT_PER_TARGET const Shape<R>& strides() const { return memory_.strides; }
-  WEFT_PER_TARGET Index size() const { return detail::product(memory_.shape); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET const Shape<R>& shape() const { return memory_.shape; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET const Shape<R>& strides() const { return memory_.strides; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET Index size() const { return detail::product(memory_.shape); }
 
-  WEFT_PER_TARGET T* data() { return memory_.data; }
-  WEFT_PER_TARGET const T* data() const { return memory_.data; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET T* data() { return memory_.data; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET const T* data() const { return memory_.data; }
   WEFT_PER_TARGET T* begin() { return data(); }
   WEFT_PER_TARGET T* end() { return data() + size(); }
   WEFT_PER_TARGET const T* begin() const { return data(); }

@@ -23,7 +23,7 @@ class Identity {
   }
 
  private:
-  static Index& counter() {
+  WEFT_INLINE static Index& counter() {
     static Index made = 0;
     return made;
   }

@@ -96,9 +96,9 @@ class Frame {
   };
 
   /// `scratch` may be null if no value is an array.
-  Frame(Value* values, Scratch* scratch) : values_(values), scratch_(scratch) {}
+  WEFT_INLINE Frame(Value* values, Scratch* scratch) : values_(values), scratch_(scratch) {}
 
-  Scratch& scratch() const { return *scratch_; }
+  WEFT_INLINE Scratch& scratch() const { return *scratch_; }
 
   /// The elements of a stage, if a copy of it has been computed.
   template <int R>
@@ -149,7 +149,7 @@ WEFT_INLINE void for_each_offset(const Shape<R>& shape, const std::array<Shape<R
   } else {
     for (Index left = shape[Axis]; left > 0; opaque_add(left, -1)) {
       for_each_offset<Axis + 1>(shape, strides, visit, at);
-      for_each_axis(Count, [&](int i) WEFT_INLINE_LAMBDA { at[i] += strides[i][Axis]; });
+      for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { at[i] += strides[i][Axis]; });
     }
   }
 }
@@ -158,7 +158,7 @@ WEFT_INLINE void for_each_offset(const Shape<R>& shape, const std::array<Shape<R
 template <int R, class T, int Own>
 WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first = R - Own) {
   Shape<R> strides{};
-  for_each_axis(Own, [&](int axis) WEFT_INLINE_LAMBDA {
+  for_each_axis<Own>([&](int axis) WEFT_INLINE_LAMBDA {
     if (memory.shape.data()[axis] != 1) strides.data()[first + axis] = memory.strides.data()[axis];
   });
   return strides;

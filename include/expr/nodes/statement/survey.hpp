@@ -20,7 +20,7 @@ class Survey {
   }
 
   /// Whether all that is computed on the way fits the first-level cache at once.
-  bool is_small() const { return nodes_agree_ && room_ <= tuning::direct_bytes; }
+  WEFT_INLINE bool is_small() const { return nodes_agree_ && room_ <= tuning::direct_bytes; }
 
   /// How many leading axes can be cut into blocks that each hold all they need.
   int row_axes() const { return nodes_agree_ ? row_axes_ : 0; }
@@ -28,7 +28,7 @@ class Survey {
   int block_axes() const { return std::min(row_axes(), free_axes_); }
 
   /// The most elements that any loop runs over.
-  Index widest() const { return widest_; }
+  WEFT_INLINE Index widest() const { return widest_; }
   double work() const { return work_; }
 
  private:
@@ -45,7 +45,7 @@ class Survey {
       if constexpr (requires { node.suits_direct(); }) {
         if (!node.suits_direct()) return void(nodes_agree_ = false);
       }
-      const Index size = std::min(product(node.shape), too_many), room_before = room_;
+      const Index size = lesser(product(node.shape), too_many), room_before = room_;
       // Anything but a loop over its inputs is direct only while it is small.
       if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
       int followed = 0;
@@ -54,7 +54,7 @@ class Survey {
       // small.
       if (Staged<N> || 4 * size > tuning::row_block) row_axes_ = std::min(row_axes_, followed);
       const auto each = [&](const auto& shape) WEFT_INLINE_LAMBDA {
-        widest_ = std::max(widest_, product(shape));
+        widest_ = greater(widest_, product(shape));
         return [&, followed]<class Input>(const Input& input) WEFT_INLINE_LAMBDA {
           int shared = 0;
           if constexpr (Input::rank == std::tuple_size_v<std::remove_cvref_t<decltype(shape)>> ||
