@@ -77,6 +77,14 @@ template <class I>
   counter = next;
 }
 
+/// `x`, in a register of its own. GCC would load several numbers as one vector, which must wait
+/// until the stores of all of them have reached the cache.
+template <class X>
+WEFT_INLINE X singly(X x) {
+  asm("" : "+r"(x));
+  return x;
+}
+
 /// A test that nearly always passes. GCC takes any other for a toss of a coin, so after ten of them
 /// it compiles what follows as if that never ran.
 WEFT_INLINE constexpr bool usually(bool passes) { return __builtin_expect(passes, true); }

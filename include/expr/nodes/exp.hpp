@@ -203,6 +203,22 @@ class Exp {
 
 namespace weft::inline WEFT_TARGET {
 
+namespace detail {
+
+/// An operand that outlives its statement, and so needs no share in its memory.
+template <class X>
+WEFT_INLINE decltype(auto) for_now(X&& x) {
+  if constexpr (requires { x.borrowed_node(); }) {
+    return Exp(x.borrowed_node());
+  } else if constexpr (requires { requires is_memory<OwnNode<X&>>; }) {
+    return Exp(borrowed(x.node()));
+  } else {
+    return static_cast<X&&>(x);
+  }
+}
+
+}  // namespace detail
+
 /// Exchanges the elements of two views of one shape.
 template <Writable A, Writable B>
 requires std::same_as<detail::ValueOf<A>, detail::ValueOf<B>>

@@ -8,7 +8,7 @@ namespace detail {
 
 /// Writes `out` from `in`, which are the same run on the axes before `Axis`.
 template <int Axis = 0, class T, int R>
-[[gnu::noinline]] void write_padded(const Memory<T, R>& out, const Memory<const T, R>& in, const Shape<R>& before, pad_mode mode, T value) {
+[[gnu::noinline, gnu::flatten]] void write_padded(const Memory<T, R>& out, const Memory<const T, R>& in, const Shape<R>& before, pad_mode mode, T value) {
   const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
   for (Index at = 0, end = 0; at < out.shape[Axis]; at = end) {
     const PaddedAxis::Run run = padded.run_at(at);
@@ -18,6 +18,9 @@ template <int Axis = 0, class T, int R>
       copy_directly(part, Memory<const T, 0>({}, {}, &value), {}, true);
     } else if constexpr (Axis + 1 < R) {
       write_padded<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step), before, mode, value);
+    } else if (R == 1 && out.strides[0] == 1 && run.step * in.strides[0] == 1) {
+      // The runs seldom start on a batch, so `copy_line` would only take longer.
+      std::memcpy(part.data, in.data + run.source * in.strides[0], (end - at) * sizeof(T));
     } else {
       copy_directly(part, part_of(in, Axis, run.source, end - at, run.step), {}, true);
     }
@@ -65,8 +68,7 @@ struct Pad {
   }
 
   WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
-    write_padded(Memory<value_type, rank>(out.shape, out.strides, out.data),
-               detail::lend(child(*this), {}, frame), copy_of(before), mode, value);
+    write_padded(for_call(out), for_call(detail::lend(child(*this), {}, frame)), copy_of(before), mode, value);
   }
 };
 

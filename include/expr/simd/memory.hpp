@@ -15,6 +15,9 @@ struct Partial {
   Index count;
 };
 
+/// The same for a store that is soon read. It has no mask, for which a load would have to wait.
+struct InPieces : Partial {};
+
 #if defined(__AVX512BW__)
 inline __mmask64 first_bytes(Index bytes) { return ~std::uint64_t{0} >> (64 - bytes); }
 #elif defined(__AVX2__)
@@ -84,6 +87,21 @@ void store_vector(void* to, V v, Partial lanes) {
 #endif
   if (bytes == sizeof v) return store_vector(to, v, Whole{});
   copy_few<sizeof v>(to, &v, bytes);
+}
+
+template <class V>
+void store_vector(void* to, V v, InPieces lanes) {
+  constexpr int half = lanes_in<V> / 2;
+  if (lanes.count == lanes_in<V>) return store_vector(to, v, Whole{});
+  if constexpr (half > 0) {
+    auto rest = extract<half>(v);
+    if (lanes.count > half) {
+      store_vector(to, rest, Whole{});
+      rest = extract<half, half>(v), lanes.count -= half;
+      to = static_cast<std::byte*>(to) + sizeof rest;
+    }
+    store_vector(to, rest, lanes);
+  }
 }
 
 template <class V>

@@ -64,7 +64,7 @@ class Tensor {
         data = made.data;
       }
       Storage target(wanted, detail::dense_strides(wanted), data);
-      detail::assign<true>(target, source.node());
+      detail::assign<true>(target, detail::source_node<T>(source));
       if (reshaped) memory_ = {wanted, target.strides, target.data, std::move(fresh)};
     }
     return *this;
@@ -133,6 +133,7 @@ class Tensor {
 
   /// The same without a share in the storage, for a statement that writes the tensor.
   WEFT_SHARED_INLINE WEFT_PER_TARGET Storage borrowed_node() { return elements<T>({}); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Memory<const T, R> borrowed_node() const { return elements<const T>({}); }
 
   /// Exchanges the storage, unless views of either tensor would then follow the other.
   WEFT_PER_TARGET friend void swap(Tensor& a, Tensor& b) noexcept {

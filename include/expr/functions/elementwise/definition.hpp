@@ -25,7 +25,7 @@
   WEFT_BINARY(operator symbol, Functor)                              \
   template <Expression E, Operand X>                                 \
   WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {            \
-    auto result = detail::for_now(target) symbol std::forward<X>(x); \
+    auto result = detail::for_now(target) symbol detail::for_now(std::forward<X>(x)); \
     detail::assign_to<E>(static_cast<E&&>(target), result.node());   \
     return std::forward<E>(target);                                  \
   }                                                                  \
@@ -35,18 +35,6 @@
   }
 
 namespace weft::inline WEFT_TARGET::detail {
-
-/// An expression as an operand of the statement that writes it, which needs no share in its memory.
-template <Expression E>
-WEFT_INLINE decltype(auto) for_now(E& target) {
-  if constexpr (requires { target.borrowed_node(); }) {
-    return Exp(target.borrowed_node());
-  } else if constexpr (is_memory<OwnNode<E&>>) {
-    return Exp(borrowed(target.node()));
-  } else {
-    return target;
-  }
-}
 
 /// `target = result`, except that the batch keeps its type.
 template <class B, class Result>

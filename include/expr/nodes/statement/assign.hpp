@@ -206,7 +206,7 @@ template <class E, class Source>
 WEFT_INLINE void assign_to(E&& target, const Source& source) {
   if constexpr (HasDestination<E>) {
     static_cast<E&&>(target).receive(source);
-  } else if constexpr (requires { target.borrowed_node(); }) {
+  } else if constexpr (requires { requires decltype(target.borrowed_node())::writable; }) {
     assign<true>(target.borrowed_node(), source);
   } else if constexpr (check_writable<E>()) {
     assign<true>(target.node(), source);
@@ -216,7 +216,9 @@ WEFT_INLINE void assign_to(E&& target, const Source& source) {
 /// The node of the right side of an assignment to elements of type `T`.
 template <class T, class Source>
 WEFT_INLINE decltype(auto) source_node(const Source& source) {
-  if constexpr (Expression<Source>) {
+  if constexpr (requires { source.borrowed_node(); }) {
+    return source.borrowed_node();
+  } else if constexpr (Expression<Source>) {
     return source.node();
   } else if constexpr (check_assignable<T, Source>()) {
     return Scalar<T>{scalar_as<T>(source)};

@@ -128,6 +128,14 @@ WEFT_INLINE Memory<const std::remove_const_t<T>, R> borrowed(const Memory<T, R>&
   return {memory.shape, memory.strides, memory.data};
 }
 
+/// A copy without an owner, for a function that is not inlined. The original can then stay in registers.
+template <class T, int R>
+WEFT_INLINE Memory<T, R> for_call(const Memory<T, R>& memory) {
+  Memory<T, R> copy(memory.shape, memory.strides, memory.data);
+  for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA { copy.shape[axis] = singly(memory.shape[axis]); });
+  return copy;
+}
+
 /// `count` indices of one axis of some memory, from `first` on, `step` apart.
 template <class T, int R>
 WEFT_INLINE Memory<T, R> part_of(const Memory<T, R>& memory, int axis, Index first, Index count,

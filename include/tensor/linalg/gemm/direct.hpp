@@ -45,14 +45,6 @@ template <class T>
   return true;
 }
 
-/// `x`, in a register of its own. GCC would load several numbers as one vector, which must wait
-/// until the stores of all of them have reached the cache.
-template <class X>
-WEFT_INLINE X singly(X x) {
-  asm("" : "+r"(x));
-  return x;
-}
-
 /// Small row-major arrays go straight to the kernel that `Gemm` would choose for them.
 template <class T, int LeftRank, int RightRank>
 [[gnu::noinline]] bool try_multiply_plain(const DirectProduct& p) {
