@@ -148,6 +148,8 @@ inline constexpr Index one_lane_matrix = 128;
 /// A fold of single elements adds runs of this many by turns into two states, and at most that many
 /// in all. No chain of additions is then longer than 80, which keeps a sum of doubles within 1e-14.
 inline constexpr Index one_lane_run = 128, one_lane_fold = 1024;
+/// Fewer elements than this go into one state, which takes less time than starting a second.
+inline constexpr Index one_chain_fold = 16;
 
 // Matrix products.
 

@@ -17,55 +17,54 @@ class ElementFold {
                           const InlineLines<Inputs>& lines)
       : steps_{op}, sources_(sources), lines_(lines.copy()) {}
 
-  /// Adds to the state of the first `done` elements, which is in the first lane, those up to
-  /// `count`.
+  /// Takes over the state of the first `done` elements, which is in the first lane.
   template <class Wide>
-  WEFT_INLINE State after(const Wide& state, Index done, Index count) {
-    State total = state_as<State>(each_plane<Wide>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+  WEFT_INLINE State resume(const Wide& state, Index done) {
+    lines_.advance(index_ = done);
+    return state_as<State>(each_plane<Wide>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
       return simd::part<lanes, 0>(plane<I::value>(state));
     }));
-    lines_.advance(index_ = done);
-#pragma GCC unroll 1
-    for (Index i = done; i < count; ++i) total = step(total);
-    return total;
   }
 
-  /// The state of all `count` elements. Short runs keep the chain of roundings short.
-  WEFT_INLINE State all(Index count) {
+  /// The state of all but a few of `count` elements. Short runs keep the chain of roundings short.
+  WEFT_INLINE State most(Index count) {
     State total{};
     do {
       const bool is_first = index_ == 0;
-      const State state = run(lesser(count, index_ + tuning::one_lane_run));
-      total = __builtin_expect(is_first, true) ? state : steps_.merge(total, state);
-    } while (__builtin_expect(index_ < count, false));
+      const State state = run(lesser(count - index_, tuning::one_lane_run));
+      total = usually(is_first) ? state : steps_.merge(total, state);
+    } while (!usually(count - index_ < 2));
     return total;
   }
 
- private:
-  /// If order is free, two states take turns, so that a step need not wait for the one before.
-  WEFT_INLINE State run(Index end) {
-    State state = start();
-    if (index_ == end) return state;
-    if constexpr (Commutative<Op>) {
-      State other = start();
+  /// Adds the elements that are left of `count`.
+  WEFT_INLINE State rest(State total, Index count) {
 #pragma GCC unroll 1
-      for (Index left = end - index_; left > 1; left -= 2) {
-        state = step(state);
-        other = step(other);
-      }
-      if (index_ < end) state = step(state);
-      return steps_.merge(state, other);
-    } else {
-#pragma GCC unroll 1
-      for (Index i = index_; i < end; ++i) state = step(state);
-      return state;
-    }
+    for (Index i = index_; i < count; ++i) total = step(total);
+    return total;
   }
 
   WEFT_INLINE State start() {
     return next([&](const auto&... xs) WEFT_INLINE_LAMBDA {
       return steps_.start(steps_.indices(index_), xs.items[0]...);
     });
+  }
+
+  private:
+  /// If order is free, two states take turns, so that a step need not wait for the one before. They leave an odd last element.
+  WEFT_INLINE State run(Index length) {
+    State state = start();
+    if constexpr (Commutative<Op>) {
+      State other = start();
+#pragma GCC unroll 1
+      for (Index left = length - 2; left > 1; left -= 2) {
+        state = step(state);
+        other = step(other);
+      }
+      return steps_.merge(state, other);
+    } else {
+      return rest(state, index_ + length - 1);
+    }
   }
 
   WEFT_INLINE State step(const State& state) {
@@ -112,15 +111,17 @@ WEFT_INLINE auto line_state(const Bound& folding, const InlineLines<Bound::input
       const Index whole = count & -Index{Bound::lanes};
       const auto state = merged_lanes(folding, fold_row<false>(folding, in, whole, false));
       if constexpr (Bound::positional) {
-        total = elements.after(folding.template widened<0>(state), whole, count);
+        total = elements.resume(folding.template widened<0>(state), whole);
       } else {
-        total = elements.after(state, whole, count);
+        total = elements.resume(state, whole);
       }
     }
+  } else if (count < tuning::one_chain_fold) {
+    total = elements.start();
   } else {
-    total = elements.all(count);
+    total = elements.most(count);
   }
-  return total;
+  return elements.rest(total, count);
 }
 
 template <class Traits, class State>

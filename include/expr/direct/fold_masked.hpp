@@ -27,7 +27,10 @@ class MaskedFold {
 
   /// The result for `count` elements of some lines.
   WEFT_INLINE Result of_line(const auto& in, Index count) const {
-    const State total = merged_lanes(steps_, lanes_of_line(in, count), lesser(lanes, count));
+    State state{};
+    for (Index column = 0; column < count; opaque_add(column, lanes))
+      state = along(state, in, Part{column, {lesser(lanes, count - column)}});
+    const State total = merged_lanes(steps_, state, lesser(lanes, count));
     return line_result<Traits>(steps_, total, count);
   }
 
@@ -66,29 +69,22 @@ class MaskedFold {
         for (Index i = 0; i < count; opaque_add(i, 1), in.advance(down))
           state = own.after(state, i == 0, in, Part{first, {side}}, own.steps_.indices(i));
       } else {
+        // A column of batches at a time, which works out each mask once.
         Unset<State, lanes> rows;
-        Index i = 0;
-        for (; i < side; opaque_add(i, 1), row.advance(down)) rows[i] = state = own.lanes_of_line(row, count);
-        for (; i < lanes; opaque_add(i, 1)) rows[i] = state;
+        for (Index column = 0; column < count; opaque_add(column, lanes)) {
+          const Part part{column, {lesser(lanes, count - column)}};
+          InlineLines in = row.copy();
+          State* each = rows.items;
+          for (; each < rows.items + side; ++each, in.advance(down), keep_scalar()) *each = own.along(*each, in, part);
+        }
+        for (Index i = side; i < lanes; opaque_add(i, 1)) rows[i] = state;
+        for_each_axis<Sources::inputs>([&](int i) WEFT_INLINE_LAMBDA { row.at[i] += lanes * down[i]; });
         state = own.side_by_side(rows.items, count);
       }
       simd::store(results + first * sizeof(Result),
                   as_batch<Result, lanes>(own.steps_.reducing().finish(state, count)));
     }
     copy_line<Result>(out, stride, results, folds);
-  }
-
-  /// The states of `count` elements of some lines, a batch apart in each lane.
-  WEFT_INLINE State lanes_of_line(const auto& in, Index count) const {
-    State state{};
-    Index column = 0;
-    do {
-      const Part part{column, {lesser(lanes, count - column)}};
-      const State next = after(state, column == 0, in, part, steps_.indices(column, 1));
-      state = column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
-      opaque_add(column, lanes);
-    } while (column < count);
-    return state;
   }
 
   /// A state after one more batch. It starts with that batch if that `is_first`.
@@ -101,14 +97,20 @@ class MaskedFold {
     return sources_.template pass<lanes, 0>(take, in, part, Ints<0>());
   }
 
+  /// The same for the next batch of a line. Lanes beyond its end stay as they were.
+  WEFT_INLINE State along(const State& state, const auto& in, const Part& part) const {
+    const State next = after(state, part.column == 0, in, part, steps_.indices(part.column, 1));
+    return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
+  }
+
   /// The merge of the first `used` lanes of each state, one in each lane. Each level merges
   /// neighbours, and so packs two states into one: 8 states of one row become 4 of two rows.
   WEFT_INLINE State side_by_side(State (&states)[lanes], Index used) const {
     using Numbers = simd::Batch<Index, lanes>;
 #pragma GCC unroll 4
-    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) / 2) {
+    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) >> 1) {
       const auto has_neighbour =
-          (simd::lane_numbers<Index, lanes>() & Numbers(Index{left - 1})) < Numbers(used / 2);
+          (simd::lane_numbers<Index, lanes>() & Numbers(Index{left - 1})) < Numbers(used >> 1);
 #pragma GCC unroll 4
       for (int i = 0; i < left; ++i) {
         const State &a = states[2 * i], &b = states[2 * i + 1];

@@ -105,18 +105,22 @@ struct SpareLine {
 template <class T, class Formula, int... I>
 WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, Ints<I...> inputs) {
   const LoopOperand<1>& out = lines[0];
-  const Index count = out.shape[0], stride = out.stride[0];
+  const Index count = out.shape[0];
+  Index stride = out.stride[0];
   InlineLines<Formula::inputs> in(lines, count, inputs);
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
   ThreadRoom<SpareLine> spare;
-  const bool is_apart = usually((... && spares(out, lines[1 + I])));
-  if (!is_apart) {
+  std::byte* to = out.data;
+  if (!usually((... && spares(out, lines[1 + I])))) {
     if (count > inline_line_bytes / Index{sizeof(T)}) return false;
     spare.take();
+    to = spare.held->bytes, stride = sizeof(T);
   }
-  run_line<T>(formula, in, is_apart ? out.data : spare.held->bytes, is_apart ? stride : Index{sizeof(T)},
-              count);
-  if (!is_apart) copy_line<T>(out.data, stride, spare.held->bytes, count);
+  run_line<T>(formula, in, to, stride, count);
+  if (!usually(spare.held == nullptr)) {
+    copy_line<T>(out.data, out.stride[0], spare.held->bytes, count);
+    spare.give_back();
+  }
   return true;
 }
 
@@ -177,10 +181,10 @@ struct OwnLoops {
 
 /// Writes some rows of the first operand with a formula of the others, in the first way that suits.
 template <class T, OwnLoops Own, int R, class Formula>
-WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands, const Rows& rows) {
+WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands, const Rows& rows, bool fits = true) {
   constexpr bool is_cheap = Formula::cost <= tuning::inline_cost;
   if constexpr (is_cheap && Own.line) {
-    if (rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
+    if (fits && rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
   }
   OperandCopies<R, 1 + Formula::inputs> copies(operands);
   if constexpr (is_cheap && Own.rows && R > 1) {

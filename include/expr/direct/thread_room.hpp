@@ -16,27 +16,27 @@ class ThreadRoom {
   WEFT_INLINE ThreadRoom() = default;
   ThreadRoom(const ThreadRoom&) = delete;
   ThreadRoom& operator=(const ThreadRoom&) = delete;
-  WEFT_INLINE ~ThreadRoom() {
-    if (held == nullptr) return;
-    if (usually(static_cast<void*>(held) == room().bytes)) {
-      held->~T();
-      room().is_taken = false;
-    } else {
-      drop_own(held);
-    }
-  }
+  WEFT_INLINE ~ThreadRoom() { give_back(); }
 
-  WEFT_INLINE void take() {
-    held = usually(!room().is_taken) ? new (room().bytes) T : make_own();
- room().is_taken = true;
+  WEFT_INLINE void take() { held = make(); }
+  WEFT_INLINE void give_back() {
+    if (held != nullptr) drop(held);
+    held = nullptr;
   }
 
   T* held = nullptr;
 
  private:
-  // For a statement that a callable has started from within another, which has the room.
-  [[gnu::noinline, gnu::cold]] static T* make_own() { return new T; }
-  [[gnu::noinline, gnu::cold]] static void drop_own(T* own) noexcept { delete own; }
+  /// The room is taken already if a callable has started this statement from within another.
+  [[gnu::noinline, gnu::returns_nonnull]] static T* make() {
+    return std::exchange(room().is_taken, true) ? new T : new (room().bytes) T;
+  }
+
+  [[gnu::noinline]] static void drop(T* own) noexcept {
+    if (static_cast<void*>(own) != room().bytes) return delete own;
+    own->~T();
+    room().is_taken = false;
+  }
 
   struct Room {
     alignas(T) std::byte bytes[sizeof(T)];

@@ -138,7 +138,7 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
   if constexpr (R == 0) {
     *destination.data = value_of(source, frame);
   } else if constexpr (Leaf<Source> || Source::rank == 0 || (Fusable<Source> && R == 1)) {
-    write_formula<InLine>(destination, source, all, frame);
+    write_formula<InLine>(destination, source, all, frame, fits);
   } else {
     // A result that is broadcast, or that could change its own operands, waits in scratch.
     const bool waits = !fits || (!GuardsItself<Source> && may_meet<Test::ranges>(destination, source));
