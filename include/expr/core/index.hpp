@@ -117,7 +117,8 @@ class Below {
 };
 
 template <int... Axis>
-WEFT_INLINE void visit_each([[maybe_unused]] const auto& visit, std::integer_sequence<int, Axis...> /*axes*/) {
+WEFT_INLINE void visit_each([[maybe_unused]] const auto& visit,
+                            std::integer_sequence<int, Axis...> /*axes*/) {
   (visit(Axis), ...);
 }
 
@@ -147,7 +148,8 @@ WEFT_INLINE void for_each_axis(const auto& visit) {
 
 WEFT_INLINE constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 
-// `std::min`, `std::max` and `std::array` for a small statement, where those would stay calls for too long.
+// `std::min`, `std::max` and `std::array` for a small statement, where those would stay calls for
+// too long.
 
 WEFT_INLINE constexpr Index lesser(Index a, Index b) { return b < a ? b : a; }
 WEFT_INLINE constexpr Index greater(Index a, Index b) { return a < b ? b : a; }

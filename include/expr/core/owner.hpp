@@ -44,6 +44,7 @@ struct Storage {
 
 #ifdef WEFT_COUNTS_IN_ASSEMBLY
   // The compiler is not told that these change the counts, so every other access must be atomic.
+  // The home's last owner takes `local` to 0 before it knows, so that counts as 1.
   WEFT_SHARED_INLINE void take() {
     asm goto("cmp {%1, %0|%0, %1}; jne %l3; inc{q} %2" ::"m"(home), "r"(this_thread()), "m"(local)
              : "cc"
@@ -56,8 +57,8 @@ struct Storage {
 
   WEFT_SHARED_INLINE bool drop_at_home() {
     __atomic_signal_fence(__ATOMIC_RELEASE);
-    asm goto("cmp {%1, %0|%0, %1}; jne %l3; cmp{q $1, %2| %2, 1}; jle %l3; dec{q} %2" ::"m"(home),
-             "r"(this_thread()), "m"(local)
+    asm goto("cmp {%1, %0|%0, %1}; jne %l3; dec{q} %2; jz %l3" ::"m"(home), "r"(this_thread()),
+             "m"(local)
              : "cc"
              : away);
     return true;
@@ -82,7 +83,7 @@ struct Storage {
   WEFT_PER_TARGET long long owners() const {
     const long long gone = __atomic_load_n(&dropped, __ATOMIC_ACQUIRE);
     const long long at_home = __atomic_load_n(&local, __ATOMIC_ACQUIRE);
-    return at_home + __atomic_load_n(&taken, __ATOMIC_ACQUIRE) - gone;
+    return detail::greater(at_home, 1) + __atomic_load_n(&taken, __ATOMIC_ACQUIRE) - gone;
   }
 };
 
@@ -158,8 +159,8 @@ class Owner {
 
   WEFT_SHARED_INLINE Owner& operator=(Owner other) noexcept {
     Storage* const own = storage_;
- storage_ = other.storage_;
- other.storage_ = own;
+    storage_ = other.storage_;
+    other.storage_ = own;
     return *this;
   }
 
@@ -168,6 +169,15 @@ class Owner {
       drop_atomically(storage_);
   }
 
+  /// An owner of no memory that, unlike an empty one, can be counted.
+  WEFT_SHARED_INLINE static Owner nobody() {
+    static constinit Storage uncounted{nullptr, nullptr};
+    Owner owner;
+    owner.storage_ = &uncounted;
+    return owner;
+  }
+
+  WEFT_SHARED_INLINE bool is_empty() const { return storage_ == nullptr; }
   WEFT_PER_TARGET bool is_shared() const { return storage_ != nullptr && storage_->owners() > 1; }
   /// Whether the storage goes when this does.
   WEFT_PER_TARGET bool is_last() const { return storage_ != nullptr && storage_->owners() == 1; }
@@ -195,6 +205,7 @@ class Owner {
   /// It looks before it counts, since after that another thread may release the storage.
   [[gnu::noinline, gnu::cold]] WEFT_PER_TARGET static void drop_atomically(
       Storage* storage) noexcept {
+    if (storage->release == nullptr) return;
     long long dropped = __atomic_load_n(&storage->dropped, __ATOMIC_ACQUIRE);
     do {
       if (storage->owners() == 1) {

@@ -15,13 +15,17 @@ struct Shape : std::array<Index, R> {
 
   // The array's own functions are not always inlined, and a shape then stays in memory.
   WEFT_SHARED_INLINE constexpr Index* data() {
-    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data() : reinterpret_cast<Index*>(this);
+    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data()
+                                             : reinterpret_cast<Index*>(this);
   }
   WEFT_SHARED_INLINE constexpr const Index* data() const {
-    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data() : reinterpret_cast<const Index*>(this);
+    return __builtin_is_constant_evaluated() ? std::array<Index, R>::data()
+                                             : reinterpret_cast<const Index*>(this);
   }
   WEFT_SHARED_INLINE constexpr Index& operator[](std::size_t axis) { return data()[axis]; }
-  WEFT_SHARED_INLINE constexpr const Index& operator[](std::size_t axis) const { return data()[axis]; }
+  WEFT_SHARED_INLINE constexpr const Index& operator[](std::size_t axis) const {
+    return data()[axis];
+  }
 
   // The array's own comparison calls memcmp, which takes longer than a small assignment.
   WEFT_SHARED_INLINE friend constexpr bool operator==(const Shape& a, const Shape& b) {

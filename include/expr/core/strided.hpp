@@ -77,12 +77,12 @@ inline constexpr ErasedElement erased_table{1, nullptr};
 inline constexpr ErasedElement erased_position{0, nullptr};
 inline constexpr Index position_bias = Index{1} << 62;
 
-inline std::byte* position_address(Index value) {
+WEFT_INLINE std::byte* position_address(Index value) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): never dereferenced
   return reinterpret_cast<std::byte*>(position_bias + value);
 }
 
-inline Index position_value(const std::byte* address) {
+WEFT_INLINE Index position_value(const std::byte* address) {
   return reinterpret_cast<Index>(address) - position_bias;
 }
 

@@ -102,7 +102,8 @@ template <int R, class... Ts, class Op, class Sources>
   constexpr int cost = Sources::cost + cost_of<Op>, operand_count = 1 + Sources::inputs;
   if (rows.axes > 0) {
     narrow<R>({operands, operand_count}, rows);
-    for_each_axis<R>([&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
+    for_each_axis<R>(
+        [&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
   }
   if (product(shape) == 0) return;
   Scratch scratch;

@@ -50,8 +50,9 @@ class ElementFold {
     });
   }
 
-  private:
-  /// If order is free, two states take turns, so that a step need not wait for the one before. They leave an odd last element.
+ private:
+  /// If order is free, two states take turns, so that a step need not wait for the one before. They
+  /// leave an odd last element.
   WEFT_INLINE State run(Index length) {
     State state = start();
     if constexpr (Commutative<Op>) {
@@ -94,7 +95,7 @@ WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index cou
   const Index most = Bound::commutative && in.are_contiguous ? batches * Bound::lanes
                      : in.are_far                            ? tuning::one_lane_fold
                                                              : lesser(tuning::one_lane_fold,
-                                                                        tuning::one_lane_work / (Bound::cost + Bound::inputs));
+                                                                      tuning::one_lane_work / (Bound::cost + Bound::inputs));
   return in.exist && static_cast<std::uint64_t>(count - 1) < static_cast<std::uint64_t>(most);
 }
 

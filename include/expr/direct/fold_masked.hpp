@@ -44,9 +44,11 @@ class MaskedFold {
     if (folds > tuning::few_short_folds || count > tuning::short_row || count == 0) return false;
     LoopOperand<1> lines[1 + sizeof...(I)];
     ((lines[1 + I].set_line_of(operands[1 + I], operands[1 + I].shape[1], operands[1 + I].step(1)),
-      lines[1 + I].may_repeat &= Repeats), ...);
+      lines[1 + I].may_repeat &= Repeats),
+     ...);
     if (!suits_line(InlineLines<Sources::inputs>(lines, shape[1], inputs), count)) return false;
-    const Stream streams[] = {{operands[1 + I].data, 0, operands[1 + I].step(0), operands[1 + I].step(1)}...};
+    const Stream streams[] = {
+        {operands[1 + I].data, 0, operands[1 + I].step(0), operands[1 + I].step(1)}...};
     const auto write = axis == 0 ? write_folds<0, Repeats> : write_folds<1, Repeats>;
     write(MaskedFold(*this), streams, count, folds, operands[0].data, operands[0].stride[1 - axis]);
     return true;
@@ -55,8 +57,10 @@ class MaskedFold {
  private:
   /// Writes `folds` results of `count` elements each, `stride` bytes apart.
   template <int Axis, bool Repeats>
-  [[gnu::noinline, gnu::flatten]] static void write_folds(const MaskedFold& given, const Stream* streams,
-      Index count, Index folds, std::byte* out, Index stride) {
+  [[gnu::noinline, gnu::flatten]] static void write_folds(const MaskedFold& given,
+                                                          const Stream* streams, Index count,
+                                                          Index folds, std::byte* out,
+                                                          Index stride) {
     const MaskedFold own = given;
     const auto down = row_strides<Sources::inputs>(streams);
     alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
@@ -70,16 +74,18 @@ class MaskedFold {
           state = own.after(state, i == 0, in, Part{first, {side}}, own.steps_.indices(i));
       } else {
         // A column of batches at a time, which works out each mask once.
-        Unset<State, lanes> rows;
+        Unset<State, lanes + 1> rows;
         for (Index column = 0; column < count; opaque_add(column, lanes)) {
           const Part part{column, {lesser(lanes, count - column)}};
           InlineLines in = row.copy();
           State* each = rows.items;
-          for (; each < rows.items + side; ++each, in.advance(down), keep_scalar()) *each = own.along(*each, in, part);
+          for (; each < rows.items + side; ++each, in.advance(down), keep_scalar())
+            *each = own.along(*each, in, part);
         }
-        for (Index i = side; i < lanes; opaque_add(i, 1)) rows[i] = state;
-        for_each_axis<Sources::inputs>([&](int i) WEFT_INLINE_LAMBDA { row.at[i] += lanes * down[i]; });
-        state = own.side_by_side(rows.items, count);
+        rows[side] = state;
+        for_each_axis<Sources::inputs>([&](int i)
+                                           WEFT_INLINE_LAMBDA { row.at[i] += lanes * down[i]; });
+        state = own.side_by_side(rows.items, side, count);
       }
       simd::store(results + first * sizeof(Result),
                   as_batch<Result, lanes>(own.steps_.reducing().finish(state, count)));
@@ -103,22 +109,24 @@ class MaskedFold {
     return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
   }
 
-  /// The merge of the first `used` lanes of each state, one in each lane. Each level merges
-  /// neighbours, and so packs two states into one: 8 states of one row become 4 of two rows.
-  WEFT_INLINE State side_by_side(State (&states)[lanes], Index used) const {
+  /// The merge of the first `used` lanes of each of `count` states, one in each lane. Each level
+  /// merges neighbours, and so packs two states into one: 8 states of one row become 4 of two rows.
+  WEFT_INLINE State side_by_side(const State* rows, Index count, Index used) const {
     using Numbers = simd::Batch<Index, lanes>;
+    State states[lanes]{};
 #pragma GCC unroll 4
-    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) >> 1) {
+    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) >> 1, rows = states) {
       const auto has_neighbour =
           (simd::lane_numbers<Index, lanes>() & Numbers(Index{left - 1})) < Numbers(used >> 1);
 #pragma GCC unroll 4
       for (int i = 0; i < left; ++i) {
-        const State &a = states[2 * i], &b = states[2 * i + 1];
+        if (i > 0 && i * (lanes / left) >= count) break;
+        const State &a = rows[2 * i], &b = rows[2 * i + 1];
         const State even = alternate_lanes<0>(a, b);
         states[i] = select_lanes(has_neighbour, steps_.merge(even, alternate_lanes<1>(a, b)), even);
       }
     }
-    return states[0];
+    return rows[0];
   }
 
   Steps steps_;

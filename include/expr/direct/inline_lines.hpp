@@ -27,7 +27,7 @@ struct InlineLines {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
- may_repeat_[i] = may_repeat;
+      may_repeat_[i] = may_repeat;
     });
     if (any_reverses()) __builtin_unreachable();
   }
@@ -50,7 +50,7 @@ struct InlineLines {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { at[i] += count * column[i]; });
   }
 
- WEFT_INLINE void advance(const std::array<Index, Count>& bytes) {
+  WEFT_INLINE void advance(const std::array<Index, Count>& bytes) {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { at[i] += bytes[i]; });
   }
 

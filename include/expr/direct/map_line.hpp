@@ -9,8 +9,8 @@ namespace weft::inline WEFT_TARGET::detail {
 /// The longest line that a statement computes in a loop of its own.
 inline constexpr Index inline_line_bytes = tuning::inline_batches * simd::register_bytes;
 
-/// Whether writing a line from its start on leaves an input line as it is until it has been read. It may say no when
-/// unsure.
+/// Whether writing a line from its start on leaves an input line as it is until it has been read.
+/// It may say no when unsure.
 WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
   const Index count = out.shape[0], out_stride = out.stride[0], in_stride = in.stride[0];
   if (in.is_fresh) return true;
@@ -24,7 +24,8 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
             true))
       return true;
     const Index distance = magnitude(gap);
-    return (gap ^ out_stride) >= 0 || gap == 0 || distance == length || (distance >= size && distance + size <= stride);
+    return (gap ^ out_stride) >= 0 || gap == 0 || distance == length ||
+           (distance >= size && distance + size <= stride);
   }
   const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
   const Index out_reach = (count - 1) * out_stride;
@@ -126,50 +127,54 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
 
 /// The same for operands of a higher rank, if they all have one shape and no gaps.
 template <class T, class Formula, int R, int... I>
-WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R>* operands, Ints<I...> inputs) requires(R > 1) {
+WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R>* operands,
+                          Ints<I...> inputs) requires(R > 1) {
   LoopOperand<1> lines[1 + sizeof...(I)];
   const Shape<R>& shape = operands[0].shape;
-  return lines[0].set_dense(operands[0], shape) && (... && lines[1 + I].set_dense(operands[1 + I], shape)) &&
+  return lines[0].set_dense(operands[0], shape) &&
+         (... && lines[1 + I].set_dense(operands[1 + I], shape)) &&
          map_line<T>(formula, lines, inputs);
 }
 
 /// The same for operands whose axes join into a few rows. It leaves reversed axes to the kernel.
 template <class T, class Formula, int R, int... I>
 WEFT_INLINE bool map_few_rows(const Formula& formula, const LoopOperand<R>* operands,
-                           Ints<I...> /*inputs*/) {
-    Stream streams[1 + sizeof...(I)];
-    TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
-    if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
-    const Index rows = two.loops.rows, columns = two.loops.columns;
-    const Stream& out = streams[0];
-    InlineLines in = first_row<Formula::inputs>(two);
-    const Index most = in.are_contiguous && out.column == sizeof(T)
-                           ? inline_line_bytes / Formula::width
-                           : tuning::one_lane_matrix;
-    if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0))
-      return false;
-    constexpr Index size = sizeof(T), lanes = simd::register_bytes / Formula::width;
-    SpareLine spare;
-    const bool is_apart = (... && two.spares(0, 1 + I));
-    if (!is_apart && rows * columns > inline_line_bytes / size) return false;
-    const Stream to = is_apart ? out : Stream{spare.bytes, 0, columns * size, size};
-    // A load waits for a masked store that reaches into it. Many rows share that wait, unless each
-    // is read after the one before has been written.
-    const bool singly = rows == 1 ? columns % lanes < tuning::one_lane_tail
-                                  : to.row < round_up(columns, lanes) * size &&
-                                        (... || (streams[1 + I].data == to.data));
-    for (Index row = 0; row < rows; opaque_add(row, 1)) {
-      InlineLines line = in.copy();
-      run_line<T, 2>(formula, line, to.data + row * to.row, to.column, columns, singly);
-      ((in.at[I] += streams[1 + I].row), ...);
-    }
-    for (Index row = 0; row < rows && !is_apart; opaque_add(row, 1))
-      copy_line<T>(out.data + row * out.row, out.column, spare.bytes + row * to.row, columns);
-    return true;
+                              Ints<I...> /*inputs*/) {
+  Stream streams[1 + sizeof...(I)];
+  TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
+  if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
+  const Index rows = two.loops.rows, columns = two.loops.columns;
+  const Stream& out = streams[0];
+  InlineLines in = first_row<Formula::inputs>(two);
+  const Index most = in.are_contiguous && out.column == sizeof(T)
+                         ? inline_line_bytes / Formula::width
+                         : tuning::one_lane_matrix;
+  if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0))
+    return false;
+  constexpr Index size = sizeof(T), lanes = simd::register_bytes / Formula::width;
+  SpareLine spare;
+  const bool is_apart = (... && two.spares(0, 1 + I));
+  if (!is_apart && rows * columns > inline_line_bytes / size) return false;
+  const Stream to = is_apart ? out : Stream{spare.bytes, 0, columns * size, size};
+  // A load waits for a masked store that reaches into it. Many rows share that wait, unless each
+  // is read after the one before has been written.
+  const bool singly = rows == 1 ? columns % lanes < tuning::one_lane_tail
+                                : to.row < round_up(columns, lanes) * size &&
+                                      (... || (streams[1 + I].data == to.data));
+  for (Index row = 0; row < rows; opaque_add(row, 1)) {
+    InlineLines line = in.copy();
+    run_line<T, 2>(formula, line, to.data + row * to.row, to.column, columns, singly);
+    ((in.at[I] += streams[1 + I].row), ...);
+  }
+  for (Index row = 0; row < rows && !is_apart; opaque_add(row, 1))
+    copy_line<T>(out.data + row * out.row, out.column, spare.bytes + row * to.row, columns);
+  return true;
 }
 
 template <class T, int R, class Formula>
-[[gnu::noinline, gnu::flatten]] void map_by_rows_or_kernel(Formula formula, LoopOperand<R>* operands, const Rows& rows) {
+[[gnu::noinline, gnu::flatten]] void map_by_rows_or_kernel(Formula formula,
+                                                           LoopOperand<R>* operands,
+                                                           const Rows& rows) {
   if (rows.axes > 0 || !map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>()))
     map_by_kernel<T>(formula, operands, rows);
 }
@@ -181,10 +186,12 @@ struct OwnLoops {
 
 /// Writes some rows of the first operand with a formula of the others, in the first way that suits.
 template <class T, OwnLoops Own, int R, class Formula>
-WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands, const Rows& rows, bool fits = true) {
+WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands,
+                             const Rows& rows, bool fits = true) {
   constexpr bool is_cheap = Formula::cost <= tuning::inline_cost;
   if constexpr (is_cheap && Own.line) {
-    if (fits && rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
+    if (fits && rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>()))
+      return;
   }
   OperandCopies<R, 1 + Formula::inputs> copies(operands);
   if constexpr (is_cheap && Own.rows && R > 1) {

@@ -79,7 +79,8 @@ struct LoopOperand {
     if (whole.is_table) set_table(whole.table_extent, whole.table_stride);
   }
 
-  /// Becomes all of such an operand; false unless that has these extents, and is row-major without gaps.
+  /// Becomes all of such an operand; false unless that has these extents, and is row-major without
+  /// gaps.
   template <int Own>
   WEFT_INLINE bool set_dense(const LoopOperand<Own>& whole, const Shape<Own>& extents) {
     const Index size = whole.element->size;
@@ -103,7 +104,9 @@ struct LoopOperand {
   }
 
   /// Its stride in a loop, which is 0 where it is broadcast.
-  WEFT_INLINE Index step(int axis) const { return shape.data()[axis] == 1 ? 0 : stride.data()[axis]; }
+  WEFT_INLINE Index step(int axis) const {
+    return shape.data()[axis] == 1 ? 0 : stride.data()[axis];
+  }
 
   WEFT_INLINE Region region() const { return {data, element->size, 1, shape, stride.data()}; }
   Region table() const { return {data, element->size, 1, {&table_extent, 1}, &table_stride}; }
@@ -206,7 +209,8 @@ struct TwoLoops {
   /// Whether no stride is negative, which the next two take for granted.
   WEFT_INLINE bool goes_forward() const {
     Index signs = 0;
-    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
+    for_each_axis<Count>([&](int i)
+                             WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
     return usually(signs >= 0);
   }
 
@@ -227,7 +231,8 @@ struct TwoLoops {
   /// Inlined, its wide loads would be made on every path, and wait for the stores before them.
   [[gnu::noinline]] void exchange() {
     std::swap(loops.rows, loops.columns);
-    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });
+    for_each_axis<Count>([&](int i)
+                             WEFT_INLINE_LAMBDA { std::swap(streams[i].row, streams[i].column); });
   }
 
   /// Whether a batch of an input, in the direction of `step`, takes more than one load.

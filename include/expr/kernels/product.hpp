@@ -206,7 +206,8 @@ class ProductLoops {
 #pragma GCC unroll 32
     for (int s = 0; s < Count; ++s) {
       std::byte* const to = out[s / Batches] + s % Batches * lanes * size;
-      using Last = std::conditional_t<Count == Batches && !Complex<T>, simd::InPieces, simd::Partial>;
+      using Last =
+          std::conditional_t<Count == Batches && !Complex<T>, simd::InPieces, simd::Partial>;
       (s + 1) % Batches != 0 ? simd::store(to, sums[s]) : simd::store(to, sums[s], Last{last});
     }
   }

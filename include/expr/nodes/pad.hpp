@@ -8,7 +8,9 @@ namespace detail {
 
 /// Writes `out` from `in`, which are the same run on the axes before `Axis`.
 template <int Axis = 0, class T, int R>
-[[gnu::noinline, gnu::flatten]] void write_padded(const Memory<T, R>& out, const Memory<const T, R>& in, const Shape<R>& before, pad_mode mode, T value) {
+[[gnu::noinline, gnu::flatten]] void write_padded(const Memory<T, R>& out,
+                                                  const Memory<const T, R>& in,
+                                                  const Shape<R>& before, pad_mode mode, T value) {
   const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
   for (Index at = 0, end = 0; at < out.shape[Axis]; at = end) {
     const PaddedAxis::Run run = padded.run_at(at);
@@ -17,7 +19,8 @@ template <int Axis = 0, class T, int R>
     if (mode == pad_mode::constant && run.number != 0) {
       copy_directly(part, Memory<const T, 0>({}, {}, &value), {}, true);
     } else if constexpr (Axis + 1 < R) {
-      write_padded<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step), before, mode, value);
+      write_padded<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step), before, mode,
+                             value);
     } else if (R == 1 && out.strides[0] == 1 && run.step * in.strides[0] == 1) {
       // The runs seldom start on a batch, so `copy_line` would only take longer.
       std::memcpy(part.data, in.data + run.source * in.strides[0], (end - at) * sizeof(T));
@@ -34,7 +37,7 @@ struct Pad {
   static constexpr int rank = Child::rank;
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool copies = true;
- static constexpr bool in_line = true;
+  static constexpr bool in_line = true;
 
   Shape<rank> shape;
   /// The index of the child's first element.
@@ -67,8 +70,10 @@ struct Pad {
            product(shape) <= (Index{4} << rank) * product(child(*this).shape);
   }
 
-  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
-    write_padded(for_call(out), for_call(detail::lend(child(*this), {}, frame)), copy_of(before), mode, value);
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
+                         Frame& frame) const {
+    write_padded(for_call(out), for_call(detail::lend(child(*this), {}, frame)), copy_of(before),
+                 mode, value);
   }
 };
 

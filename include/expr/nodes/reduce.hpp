@@ -30,7 +30,7 @@ struct Reduce {
   static constexpr int rank = R;
   static constexpr int source_rank = largest(Args::rank...);
   static constexpr bool summary = true;
- static constexpr bool in_line = R == 1 && source_rank == 2;
+  static constexpr bool in_line = R == 1 && source_rank == 2;
   static_assert(Element<value_type>, "weft: a reducer's finish must return a number");
 
   Shape<R> shape;
@@ -173,7 +173,8 @@ struct Reduce {
     return result;
   }
 
-  WEFT_INLINE void write_folds(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write_folds(const Memory<value_type, R>& out, const Rows& rows,
+                               Frame& frame) const {
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) [[unlikely]] {
         const value_type value = empty_result();
@@ -204,7 +205,8 @@ struct Reduce {
                          (... && is_plain_number<ValueOf<Args>>)) {
       if ((axes == 1 || axes == 2) && rows.axes == 0 &&
           MaskedFold<Traits, Op, Sources>(op, sources())
-              .template write_matrix<(needs.values > 0)>(source, axes == 2 ? 1 : 0, operands, inputs))
+              .template write_matrix<(needs.values > 0)>(source, axes == 2 ? 1 : 0, operands,
+                                                         inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(

@@ -23,7 +23,9 @@ WEFT_INLINE auto restride_memory(N node, const Restriding<R, N::rank>& how) {
     strides.data()[axis] = stride_along(how.axes.data()[axis], node.strides.data());
   });
   Index offset = 0;
-  for_each_axis<N::rank>([&](int axis) WEFT_INLINE_LAMBDA { offset += how.first.data()[axis] * node.strides.data()[axis]; });
+  for_each_axis<N::rank>([&](int axis) WEFT_INLINE_LAMBDA {
+    offset += how.first.data()[axis] * node.strides.data()[axis];
+  });
   if constexpr (is_positions<N>) {
     return Positions<R>{how.shape, strides, node.first + offset};
   } else {

@@ -21,7 +21,7 @@ struct Scan {
   using Steps = SingleStepper<Op, ValueOf<Args>...>;
   using value_type = typename Steps::Result;
   static constexpr int rank = largest(Args::rank...);
- static constexpr bool in_line = rank == 1;
+  static constexpr bool in_line = rank == 1;
   static_assert(Element<value_type>, "weft: a reducer's finish must return a number");
 
   Shape<rank> shape, source;
@@ -30,8 +30,14 @@ struct Scan {
   Children<Args...> children;
   Identity identity;
 
-  WEFT_INLINE Scan(const Shape<rank>& extents, const Shape<rank>& scanned, const ScanOrder& how, Op reducer, Children<Args...>&& inputs, Identity original = {})
-      : shape(copy_of(extents)), source(copy_of(scanned)), order{how.axis, how.reverse}, op(std::move(reducer)), children(std::move(inputs)), identity(original) {}
+  WEFT_INLINE Scan(const Shape<rank>& extents, const Shape<rank>& scanned, const ScanOrder& how,
+                   Op reducer, Children<Args...>&& inputs, Identity original = {})
+      : shape(copy_of(extents)),
+        source(copy_of(scanned)),
+        order{how.axis, how.reverse},
+        op(std::move(reducer)),
+        children(std::move(inputs)),
+        identity(original) {}
   WEFT_INLINE_VALUE(Scan);
 
   template <class... Others>
@@ -55,7 +61,8 @@ struct Scan {
            product(shape) <= tuning::elements_per_call / 2;
   }
 
-  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
+                         Frame& frame) const {
     children.apply([&](const Args&... nodes) WEFT_INLINE_LAMBDA {
       scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
     });
@@ -64,7 +71,7 @@ struct Scan {
  private:
   template <int... I>
   WEFT_INLINE void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
-                     const auto&... inputs) const {
+                                 const auto&... inputs) const {
     const Steps steps{Callable<Op>(op)};
     const std::array strides{out.strides, stretched_strides<rank>(inputs)...};
     const int axis = order.axis;

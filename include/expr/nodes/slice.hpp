@@ -130,7 +130,7 @@ struct Subscripting {
   /// The axes of the source, and of the result, that one subscript stands for.
   template <class S>
   static constexpr int whole = count_of<Everything, S> + array_axes<S> +
-                               count_of<Ellipsis, S> * (Source - named);
+                               count_of<Ellipsis, S>*(Source - named);
   template <class S>
   static constexpr int taken = whole<S> + count_of<Range, S> + SingleIndex<S>;
   template <class S>
@@ -201,7 +201,8 @@ struct Sliced {
       if (added > 0) all.data()[axis++] = 1;
       source += dropped;
     };
-    (take(Parsed::template whole<Subscripts>, SingleIndex<Subscripts>, count_of<NewAxis, Subscripts>),
+    (take(Parsed::template whole<Subscripts>, SingleIndex<Subscripts>,
+          count_of<NewAxis, Subscripts>),
      ...);
     take(N::rank - source, 0, 0);
     return all;

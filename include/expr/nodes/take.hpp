@@ -37,7 +37,8 @@ struct Take {
   Children<Table, Indices> children;
   Identity identity;
 
-  WEFT_INLINE Take(const Shape<R>& extents, const Indexing& indexing, Children<Table, Indices>&& inputs, Identity original = {})
+  WEFT_INLINE Take(const Shape<R>& extents, const Indexing& indexing,
+                   Children<Table, Indices>&& inputs, Identity original = {})
       : shape(copy_of(extents)), how(indexing), children(std::move(inputs)), identity(original) {}
   WEFT_INLINE_VALUE(Take);
 
@@ -82,7 +83,7 @@ struct Take {
   static constexpr bool fusable = R > 0 &&
                                   (AsPoints::exist || (is_memory<Table> && Table::rank == 1));
   static constexpr bool in_line = fusable;
- static constexpr Needs needs = [] {
+  static constexpr Needs needs = [] {
     if constexpr (fusable && AsPoints::exist) {
       return AsPoints::needs();
     } else if constexpr (fusable) {
@@ -116,7 +117,7 @@ struct Take {
   static constexpr int loop_cost() { return 6; }
 
   WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
-             Frame& frame) const requires fusable {
+                         Frame& frame) const requires fusable {
     write_formula(out, *this, {}, frame);
   }
 

@@ -113,7 +113,7 @@ struct Cross {
   /// Elementwise formulas of vectors are computed in registers, and take no room in the frame.
   static constexpr bool in_line = is_plain_vector<A> && is_plain_vector<B>;
   static constexpr bool guards_itself = true;
- static constexpr Needs needs =
+  static constexpr Needs needs =
       in_line ? Needs() : Needs{rank == 1} + needs_as_input<A> + needs_as_input<B>;
 
   Shape<rank> shape;

@@ -20,7 +20,7 @@ class Tensor {
   /// No elements; at rank 0, a zero.
   WEFT_PER_TARGET Tensor()
       : memory_(R == 0 ? detail::new_memory<T>("Tensor", Shape<R>{}, detail::Contents::zero)
-                       : Storage{}) {}
+                       : nothing()) {}
 
   /// From values in braces, one level for each axis.
   WEFT_PER_TARGET Tensor(detail::Nested<T, R> values)  // NOLINT(google-explicit-constructor)
@@ -36,12 +36,13 @@ class Tensor {
 
   /// Evaluates an expression of the same rank.
   template <Expression E>
-  WEFT_PER_TARGET Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
-    if constexpr (check_rank<E>()) memory_ = detail::evaluate<T, true>(source.node());
-  }
+  WEFT_PER_TARGET Tensor(const E& source)  // NOLINT(google-explicit-constructor)
+      : memory_(values_of(source)) {}
 
   /// Adopts row-major memory; the factories use it.
-  WEFT_PER_TARGET explicit Tensor(Storage memory) : memory_(std::move(memory)) {}
+  WEFT_PER_TARGET explicit Tensor(Storage memory) : memory_(std::move(memory)) {
+    if (memory_.owner.is_empty()) memory_.owner = detail::Owner::nobody();
+  }
 
   WEFT_PER_TARGET Tensor(const Tensor& other) : memory_(detail::evaluate<T>(other.memory_)) {}
   /// Leaves `other` empty; at rank 0, where nothing is empty, it copies.
@@ -126,14 +127,16 @@ class Tensor {
   // NOLINTNEXTLINE(google-explicit-constructor): rank 0 converts to its scalar
   WEFT_PER_TARGET operator T() const requires(R == 0) { return item(); }
 
-  WEFT_SHARED_INLINE WEFT_PER_TARGET Storage node() & { return elements<T>(memory_.owner); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET Storage node() & { return elements<T>(share()); }
   WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Memory<const T, R> node() const& {
-    return elements<const T>(memory_.owner);
+    return elements<const T>(share());
   }
 
   /// The same without a share in the storage, for a statement that writes the tensor.
   WEFT_SHARED_INLINE WEFT_PER_TARGET Storage borrowed_node() { return elements<T>({}); }
-  WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Memory<const T, R> borrowed_node() const { return elements<const T>({}); }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Memory<const T, R> borrowed_node() const {
+    return elements<const T>({});
+  }
 
   /// Exchanges the storage, unless views of either tensor would then follow the other.
   WEFT_PER_TARGET friend void swap(Tensor& a, Tensor& b) noexcept {
@@ -151,11 +154,28 @@ class Tensor {
     return E::rank == R;
   }
 
+  template <class E>
+  WEFT_SHARED_INLINE static Storage values_of(const E& source) {
+    if constexpr (check_rank<E>()) {
+      return detail::evaluate<T, true>(source.node());
+    } else {
+      return nothing();
+    }
+  }
+
+  WEFT_SHARED_INLINE static Storage nothing() { return {{}, {}, nullptr, detail::Owner::nobody()}; }
+
+  /// A tensor always has an owner, which spares each of its views two tests.
+  WEFT_SHARED_INLINE detail::Owner share() const {
+    if (memory_.owner.is_empty()) __builtin_unreachable();
+    return memory_.owner;
+  }
+
   WEFT_PER_TARGET Storage release() {
     if constexpr (R == 0) {
       return detail::evaluate<T>(memory_);
     } else {
-      return std::exchange(memory_, Storage{});
+      return std::exchange(memory_, nothing());
     }
   }
 
@@ -186,7 +206,7 @@ class Tensor {
     }
   }
 
-  Storage memory_{};
+  Storage memory_;
 };
 
 template <Expression E>

@@ -145,7 +145,7 @@ template <class... Outs>
 class [[nodiscard("together(...) does nothing until it is assigned to")]] Together {
  public:
   WEFT_INLINE explicit Together(Outs && ... outs) : outs_{{std::forward<Outs>(outs)}...} {}
- WEFT_INLINE ~Together() = default;
+  WEFT_INLINE ~Together() = default;
 
   template <class... Sources>
   WEFT_INLINE void operator=(
@@ -167,8 +167,8 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
           detail::joint_result(targets.node, detail::node_for(targets, std::get<I>(sources)))...);
       (targets.commit(), ...);
     };
-    write(detail::JointTarget<std::remove_cvref_t<Outs>>(static_cast<detail::Slot<I, Outs>&>(outs_).value,
-                                                         std::get<I>(sources))...);
+    write(detail::JointTarget<std::remove_cvref_t<Outs>>(
+        static_cast<detail::Slot<I, Outs>&>(outs_).value, std::get<I>(sources))...);
   }
 
   detail::Tuple<Outs...> outs_;

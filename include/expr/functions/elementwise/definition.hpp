@@ -20,18 +20,18 @@
   }
 
 /// Defines `function(a, b)`, `a symbol b` and `a symbol= b`.
-#define WEFT_OPERATOR(symbol, function, Functor)                     \
-  WEFT_BINARY(function, Functor)                                     \
-  WEFT_BINARY(operator symbol, Functor)                              \
-  template <Expression E, Operand X>                                 \
-  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {            \
+#define WEFT_OPERATOR(symbol, function, Functor)                                      \
+  WEFT_BINARY(function, Functor)                                                      \
+  WEFT_BINARY(operator symbol, Functor)                                               \
+  template <Expression E, Operand X>                                                  \
+  WEFT_INLINE E&& operator symbol##=(E&& target, X&& x) {                             \
     auto result = detail::for_now(target) symbol detail::for_now(std::forward<X>(x)); \
-    detail::assign_to<E>(static_cast<E&&>(target), result.node());   \
-    return std::forward<E>(target);                                  \
-  }                                                                  \
-  template <simd::AnyBatch B, Operand X>                             \
-  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {         \
-    return detail::update(target, target symbol x);                  \
+    detail::assign_to<E>(static_cast<E&&>(target), result.node());                    \
+    return std::forward<E>(target);                                                   \
+  }                                                                                   \
+  template <simd::AnyBatch B, Operand X>                                              \
+  WEFT_DEVICE B& operator symbol##=(B& target, const X& x) {                          \
+    return detail::update(target, target symbol x);                                   \
   }
 
 namespace weft::inline WEFT_TARGET::detail {

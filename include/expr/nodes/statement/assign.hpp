@@ -115,8 +115,8 @@ template <class Destination, class Source>
 
 /// What a statement needs to write a source to a destination of rank `R`.
 template <int R, class Source>
-inline constexpr Needs needs_at_rank =
-    Leaf<Source> || Source::rank < R ? needs_as_input<Source> : needs_of<Source>();
+inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_as_input<Source>
+                                                                        : needs_of<Source>();
 
 /// Runs a statement whose nodes stay in registers. It has the loops of lines in itself, and calls
 /// any other with plain operands.
@@ -141,7 +141,8 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
     write_formula<InLine>(destination, source, all, frame, fits);
   } else {
     // A result that is broadcast, or that could change its own operands, waits in scratch.
-    const bool waits = !fits || (!GuardsItself<Source> && may_meet<Test::ranges>(destination, source));
+    const bool waits =
+        !fits || (!GuardsItself<Source> && may_meet<Test::ranges>(destination, source));
     Memory<T, R> target(destination.shape, destination.strides, destination.data);
     if (waits) {
       if (product(destination.shape) == 0) return;
@@ -155,13 +156,16 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
     } else {
       source.write(target, all, frame);
     }
-    if (waits) copy_directly(Memory<T, R>(destination.shape, destination.strides, destination.data), borrowed(target), {}, true);
+    if (waits)
+      copy_directly(Memory<T, R>(destination.shape, destination.strides, destination.data),
+                    borrowed(target), {}, true);
   }
 }
 
 /// The same as a function of its own.
 template <class T, int R, class Source>
-[[gnu::noinline, gnu::flatten]] void assign_apart(const Memory<T, R>& destination, const Source& source) {
+[[gnu::noinline, gnu::flatten]] void assign_apart(const Memory<T, R>& destination,
+                                                  const Source& source) {
   assign_in_line<false>(destination, source);
 }
 
@@ -174,8 +178,8 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
   static_assert(WritableNode<Destination> || PuttingNode<Destination>);
   constexpr int rank = Destination::rank;
   constexpr Needs needs = needs_at_rank<rank, Source>;
-  constexpr bool in_line = InLine && needs_as_input<Source>.in_line &&
-                           (Source::rank == rank || !needs.room);
+  constexpr bool in_line =
+      InLine && needs_as_input<Source>.in_line && (Source::rank == rank || !needs.room);
   if constexpr (!std::same_as<T, ValueOf<Source>>) {
     if constexpr (check_assignable<T, ValueOf<Source>>()) {
       assign<InLine>(destination, convert_node<T>(source));

@@ -20,7 +20,8 @@ struct Needs {
   bool in_line = true;
 
   constexpr Needs operator+(const Needs& other) const {
-    return {direct && other.direct, values + other.values, room || other.room, in_line && other.in_line};
+    return {direct && other.direct, values + other.values, room || other.room,
+            in_line && other.in_line};
   }
 };
 
@@ -61,8 +62,9 @@ constexpr Needs needs_of();
 
 /// The needs of a node whose elements another one reads.
 template <class N>
-inline constexpr Needs needs_as_input = needs_of<N>() +
-                                        (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>});
+inline constexpr Needs needs_as_input =
+    needs_of<N>() +
+    (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>});
 
 template <class Indices, class... Nodes>
 constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/) {
@@ -128,11 +130,13 @@ WEFT_INLINE Memory<const std::remove_const_t<T>, R> borrowed(const Memory<T, R>&
   return {memory.shape, memory.strides, memory.data};
 }
 
-/// A copy without an owner, for a function that is not inlined. The original can then stay in registers.
+/// A copy without an owner, for a function that is not inlined. The original can then stay in
+/// registers.
 template <class T, int R>
 WEFT_INLINE Memory<T, R> for_call(const Memory<T, R>& memory) {
   Memory<T, R> copy(memory.shape, memory.strides, memory.data);
-  for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA { copy.shape[axis] = singly(memory.shape[axis]); });
+  for_each_axis<R>([&](int axis)
+                       WEFT_INLINE_LAMBDA { copy.shape[axis] = singly(memory.shape[axis]); });
   return copy;
 }
 

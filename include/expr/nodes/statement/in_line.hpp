@@ -61,17 +61,19 @@ struct ArrayCollector : OperandCollector<R> {
   }
 };
 
-/// Writes some rows of `out` with a leaf or a node that has a formula, broadcast. With `InLine`, arrays
-/// without gaps count as vectors.
+/// Writes some rows of `out` with a leaf or a node that has a formula, broadcast. With `InLine`,
+/// arrays without gaps count as vectors.
 template <bool InLine = false, class T, int R, class N>
-WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, const Rows& rows, Frame& frame, bool fits = true) {
+WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, const Rows& rows,
+                               Frame& frame, bool fits = true) {
   constexpr bool fused = !Leaf<N> && N::rank != 0;
   auto formula = operand_formula<fused>(node, frame);
   LoopOperand<R> operands[1 + decltype(formula)::inputs];
   operands[0].set(out);
   ArrayCollector<R> collect{{operands + 1, rows, frame}};
   for_each_operand<fused>(node, collect);
-  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands, rows, fits);
+  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands, rows,
+                                                                            fits);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail
