@@ -42,7 +42,7 @@ struct Region {
   WEFT_INLINE bool same_as(const Region& other) const {
     if (data != other.data || size != other.size || rank() != other.rank()) return false;
     bool same = true;
-    for_each_axis(rank(), [&](int axis) {
+    for_each_axis(rank(), [&](int axis) WEFT_INLINE_LAMBDA {
       same &= shape[axis] == other.shape[axis] &&
               (shape[axis] == 1 || stride(axis) == other.stride(axis));
     });
@@ -52,10 +52,10 @@ struct Region {
   /// Whether two indices may name one element, as with a stride of 0.
   WEFT_INLINE bool may_repeat() const {
     bool repeats = false;
-    for_each_axis(rank(), [&](int axis) {
+    for_each_axis(rank(), [&](int axis) WEFT_INLINE_LAMBDA {
       // A step on this axis must clear all that the axes with smaller steps cover.
       Index inside = size;
-      for_each_axis(rank(), [&](int other) {
+      for_each_axis(rank(), [&](int other) WEFT_INLINE_LAMBDA {
         if (other == axis || magnitude(stride(other)) > magnitude(stride(axis))) return;
         inside += (shape[other] - 1) * magnitude(stride(other));
       });

@@ -62,6 +62,12 @@ Memory<T, R> new_memory(const char* operation, const Shape<R>& shape,
   return {shape, dense_strides(shape), reinterpret_cast<T*>(data), std::move(owner)};
 }
 
+/// The same from a small statement, whose shape can then stay in registers.
+template <class T, int R>
+[[gnu::noinline]] Memory<T, R> allocate_apart(const char* operation, Shape<R> shape) {
+  return new_memory<T>(operation, shape);
+}
+
 template <class T>
 struct Scalar {
   using value_type = T;

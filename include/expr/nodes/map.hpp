@@ -3,7 +3,7 @@
 #include <expr/core/common_shape.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
-#include <expr/nodes/statement/in_line.hpp>
+#include <expr/nodes/statement/write_formula.hpp>
 #include <expr/plans/map.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {

@@ -34,23 +34,16 @@ WEFT_INLINE bool is_read_later([[maybe_unused]] const auto& first, const auto&..
   }
 }
 
-/// Whether a result fits its destination and the frame, and is too small to gain from blocks.
+/// Whether a result broadcasts to its destination, fits the frame, and is too small to gain from
+/// blocks.
 template <class Out, class Source>
 WEFT_INLINE bool is_small_result(JointResult<Out, Source> result) {
   const auto& [out, source] = result;
-  Index widest = product(out.shape);
-  if (!usually(widest > 0 && !out.region().may_repeat())) return false;
-  if (!usually(same_shape(source.shape, out.shape)) &&
-      !broadcasts_to(copy_of(source.shape), copy_of(out.shape)))
-    return false;
-  if constexpr (needs_of<Source>().room || (Staged<Source> && Source::rank > 0)) {
-    const Index inside = widest_if_small(source);
-    if (inside < 0) return false;
-    widest = std::max(widest, inside);
-  } else if constexpr (requires { source.loop_shape(); }) {
-    widest = std::max(widest, product(source.loop_shape()));
-  }
-  return usually(widest <= tuning::input_box);
+  const Index size = product(out.shape);
+  return usually(size > 0 && size <= tuning::input_box && !out.region().may_repeat()) &&
+         (Source::rank == 0 || usually(same_shape(source.shape, out.shape)) ||
+          broadcasts_to(copy_of(source.shape), copy_of(out.shape))) &&
+         usually(is_small_throughout(source, tuning::input_box));
 }
 
 /// A number or a reduction goes into the frame anyway, and does so before anything is written. It
@@ -66,56 +59,43 @@ WEFT_INLINE decltype(auto) computed_first(const N& node, Frame& frame) {
   }
 }
 
-/// Writes a result to its destination, or to scratch if it `waits`. Gives the memory that has it.
+/// Writes a result to its destination, or to scratch if it `waits`.
 template <class T, int R, class Source>
-WEFT_INLINE Memory<T, R> start_result(JointResult<Memory<T, R>, Source> result, bool waits,
-                                      Frame& frame) {
+WEFT_INLINE Target<T, R> start_result(JointResult<Memory<T, R>, Source> result, bool waits,
+                                      Frame& frame, ThreadRoom<Scratch>& scratch) {
   const auto& [out, source] = result;
-  Memory<T, R> target(out.shape, out.strides, out.data);
-  if constexpr (!Leaf<Source> && !GuardsItself<Source>)
-    waits = waits || may_meet<Test::ranges>(out, source);
-  if (waits) {
-    target.data = frame.scratch().array<T>(product(out.shape)).data();
-    target.strides = dense_strides(out.shape);
-  }
-  if constexpr (R == 0) {
-    *target.data = source.value;
-  } else if constexpr (R == 1 && (Leaf<Source> || (Fusable<Source> && !needs_of<Source>().room))) {
-    write_formula(target, source, {}, frame);
-  } else {
-    if constexpr (Source::rank == R && WritesItself<Source>) {
-      if (source.shape == out.shape) return write_apart(source, target, {}, frame), target;
-    }
-    copy_directly(target, lend(source, {}, frame));
-  }
+  Target target(out);
+  if (waits) target.wait(out.shape, scratch);
+  write_result<true>(target.memory, source,
+                     Source::rank == 0 || usually(same_shape(source.shape, out.shape)), frame,
+                     scratch);
   return target;
 }
 
 template <int... I, class... Results>
-WEFT_INLINE void write_in_turn(Ints<I...> /*each*/, Frame& frame, Results... results) {
+WEFT_INLINE void write_in_turn(Ints<I...> /*each*/, Frame& frame, ThreadRoom<Scratch>& scratch,
+                               Results... results) {
   // Braces go from left to right.
-  Tuple<decltype(start_result(results, false, frame))...> targets{
-      {start_result(results, is_read_later<I>(results...), frame)}...};
-  const auto finish = []<class T, int R>(const Memory<T, R>& out,
-                                         const Memory<T, R>& target) WEFT_INLINE_LAMBDA {
-    if (target.data != out.data)
-      copy_directly(Memory<T, R>(out.shape, out.strides, out.data), borrowed(target), {}, true);
-  };
-  (finish(results.out, member<I>(targets)), ...);
+  Tuple<decltype(Target(results.out))...> targets{
+      {start_result(results, is_read_later<I>(results...), frame, scratch)}...};
+  (member<I>(targets).deliver(results.out), ...);
 }
 
 /// Writes small results without plans; false, with nothing done, if they are not small or their
 /// destinations may overlap.
 template <class... Outs, class... Sources>
-WEFT_INLINE bool assign_in_turn([[maybe_unused]] Scratch& scratch,
-                                [[maybe_unused]] JointResult<Outs, Sources>... results) {
+WEFT_INLINE bool assign_in_turn([[maybe_unused]] JointResult<Outs, Sources>... results) {
   if constexpr ((... &&
                  (is_memory<Outs> && needs_of<Sources>().direct && Sources::rank <= Outs::rank))) {
-    if (!(... && is_small_result(results)) || destinations_meet(results...)) return false;
+    if (!usually((... && is_small_result(results)) && !destinations_meet(results...))) return false;
+    ThreadRoom<Scratch> scratch;
+    if constexpr ((... || (needs_at_rank<Outs::rank, Sources>.room ||
+                           (Staged<Sources> && Sources::rank > 0))))
+      scratch.take();
     Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
-    Frame frame(values, &scratch);
+    Frame frame(values, scratch.held);
     [&]<class... Ready>(const Ready&... ready) WEFT_INLINE_LAMBDA {
-      write_in_turn(IntsBelow<sizeof...(Outs)>(), frame,
+      write_in_turn(IntsBelow<sizeof...(Outs)>(), frame, scratch,
                     JointResult<Outs, Ready>{results.out, ready}...);
     }(computed_first(results.source, frame)...);
     return true;

@@ -225,7 +225,7 @@ WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   });
   if (!usually(fits)) return false;
 
-  if (R == 1 && usually(size <= tuning::inline_batches * Loop::lanes)) {
+  if (usually(rows == 1 && size <= tuning::inline_batches * Loop::lanes)) {
     Loop loop = results.loop(0);
     return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
   }

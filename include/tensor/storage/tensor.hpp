@@ -60,7 +60,7 @@ class Tensor {
       detail::Owner fresh;
       T* data = memory_.data;
       if (reshaped) {
-        Storage made = allocate(detail::copy_of(wanted));
+        Storage made = detail::allocate_apart<T>("eval", detail::copy_of(wanted));
         fresh = std::move(made.owner);
         data = made.data;
       }
@@ -177,10 +177,6 @@ class Tensor {
     } else {
       return std::exchange(memory_, nothing());
     }
-  }
-
-  [[gnu::noinline]] WEFT_PER_TARGET static Storage allocate(Shape<R> shape) {
-    return detail::new_memory<T>("eval", shape);
   }
 
   /// The last two strides are spelled out, so that loops and checks are compiled for them.

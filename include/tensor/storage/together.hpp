@@ -58,7 +58,7 @@ struct JointTarget<Tensor<T, R>> {
       : tensor(out), node(out.borrowed_node()) {
     if constexpr (is_shaped_by<R, Source>()) {
       if (source.shape() != out.shape()) [[unlikely]] {
-        Memory<T, R> fresh = allocate(copy_of(source.shape()));
+        Memory<T, R> fresh = allocate_apart<T>("together", copy_of(source.shape()));
         node = {fresh.shape, dense_strides(fresh.shape), fresh.data, std::move(fresh.owner)};
       }
     }
@@ -69,9 +69,6 @@ struct JointTarget<Tensor<T, R>> {
       adopt(tensor, std::move(node));
   }
 
-  [[gnu::noinline]] static Memory<T, R> allocate(Shape<R> shape) {
-    return new_memory<T>("together", shape);
-  }
   [[gnu::noinline]] static void adopt(Tensor<T, R>& out, Memory<T, R> memory) {
     Tensor<T, R> fresh(std::move(memory));
     swap(out, fresh);
@@ -106,15 +103,18 @@ WEFT_INLINE decltype(auto) node_for(const Target& target, const Source& source) 
 /// stay in registers.
 template <class Out, class Source>
 struct KeptResult {
+  WEFT_INLINE ~KeptResult() = default;
+
   Out out;
   Source source;
 };
 
-/// Not inlined also because its scratch would stay in the frame of the user's function.
-template <class... Outs, class... Sources>
-[[gnu::noinline]] void assign_in_several_loops(const KeptResult<Outs, Sources>&... results) {
+template <bool InTurn, class... Outs, class... Sources>
+[[gnu::noinline]] void assign_kept(const KeptResult<Outs, Sources>&... results) {
+  if constexpr (InTurn) {
+    if (assign_in_turn(JointResult<Outs, Sources>{results.out, results.source}...)) return;
+  }
   Scratch scratch;
-  if (assign_in_turn(scratch, JointResult<Outs, Sources>{results.out, results.source}...)) return;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
 }
 
@@ -126,10 +126,14 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
   } else if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>))) {
     assign_distributed_together(results...);
   } else {
-    if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
+    // The caller gets the code of one way, the likeliest.
+    constexpr bool suit_one_loop = SuitOneLoop<rank, JointResult<Outs, Sources>...>;
+    if constexpr (suit_one_loop) {
       if (usually(assign_in_one_loop<rank>(joint_results(results...)))) return;
+    } else {
+      if (usually(assign_in_turn(results...))) return;
     }
-    assign_in_several_loops(KeptResult<Outs, Sources>{results.out, results.source}...);
+    assign_kept<suit_one_loop>(KeptResult<Outs, Sources>{results.out, results.source}...);
   }
 }
 

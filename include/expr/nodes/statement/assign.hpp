@@ -4,7 +4,7 @@
 #include <expr/nodes/fixed/vectors.hpp>
 #include <expr/nodes/map.hpp>
 #include <expr/nodes/restride.hpp>
-#include <expr/nodes/statement/survey.hpp>
+#include <expr/nodes/statement/in_line.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -46,12 +46,6 @@ WEFT_ENGINE bool write_in_blocks(const Region& written, const ErasedElement& ele
   });
   return true;
 }
-
-/// Whether a node's own loop sees to it that nothing is overwritten before it is read.
-template <class N>
-concept GuardsItself = N::guards_itself || requires(const N& node) {
-  node.loop_shape();
-};
 
 /// Runs a statement that keeps arrays in its frame: whole, a block of rows at a time, or by plans.
 template <class Destination, class Source>
@@ -113,13 +107,7 @@ template <class Destination, class Source>
   assign_by_plan(destination, source);
 }
 
-/// What a statement needs to write a source to a destination of rank `R`.
-template <int R, class Source>
-inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_as_input<Source>
-                                                                        : needs_of<Source>();
-
-/// Runs a statement whose nodes stay in registers. It has the loops of lines in itself, and calls
-/// any other with plain operands.
+/// Runs a statement whose nodes stay in registers.
 template <bool InLine, class T, int R, class Source>
 WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& source) {
   constexpr bool has_room = needs_at_rank<R, Source>.room;
@@ -127,39 +115,13 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
   if (!fits) check_fit(copy_of(source.shape), copy_of(destination.shape));
   ThreadRoom<Scratch> scratch;
   if constexpr (has_room) {
-    Survey survey(source, nullptr);
-    if (!usually(survey.is_small() && survey.widest() <= tuning::task_box))
+    if (!usually(is_small_throughout(source, tuning::task_box)))
       return assign_copies_by_plan(destination, source);
     scratch.take();
   }
   Frame::Value values[needs_as_input<Source>.values + 1];
   Frame frame(values, scratch.held);
-  Rows all;
-  if constexpr (R == 0) {
-    *destination.data = value_of(source, frame);
-  } else if constexpr (Leaf<Source> || Source::rank == 0 || (Fusable<Source> && R == 1)) {
-    write_formula<InLine>(destination, source, all, frame, fits);
-  } else {
-    // A result that is broadcast, or that could change its own operands, waits in scratch.
-    const bool waits =
-        !fits || (!GuardsItself<Source> && may_meet<Test::ranges>(destination, source));
-    Memory<T, R> target(destination.shape, destination.strides, destination.data);
-    if (waits) {
-      if (product(destination.shape) == 0) return;
-      if constexpr (!has_room) scratch.take();
-      target.shape = copy_of(source.shape);
-      target.strides = dense_strides(source.shape);
-      target.data = scratch.held->template array<T>(product(source.shape)).data();
-    }
-    if constexpr (Fusable<Source>) {
-      write_formula<InLine>(target, source, all, frame);
-    } else {
-      source.write(target, all, frame);
-    }
-    if (waits)
-      copy_directly(Memory<T, R>(destination.shape, destination.strides, destination.data),
-                    borrowed(target), {}, true);
-  }
+  write_result<InLine>(destination, source, fits, frame, scratch);
 }
 
 /// The same as a function of its own.

@@ -1,79 +1,77 @@
 #pragma once
 
-#include <expr/nodes/statement/frame.hpp>
+#include <expr/nodes/statement/survey.hpp>
+#include <expr/nodes/statement/write_formula.hpp>
 
-// A cheap statement on vectors is compiled into its caller, loops and all. Its nodes then stay in
-// registers, where the checks meet constants and mostly vanish.
+// A small statement is compiled into its caller, with the loops of its lines and calls of any
+// others. Its nodes then stay in registers, where the checks meet constants and mostly vanish.
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// The element of a node of rank 0. A node may `compute` it without storing it.
+/// Whether a node's own loop sees to it that nothing is overwritten before it is read.
 template <class N>
-WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
-  using T = ValueOf<N>;
-  if constexpr (is_positions<N>) {
-    return node.first;
-  } else if constexpr (!requires { node.compute(frame); }) {
-    return *lend(node, {}, frame).data;
-  } else if constexpr (Staged<N>) {
-    if (const void* known = frame.find<0>(node.identity)) return *static_cast<const T*>(known);
-    const T value = node.compute(frame);
-    return *new (frame.add<T, 0>(1, &node.identity)) T(value);
-  } else {
-    return node.compute(frame);
-  }
+concept GuardsItself = N::guards_itself || requires(const N& node) {
+  node.loop_shape();
+};
+
+/// What it takes to write a source to a destination of rank `R`.
+template <int R, class Source>
+inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_as_input<Source>
+                                                                        : needs_of<Source>();
+
+/// Whether a node is small, and none of its loops has more than `most` elements.
+template <class N>
+WEFT_INLINE bool is_small_throughout(const N& node, Index most) {
+  Survey survey(node, nullptr);
+  return survey.is_small() && survey.widest() <= most;
 }
 
-/// The formula of `node` as an operand: its own if it is `Fused`, else a load of its values. Given
-/// a frame, it computes an input of rank 0 now, and holds that as a constant.
-template <bool Fused, class N>
-WEFT_INLINE auto operand_formula(const N& node, auto&... frame) {
-  if constexpr (Fused) {
-    return node.formula(frame...);
-  } else if constexpr (is_scalar<N>) {
-    return Constant<ValueOf<N>>{node.value};
-  } else if constexpr (N::rank == 0 && sizeof...(frame) > 0) {
-    return Constant<ValueOf<N>>{value_of(node, frame...)};
-  } else if constexpr (is_positions<N>) {
-    return Position{};
-  } else {
-    return Load<ValueOf<N>, Summary<N>>{};
-  }
-}
+/// Where a result is written first: its destination, or scratch if it has to wait.
+template <class T, int R>
+struct Target {
+  Memory<T, R> memory;
+  bool waits = false;
 
-/// Calls `visit` for the nodes that `operand_formula` reads, in order.
-template <bool Fused, class N, class Visit>
-WEFT_INLINE void for_each_operand(const N& node, Visit& visit) {
-  if constexpr (Fused) {
-    node.for_each_input(visit);
-  } else if constexpr (!is_scalar<N>) {
-    visit(node);
-  }
-}
+  WEFT_INLINE explicit Target(const Memory<T, R>& out) : memory(out.shape, out.strides, out.data) {}
+  WEFT_INLINE_VALUE(Target);
 
-/// Lends each array that it is given, as the next operand of a loop. It passes over inputs of rank
-/// 0, which `formula(frame)` holds as constants.
-template <int R>
-struct ArrayCollector : OperandCollector<R> {
-  template <class N>
-  WEFT_INLINE void operator()(const N& node) {
-    if constexpr (N::rank > 0 || is_table<N>) OperandCollector<R>::operator()(node);
+  WEFT_INLINE void wait(const Shape<R>& shape, ThreadRoom<Scratch>& scratch) {
+    if (scratch.held == nullptr) scratch.take();
+    memory.shape = copy_of(shape);
+    memory.strides = dense_strides(shape);
+    memory.data = scratch.held->array<T>(product(shape)).data();
+    waits = true;
+  }
+
+  WEFT_INLINE void deliver(const Memory<T, R>& out) const {
+    if (waits) copy_directly(for_call(out), borrowed(memory), {}, true);
   }
 };
 
-/// Writes some rows of `out` with a leaf or a node that has a formula, broadcast. With `InLine`,
-/// arrays without gaps count as vectors.
-template <bool InLine = false, class T, int R, class N>
-WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, const Rows& rows,
-                               Frame& frame, bool fits = true) {
-  constexpr bool fused = !Leaf<N> && N::rank != 0;
-  auto formula = operand_formula<fused>(node, frame);
-  LoopOperand<R> operands[1 + decltype(formula)::inputs];
-  operands[0].set(out);
-  ArrayCollector<R> collect{{operands + 1, rows, frame}};
-  for_each_operand<fused>(node, collect);
-  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands, rows,
-                                                                            fits);
+/// Writes a source, which `fits` the destination or else broadcasts to it, and may overlap it.
+template <bool InLine, class T, int R, class Source>
+WEFT_INLINE void write_result(const Memory<T, R>& out, const Source& source, bool fits,
+                              Frame& frame, ThreadRoom<Scratch>& scratch) {
+  Rows all;
+  if constexpr (R == 0) {
+    *out.data = value_of(source, frame);
+  } else if constexpr (Leaf<Source> || Source::rank == 0 || (Fusable<Source> && R == 1)) {
+    write_formula<InLine>(out, source, all, frame, fits);
+  } else if constexpr (Source::rank < R || !WritesItself<Source>) {
+    copy_directly(for_call(out), lend(source, all, frame));
+  } else {
+    Target target(out);
+    if (!fits || (!GuardsItself<Source> && may_meet<Test::ranges>(out, source))) {
+      if (product(out.shape) == 0) return;
+      target.wait(source.shape, scratch);
+    }
+    if constexpr (Fusable<Source>) {
+      write_formula<InLine>(target.memory, source, all, frame);
+    } else {
+      source.write(target.memory, all, frame);
+    }
+    target.deliver(out);
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail
