@@ -251,6 +251,52 @@ def casteljau(controls: Array, places: Array) -> Array:
     return curve
 
 
+@compiled
+def adaptive_filter(signal: Array, wanted: Array) -> Array:
+    """Normalised least mean squares."""
+    weights = np.zeros(len(signal) - len(wanted))
+    for t in range(len(wanted)):
+        window = signal[t:t + len(weights)]
+        error = wanted[t] - weights @ window
+        weights += 0.5 * error / (0.01 + window @ window) * window
+    return weights
+
+
+@compiled
+def lasso(features: Array, targets: Array) -> Array:
+    """Coordinate descent, with one feature in each row."""
+    w, residual = np.zeros(len(features)), targets.copy()
+    norms = (features ** 2).sum(axis=1)
+    for _ in range(30):
+        for j in range(len(w)):
+            pull = features[j] @ residual + w[j] * norms[j]
+            following = np.sign(pull) * max(abs(pull) - 0.1, 0.0) / norms[j]
+            residual -= (following - w[j]) * features[j]
+            w[j] = following
+    return w
+
+
+@compiled
+def gauss_jordan(system: Array) -> Array:
+    a = system.copy()
+    for k in range(len(a)):
+        pivot = a[k] / a[k, k]
+        a -= np.outer(a[:, k], pivot)
+        a[k] = pivot
+    return a
+
+
+@compiled
+def time_warping(first: Array, second: Array) -> Array:
+    """The least costs of matching a series to a part of another, which may pause but not skip."""
+    above = np.zeros(len(second))
+    for i in range(len(first)):
+        costs = np.sqrt(((second - first[i]) ** 2).sum(axis=1))
+        above[1:] = np.minimum(above[1:], above[:-1])
+        above += costs
+    return above
+
+
 def jittered_lattice(side: int) -> Array:
     sites = np.indices((side, side, side)).reshape(3, -1).T.copy()
     return 1.1 * sites + uniform(sites.shape, 0, "f8", -0.1, 0.1)
@@ -297,12 +343,18 @@ FILES: dict[str, Inputs] = {
         "gillespie": lambda: [*reaction_network(10, 25), uniform((2000, 2), 2, "f8", 0, 1)],
         "shallow_water": lambda: [np.where(np.arange(100) < 40, 2.0, 1.0)],
     },
-    "held_out_loops": {
+    "recurrences": {
         "givens_qr": lambda: [uniform((40, 25), 0)],
         "elman_network": lambda: [0.2 * uniform((20, 20), 0), uniform((20, 5), 1),
                                   uniform((500, 5), 2)],
         "hmm_forward": lambda: [uniform((10, 10), 0, "f8", 0, 1), uniform((15, 10), 1, "f8", 0, 1),
                                 uniform((1000,), 2, "i8", 0, 15)],
         "casteljau": lambda: [uniform((8, 3), 0), uniform((300,), 1, "f8", 0, 1)],
+    },
+    "held_out_loops": {
+        "adaptive_filter": lambda: [uniform((1524,), 0), uniform((1500,), 1)],
+        "lasso": lambda: [uniform((30, 70), 0), uniform((70,), 1)],
+        "gauss_jordan": lambda: [uniform((18, 21), 0) + 10 * np.eye(18, 21)],
+        "time_warping": lambda: [uniform((200, 5), 0), uniform((45, 5), 1)],
     },
 }

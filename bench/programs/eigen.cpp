@@ -286,6 +286,52 @@ constexpr auto casteljau = [](M& curve, const M& controls, const V& places) {
   }
 };
 
+constexpr auto adaptive_filter = [](V& weights, const V& signal, const V& wanted) {
+  weights.setZero();
+  for (Index t = 0; t < wanted.size(); ++t) {
+    const auto window = signal.segment(t, weights.size());
+    const Real error = wanted(t) - (weights * window).sum();
+    weights += 0.5 * error / (0.01 + window.square().sum()) * window;
+  }
+};
+
+constexpr auto lasso = [](V& w, const M& features, const V& targets) {
+  w.setZero();
+  V residual = targets;
+  const V norms = features.square().rowwise().sum().transpose();
+  for (int sweep = 0; sweep < 30; ++sweep) {
+    for (Index j = 0; j < w.size(); ++j) {
+      const Real pull = (features.row(j) * residual).sum() + w(j) * norms(j);
+      const Real next = std::copysign(std::max<Real>(std::abs(pull) - 0.1, 0), pull) / norms(j);
+      residual -= (next - w(j)) * features.row(j);
+      w(j) = next;
+    }
+  }
+};
+
+constexpr auto gauss_jordan = [](M& a, const M& system) {
+  a = system;
+  V column, pivot;
+  for (Index k = 0; k < a.rows(); ++k) {
+    pivot = a.row(k) / a(k, k);
+    column = a.col(k).transpose();
+    a.matrix().noalias() -= column.matrix().transpose() * pivot.matrix();
+    a.row(k) = pivot;
+  }
+};
+
+constexpr auto time_warping = [](V& above, const M& first, const M& second) {
+  const Index n = above.size();
+  V costs(n), least(n - 1);
+  above.setZero();
+  for (Index i = 0; i < first.rows(); ++i) {
+    costs = (second.rowwise() - first.row(i)).square().rowwise().sum().transpose();
+    least = above.tail(n - 1).min(above.head(n - 1));
+    above.tail(n - 1) = least;
+    above += costs.sqrt();
+  }
+};
+
 }  // namespace
 
 void add_rows() {
@@ -309,6 +355,10 @@ void add_rows() {
   row<"elman_network", M, M, M, M>(elman_network);
   row<"hmm_forward", M, M, M, Indices>(hmm_forward);
   row<"casteljau", M, M, V>(casteljau);
+  row<"adaptive_filter", V, V, V>(adaptive_filter);
+  row<"lasso", V, M, V>(lasso);
+  row<"gauss_jordan", M, M>(gauss_jordan);
+  row<"time_warping", V, M, M>(time_warping);
 }
 
 }  // namespace bench

@@ -2,60 +2,63 @@
 #include <harness/weft.hpp>
 #include <tensor/products.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 namespace bench {
 namespace {
 
-constexpr auto givens_qr = [](auto& r, auto& matrix) {
-  r = matrix;
-  for (Index j = 0; j < r.shape()[1]; ++j) {
-    const auto rest = range(j, _);
-    for (Index i = j + 1; i < r.shape()[0]; ++i) {
-      const Real length = std::sqrt(r(j, j) * r(j, j) + r(i, j) * r(i, j));
-      const Real c = r(j, j) / length, s = r(i, j) / length;
-      together(r(j, rest), r(i, rest)) =
-          zip(c * r(j, rest) + s * r(i, rest), c * r(i, rest) - s * r(j, rest));
+constexpr auto adaptive_filter = [](auto& weights, auto& signal, auto& wanted) {
+  weights = 0;
+  for (Index t = 0; t < wanted.size(); ++t) {
+    const auto window = signal(range(t, t + weights.size()));
+    const Real error = wanted(t) - sum(weights * window);
+    weights += 0.5 * error / (0.01 + sum(square(window))) * window;
+  }
+};
+
+constexpr auto lasso = [](auto& w, auto& features, auto& targets) {
+  w = 0;
+  V residual = targets;
+  const V norms = sum(square(features), 1);
+  for (int sweep = 0; sweep < 30; ++sweep) {
+    for (Index j = 0; j < w.size(); ++j) {
+      const Real pull = sum(features(j) * residual) + w(j) * norms(j);
+      const Real next = std::copysign(std::max<Real>(std::abs(pull) - 0.1, 0), pull) / norms(j);
+      residual -= (next - w(j)) * features(j);
+      w(j) = next;
     }
   }
 };
 
-constexpr auto elman_network = [](auto& states, auto& recurrent, auto& weights, auto& inputs) {
-  auto h = zeros<Real>({recurrent.shape()[0]});
-  for (Index t = 0; t < inputs.shape()[0]; ++t) {
-    h = tanh(matmul(recurrent, h) + matmul(weights, inputs(t)));
-    states(t) = h;
+constexpr auto gauss_jordan = [](auto& a, auto& system) {
+  a = system;
+  V column, pivot;
+  for (Index k = 0; k < a.shape()[0]; ++k) {
+    pivot = a(k) / a(k, k);
+    column = a(_, k);
+    a -= outer(column, pivot);
+    a(k) = pivot;
   }
 };
 
-constexpr auto hmm_forward = [](auto& beliefs, auto& moves, auto& emission, auto& observed) {
-  auto belief = ones<Real>({moves.shape()[0]});
-  for (Index t = 0; t < observed.size(); ++t) {
-    belief = matmul(belief, moves) * emission(observed(t));
-    belief /= sum(belief);
-    beliefs(t) = belief;
-  }
-};
-
-constexpr auto casteljau = [](auto& curve, auto& controls, auto& places) {
-  M points;
-  for (Index i = 0; i < places.size(); ++i) {
-    const Real t = places(i);
-    points = controls;
-    for (Index k = controls.shape()[0] - 1; k > 0; --k) {
-      points(range(k)) = (1 - t) * points(range(k)) + t * points(range(1, k + 1));
-    }
-    curve(i) = points(0);
+constexpr auto time_warping = [](auto& above, auto& first, auto& second) {
+  V costs;
+  above = 0;
+  for (Index i = 0; i < first.shape()[0]; ++i) {
+    costs = sqrt(sum(square(second - first(i)), 1));
+    above(range(1, _)) = minimum(above(range(1, _)), above(range(-1)));
+    above += costs;
   }
 };
 
 }  // namespace
 
 void add_rows() {
-  row<"givens_qr", M, M>(givens_qr);
-  row<"elman_network", M, M, M, M>(elman_network);
-  row<"hmm_forward", M, M, M, Indices>(hmm_forward);
-  row<"casteljau", M, M, V>(casteljau);
+  row<"adaptive_filter", V, V, V>(adaptive_filter);
+  row<"lasso", V, M, V>(lasso);
+  row<"gauss_jordan", M, M>(gauss_jordan);
+  row<"time_warping", V, M, M>(time_warping);
 }
 
 }  // namespace bench

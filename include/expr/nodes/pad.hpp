@@ -72,8 +72,12 @@ struct Pad {
 
   WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
                          Frame& frame) const {
-    write_padded(for_call(out), for_call(detail::lend(child(*this), {}, frame)), copy_of(before),
-                 mode, value);
+    const auto in = detail::lend(child(*this), {}, frame);
+    if constexpr (rank == 0) {
+      *out.data = *in.data;
+    } else {
+      write_padded(for_call(out), for_call(in), copy_of(before), mode, value);
+    }
   }
 };
 
