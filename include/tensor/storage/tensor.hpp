@@ -163,10 +163,12 @@ class Tensor {
     }
   }
 
-  WEFT_SHARED_INLINE static Storage nothing() { return {{}, {}, nullptr, detail::Owner::nobody()}; }
+  WEFT_SHARED_INLINE WEFT_PER_TARGET static Storage nothing() {
+    return {{}, {}, nullptr, detail::Owner::nobody()};
+  }
 
   /// A tensor always has an owner, which spares each of its views two tests.
-  WEFT_SHARED_INLINE detail::Owner share() const {
+  WEFT_SHARED_INLINE WEFT_PER_TARGET detail::Owner share() const {
     if (memory_.owner.is_empty()) __builtin_unreachable();
     return memory_.owner;
   }

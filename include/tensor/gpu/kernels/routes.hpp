@@ -79,7 +79,7 @@ struct RestrideRoute {
   static constexpr int width = Child::width;
 
   Child child;
-  std::array<AxisStep, R> axes;
+  InlineArray<AxisStep, R> axes;
   Point<Child::rank> first;
 
   static int flat_axes(const Shape<R>& /*shape*/) { return 1; }
