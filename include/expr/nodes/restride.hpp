@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/map.hpp>
+#include <expr/nodes/statement/may_fail.hpp>
 #include <expr/plans/restride.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -55,9 +55,11 @@ struct Restride : Restriding<R, Child::rank> {
 
   int aligned_axes() const { return unmoved_axes(rank, this->axes.data(), this->first.data()); }
 
-  /// All of the child is computed, which is right for a stage, or if all of it is shown.
+  /// All of the child is computed. That is right for a stage, and else if the elements that are not
+  /// shown are few, and computing them can neither throw nor call the user's code.
   bool suits_direct() const {
-    return Staged<Child> || product(this->shape) >= product(child(*this).shape);
+    const Index hidden = product(child(*this).shape) - product(this->shape);
+    return Staged<Child> || hidden <= (may_fail<Child> ? 0 : tuning::elements_per_call);
   }
 
   Memory<const value_type, R> lend(const Rows& rows, Frame& frame) const {

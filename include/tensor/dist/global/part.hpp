@@ -3,21 +3,7 @@
 #include <expr/nodes/exp.hpp>
 #include <tensor/dist/global/joint_loop.hpp>
 
-namespace weft::inline WEFT_TARGET::detail::global {
-/// Whether a functor is one of the library's: only their namespaces declare this function.
-template <class F>
-concept OwnFunctor = requires(const F& f) {
-  is_own_functor(f);
-};
-}  // namespace weft::inline WEFT_TARGET::detail::global
-
-namespace weft::inline WEFT_TARGET::op {
-void is_own_functor(const auto& functor);
-}  // namespace weft::inline WEFT_TARGET::op
-
 namespace weft::inline WEFT_TARGET::detail {
-using op::is_own_functor;
-
 namespace global {
 
 /// A strided view of rank `R` of a distributed array of rank `A`. `T` is const if it is read-only.
@@ -111,24 +97,6 @@ const Array* first_array([[maybe_unused]] const N& node) {
   }
   return found;
 }
-
-/// Whether a node itself may throw for some elements: it checks indices, or calls the user's code.
-template <class N>
-concept Fallible = requires(const N& node) {
-  node.indices();
-}
-|| (is_map<N> && !(Fusable<N> && OwnFunctor<decltype(N::f)>)) || requires {
-  requires !OwnFunctor<decltype(N::op)>;
-};
-
-template <class N>
-inline constexpr bool may_fail = false;
-template <Branch N>
-inline constexpr bool may_fail<N> = Fallible<N> || may_fail<decltype(N::children)>;
-template <class Indices, class... Nodes>
-inline constexpr bool may_fail<IndexedChildren<Indices, Nodes...>> = (... || may_fail<Nodes>);
-template <class N>
-inline constexpr bool may_fail<SharedList<N>> = may_fail<N>;
 
 /// A hash of the names of some types.
 template <class... Nodes>
