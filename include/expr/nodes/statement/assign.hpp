@@ -58,7 +58,7 @@ template <class Destination, class Source>
   if constexpr (is_memory<Destination> && Destination::rank == Source::rank) {
     if (source.shape == destination.shape) [[likely]] {
       if (product(destination.shape) == 0) return;
-      if (GuardsItself<Source> || !may_meet<Test::ranges>(destination, source)) {
+      if (!may_spoil(destination, source)) {
         const Index widest = widest_if_small(source);
         if constexpr (FollowsRows<Source> && Source::rank > 0) {
           // Rows that would leave the cache between two loops go in blocks, however small their

@@ -14,6 +14,16 @@ concept GuardsItself = N::guards_itself || requires(const N& node) {
   node.loop_shape();
 };
 
+/// Whether writing a source straight to `out` might change what it has yet to read.
+template <class N>
+WEFT_INLINE bool may_spoil([[maybe_unused]] const auto& out, [[maybe_unused]] const N& source) {
+  if constexpr (GuardsItself<N>) {
+    return false;
+  } else {
+    return may_meet<Test::ranges>(out, source);
+  }
+}
+
 /// What it takes to write a source to a destination of rank `R`.
 template <int R, class Source>
 inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_as_input<Source>
@@ -61,7 +71,7 @@ WEFT_INLINE void write_result(const Memory<T, R>& out, const Source& source, boo
     copy_directly(for_call(out), lend(source, all, frame));
   } else {
     Target target(out);
-    if (!fits || (!GuardsItself<Source> && may_meet<Test::ranges>(out, source))) {
+    if (!fits || may_spoil(out, source)) {
       if (product(out.shape) == 0) return;
       target.wait(source.shape, scratch);
     }
