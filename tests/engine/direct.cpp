@@ -141,6 +141,85 @@ BOOST_AUTO_TEST_CASE(a_small_matrix_may_be_broadcast_transposed_or_shifted_onto_
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_matrix_without_gaps_may_overlap_itself_by_whole_rows) {
+  for (const Index n : {1, 3, 8, 22, 23, 70}) {
+    const Tensor<double, 2> before = reshape(counting((n + 1) * n), {n + 1, n});
+    const auto upper = range(n), lower = range(1, _);
+    const auto expected = eval(before(upper) - 2 * before(lower));
+    auto a = before;
+    a(upper) = a(upper) - 2 * a(lower);
+    BOOST_TEST(equals(a(upper), expected));
+    a = before;
+    a(lower) = a(upper) - 2 * a(lower);
+    BOOST_TEST(equals(a(lower), expected));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_line_may_be_rolled_or_scanned_onto_itself) {
+  for (const Index n : lengths) {
+    const auto before = counting(n);
+    auto x = before;
+    x = roll(x, 1);
+    BOOST_TEST(matches(x, {n}, [&](Index i) { return before((i + n - 1) % n); }));
+    x -= roll(x, -1) + roll(x, n);
+    BOOST_TEST(equals(x, -before));
+    auto sums = before;
+    std::partial_sum(sums.begin(), sums.end(), sums.begin());
+    flip(x) = cumsum(x, 0);
+    BOOST_TEST(equals(x, -flip(sums)));
+    x(_) = cumsum(sums(range(1)) + 1, 0);
+    BOOST_TEST(equals(x, ones({n})));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_callable_may_run_statements_that_need_the_room_of_its_own) {
+  const auto rotated_first = [](auto x) {
+    auto y = counting(3);
+    y = flip(y);
+    y += roll(y, 1);
+    return x + y(0);
+  };
+  auto x = counting(5);
+  x = map(rotated_first, flip(x));
+  BOOST_TEST(equals(x, {6, 5, 4, 3, 2}));
+  x = map(rotated_first, roll(x, 1));
+  BOOST_TEST(equals(x, {4, 8, 7, 6, 5}));
+}
+
+BOOST_AUTO_TEST_CASE(a_slice_of_a_concat_computes_nothing_hidden_that_could_fail) {
+  for (const Index n : {2, 9, 300, 600}) {
+    const auto x = counting(n);
+    const auto seam = range(n - 1, n + 1);
+    BOOST_TEST(equals(concat<0>(x, 1 - x)(seam), {x(-1), 1.0}));
+    Index reads = 0;
+    const auto counted = map([&](double value) { return ++reads, value; }, x);
+    const Tensor<double, 1> pair = concat<0>(x, counted)(seam);
+    BOOST_TEST(reads == 1);
+    const Tensor<Index, 1> picks = {1, n};
+    BOOST_TEST(equals(concat<0>(x, x(picks))(seam), {x(-1), 1.0}));
+  }
+  const auto x = counting(9);
+  BOOST_TEST(detail::is_small(concat<0>(x, 1 - x)(range(3, 12)).node()));
+}
+
+BOOST_AUTO_TEST_CASE(together_takes_matrices_with_and_without_gaps) {
+  for (const Index columns : {1, 3, 63, 64, 700}) {
+    for (const Index gap : {0, 1}) {
+      const Tensor<double, 2> before = reshape(counting(8 * (columns + gap)), {8, columns + gap});
+      auto a = before;
+      const auto top = [&](auto& m) { return m(range(4), range(columns)); };
+      const auto bottom = [&](auto& m) { return m(range(4, _), range(columns)); };
+      const auto u = top(a), v = bottom(a);
+      double total = 0;
+      together(u, v, total) = zip(u + v, u - v, sum(u * v));
+      BOOST_TEST(equals(u, top(before) + bottom(before)));
+      BOOST_TEST(equals(v, top(before) - bottom(before)));
+      BOOST_TEST(total == sum(top(before) * bottom(before)).item());
+      BOOST_TEST(equals(a(_, range(columns, _)), before(_, range(columns, _))));
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_costly_fold_takes_each_element_of_a_short_line_once) {
   for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129}) {
     const Tensor<float, 1> x = cast<float>(counting(n) * 5 % 11 + 1);

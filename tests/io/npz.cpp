@@ -12,7 +12,7 @@ using namespace weft;
 using namespace weft::test;
 
 // Not ambiguous with libzip's `struct zip`.
-static_assert(std::tuple_size_v<decltype(zip(Tensor<float, 2>(), Tensor<float, 2>()))> == 2);
+static_assert(ReducerInput<decltype(zip(Tensor<float, 2>(), Tensor<float, 2>()))>);
 
 BOOST_AUTO_TEST_CASE(tensors_and_expressions_come_back_by_name) {
   const auto a = sample<float>({700, 300});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/functions/zip.hpp>
 #include <expr/nodes/fixed/reduce.hpp>
 #include <expr/nodes/reduce.hpp>
 #include <expr/ops/reducers.hpp>
@@ -18,28 +19,7 @@ struct Ddof {
 /// An option of `var` and `stddev`: the divisor is the count less `value`.
 constexpr Ddof ddof(double value) { return {value}; }
 
-/// What a reducer can be given: an expression, or a `std::tuple` of them such as `zip` makes.
-template <class Inputs>
-concept ReducerInput = Expression<Inputs> || detail::is_tuple<std::remove_cvref_t<Inputs>>;
-
-/// Expressions side by side: the inputs of one reducer, or the right side of `together`. Unlike
-/// `std::tuple(a, b)`, it copies no tensor.
-template <Operand... Xs>
-WEFT_INLINE auto zip(Xs&&... xs) {
-  return std::tuple(Exp(detail::operand_node(std::forward<Xs>(xs)))...);
-}
-
 namespace detail {
-
-/// Calls `f` with the node of each input.
-template <ReducerInput Inputs, class F>
-WEFT_INLINE auto with_nodes(Inputs&& inputs, const F& f) {
-  if constexpr (Expression<Inputs>) {
-    return f(operand_node(std::forward<Inputs>(inputs)));
-  } else {
-    return std::apply([&](const auto&... each) { return f(operand_node(each)...); }, inputs);
-  }
-}
 
 template <class Option>
 inline constexpr int axes_in = std::integral<Option> ? 1 : -1;

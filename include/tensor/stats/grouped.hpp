@@ -10,11 +10,11 @@ namespace weft::inline WEFT_TARGET {
 template <class Inputs, class Labels, class... Count>
 class Grouped {
  public:
-  static constexpr bool has_records = std::tuple_size_v<Inputs> == 3;
+  static constexpr bool has_records = detail::plane_count<Inputs> == 3;
 
   Grouped(Inputs inputs, Labels labels, Count... count)
       : inputs_(std::move(inputs)), labels_(std::move(labels)), count_(count...) {
-    detail::check_same_shape("group_by", std::get<0>(inputs_).shape(), labels_.shape());
+    detail::check_same_shape("group_by", detail::nth<0>(inputs_).shape(), labels_.shape());
   }
 
   template <class Op, class... Options>
@@ -22,7 +22,7 @@ class Grouped {
     const auto flat = [&](const auto&... each) {
       return zip(Exp(detail::flat_node(each.node(), labels_.shape()))...);
     };
-    return reduce_groups(std::apply(flat, inputs_), reshape(labels_, {-1}),
+    return reduce_groups(detail::with_members(inputs_, flat), reshape(labels_, {-1}),
                          detail::configured(op, options...), std::get<Count>(count_)...);
   }
 
@@ -42,7 +42,7 @@ auto group_by(const Combined<V, O, W>& records, const Labels& labels, Count... c
 template <class V, class O, class W, std::integral... Count>
 auto group_by(const Combined<V, O, W>& records, Count... count) {
   static_assert(!detail::is_scalar<O>, "weft: these records have no other input to group by");
-  return group_by(records, std::get<1>(records.inputs()), count...);
+  return group_by(records, detail::nth<1>(records.inputs()), count...);
 }
 
 /// Groups the elements of an expression.

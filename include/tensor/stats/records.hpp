@@ -32,7 +32,7 @@ class Combined {
   Index size() const { return detail::product(shape()); }
 
   /// The three as a `zip`, for `scan` and the like.
-  auto inputs() const { return std::tuple(Exp(value_), Exp(other_), Exp(weight_)); }
+  auto inputs() const { return zip(Exp(value_), Exp(other_), Exp(weight_)); }
 
   /// Calls `visit(record)` for each cell, in row-major order.
   template <class Visit>

@@ -190,30 +190,15 @@ WEFT_INLINE bool may_write(const TwoLoops<R, Count>& two) {
          (usually(!is_streamed(two.loops.rows * two.loops.columns, element)) || is_read);
 }
 
-/// Writes results of rank `R` in one loop; false, with nothing done, if their shapes, strides or
-/// overlap do not allow it.
-template <int R, class Results>
-WEFT_INLINE bool assign_in_one_loop(const Results& results) {
-  const Shape<R>& shape = looped(results.first.source).shape;
-  const auto have_shape = [&](const auto&... each) WEFT_INLINE_LAMBDA {
-    return (... && usually(each.source.shape == shape && each.out.shape == shape));
-  };
-  if (!usually(product(shape) > 0 &&
-               (Results::folds || same_shape(results.first.out.shape, shape))) ||
-      !results.rest.apply(have_shape))
-    return false;
-
+/// Runs the joint loop over its operands; false, with nothing done, if their strides or overlap do
+/// not allow it.
+template <class Results, int R, int Count>
+WEFT_INLINE bool run_jointly(const Results& results, const LoopOperand<R> (&operands)[Count],
+                             const Shape<R>& shape) {
   using Loop = decltype(results.loop(0));
-  constexpr int count = 1 + Loop::inputs, read = Loop::inputs - Results::others;
-  Frame frame(nullptr, nullptr);
-  LoopOperand<R> operands[count];
-  const Rows all;
-  operands[0].set(results.first.out);
-  ArrayCollector<R> collect{{operands + 1, all, frame}};
-  results.for_each_input(collect);
-
-  Stream streams[count];
-  TwoLoops<R, count> two(operands, streams);
+  constexpr int read = Loop::inputs - Results::others;
+  Stream streams[Count];
+  TwoLoops<R, Count> two(operands, streams);
   if (!two.join_all(shape) || !two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
   InlineLines in = first_row<Loop::inputs>(two, false);
@@ -225,18 +210,55 @@ WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   });
   if (!usually(fits)) return false;
 
-  if (usually(rows == 1 && size <= tuning::inline_batches * Loop::lanes)) {
-    Loop loop = results.loop(0);
-    return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
+  if constexpr (R == 1) {
+    if (usually(size <= tuning::inline_batches * Loop::lanes)) {
+      Loop loop = results.loop(0);
+      return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
+    }
   }
   // The loop gets copies, so that the checks above can work in registers.
-  Stream copies[count];
-  for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
+  Stream copies[Count];
+  for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
     copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
   });
   const Loop loop = results.loop(size);
   loop.finish(run_in_pieces(loop, copies, rows, columns), streams[0].data, size);
   return true;
+}
+
+/// What a joint loop runs over: all of each operand as one line, or rows with gaps between them.
+enum class Over { line, rows };
+
+/// Writes results of rank `R` in one loop; false, with nothing done, if they do not allow it.
+template <int R, Over How, class Results>
+WEFT_INLINE bool assign_in_one_loop(const Results& results) {
+  const Shape<R>& shape = looped(results.first.source).shape;
+  const auto have_shape = [&](const auto&... each) WEFT_INLINE_LAMBDA {
+    return (... && usually(each.source.shape == shape && each.out.shape == shape));
+  };
+  if (!usually(product(shape) > 0 &&
+               (Results::folds || same_shape(results.first.out.shape, shape))) ||
+      !results.rest.apply(have_shape))
+    return false;
+
+  constexpr int count = 1 + decltype(results.loop(0))::inputs;
+  Frame frame(nullptr, nullptr);
+  LoopOperand<R> operands[count];
+  const Rows all;
+  operands[0].set(results.first.out);
+  ArrayCollector<R> collect{{operands + 1, all, frame}};
+  results.for_each_input(collect);
+  if constexpr (R == 1 || How == Over::rows) {
+    return run_jointly(results, operands, shape);
+  } else {
+    LoopOperand<1> lines[count];
+    bool are_dense = true;
+    for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
+      if (Results::folds && i == 0) return lines[0].set_line_of(operands[0], 1, 0);
+      are_dense &= lines[i].set_dense(operands[i], shape);
+    });
+    return usually(are_dense) && run_jointly(results, lines, Shape<1>{product(shape)});
+  }
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

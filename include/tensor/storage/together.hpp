@@ -99,6 +99,11 @@ WEFT_INLINE decltype(auto) node_for(const Target& target, const Source& source) 
   }
 }
 
+template <class Out, class Source>
+WEFT_INLINE JointResult<Out, Source> joint_result(const Out& out, const Source& source) {
+  return {out, source};
+}
+
 /// Copies of a result and its place, for a function that is not inlined. The originals can then
 /// stay in registers.
 template <class Out, class Source>
@@ -109,10 +114,16 @@ struct KeptResult {
   Source source;
 };
 
-template <bool InTurn, class... Outs, class... Sources>
+/// The ways that `assign_results` has not tried.
+template <int R, class... Outs, class... Sources>
 [[gnu::noinline]] void assign_kept(const KeptResult<Outs, Sources>&... results) {
-  if constexpr (InTurn) {
-    if (assign_in_turn(JointResult<Outs, Sources>{results.out, results.source}...)) return;
+  if constexpr (SuitOneLoop<R, JointResult<Outs, Sources>...>) {
+    if constexpr (R > 1) {
+      if (assign_in_one_loop<R, Over::rows>(
+              joint_results(joint_result(results.out, results.source)...)))
+        return;
+    }
+    if (assign_in_turn(joint_result(results.out, results.source)...)) return;
   }
   Scratch scratch;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
@@ -127,19 +138,13 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
     assign_distributed_together(results...);
   } else {
     // The caller gets the code of one way, the likeliest.
-    constexpr bool suit_one_loop = SuitOneLoop<rank, JointResult<Outs, Sources>...>;
-    if constexpr (suit_one_loop) {
-      if (usually(assign_in_one_loop<rank>(joint_results(results...)))) return;
+    if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
+      if (usually(assign_in_one_loop<rank, Over::line>(joint_results(results...)))) return;
     } else {
       if (usually(assign_in_turn(results...))) return;
     }
-    assign_kept<suit_one_loop>(KeptResult<Outs, Sources>{results.out, results.source}...);
+    assign_kept<rank>(KeptResult<Outs, Sources>{results.out, results.source}...);
   }
-}
-
-template <class Out, class Source>
-WEFT_INLINE JointResult<Out, Source> joint_result(const Out& out, const Source& source) {
-  return {out, source};
 }
 
 }  // namespace detail
@@ -151,28 +156,30 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
   WEFT_INLINE explicit Together(Outs && ... outs) : outs_{{std::forward<Outs>(outs)}...} {}
   WEFT_INLINE ~Together() = default;
 
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
   template <class... Sources>
-  WEFT_INLINE void operator=(
-      const std::tuple<Sources...>& sources) {  // NOLINT(misc-unconventional-assign-operator)
+  WEFT_INLINE void operator=(const detail::Zip<Sources...>& sources) {
     static_assert(sizeof...(Sources) == sizeof...(Outs),
                   "weft: together takes a zip with one expression for each destination");
-    if constexpr ((... && Expression<Sources>)) {
-      assign(sources, std::index_sequence_for<Outs...>());
-    } else {
-      *this = std::apply([](const Sources&... each) { return zip(each...); }, sources);
-    }
+    assign(sources.members, detail::IntsBelow<sizeof...(Outs)>());
   }
 
+  template <class... Sources>
+  void operator=(const std::tuple<Sources...>& sources) {
+    *this = std::apply([](const Sources&... each) { return zip(each...); }, sources);
+  }
+  // NOLINTEND(misc-unconventional-assign-operator)
+
  private:
-  template <std::size_t... I>
-  WEFT_INLINE void assign(const auto& sources, std::index_sequence<I...> /*each*/) {
+  template <int... I>
+  WEFT_INLINE void assign(const auto& sources, detail::Ints<I...> /*each*/) {
     const auto write = [&](auto&&... targets) WEFT_INLINE_LAMBDA {
-      detail::assign_results(
-          detail::joint_result(targets.node, detail::node_for(targets, std::get<I>(sources)))...);
+      detail::assign_results(detail::joint_result(
+          targets.node, detail::node_for(targets, detail::member<I>(sources)))...);
       (targets.commit(), ...);
     };
     write(detail::JointTarget<std::remove_cvref_t<Outs>>(
-        static_cast<detail::Slot<I, Outs>&>(outs_).value, std::get<I>(sources))...);
+        static_cast<detail::Slot<I, Outs>&>(outs_).value, detail::member<I>(sources))...);
   }
 
   detail::Tuple<Outs...> outs_;

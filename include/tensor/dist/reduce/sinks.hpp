@@ -11,16 +11,6 @@
 namespace weft::inline WEFT_TARGET {
 namespace detail::dist {
 
-/// Member `I` of a tuple; anything else stands for all of its members.
-template <std::size_t I, class X>
-decltype(auto) nth(X&& x) {
-  if constexpr (is_tuple<std::remove_cvref_t<X>>) {
-    return std::get<I>(std::forward<X>(x));
-  } else {
-    return std::forward<X>(x);
-  }
-}
-
 template <class X>
 inline constexpr std::size_t count_in = plane_count<std::remove_cvref_t<X>>;
 

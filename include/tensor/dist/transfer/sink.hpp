@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/elementwise.hpp>
+#include <expr/functions/zip.hpp>
 #include <tensor/dist/transfer/bands.hpp>
 #include <tensor/dist/transfer/group.hpp>
 #include <tensor/dist/transfer/outputs.hpp>
@@ -116,11 +116,9 @@ decltype(auto) part_of(const Source& source, const TensorCollective& job, std::s
     check_same_cage(job.name(), source.cage(), job.group().cage());
     return source.parts()[slot];
   } else if constexpr (is_tuple<Source>) {
-    return std::apply(
-        [&](const auto&... each) {
-          return std::tuple<decltype(part_of(each, job, slot))...>(part_of(each, job, slot)...);
-        },
-        source);
+    return with_members(source, [&](const auto&... each) {
+      return std::tuple<decltype(part_of(each, job, slot))...>(part_of(each, job, slot)...);
+    });
   } else if constexpr (is_by_vertex<Source>) {
     return source.f(job.group().hosted()[slot]);
   } else if constexpr (requires { source.f(); }) {
