@@ -8,9 +8,6 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-template <class N>
-concept Fusable = N::fusable;
-
 /// Whether `Child` joins the loop of a parent of rank `Rank`. One that will be broadcast, like the
 /// divisor in `x / sqrt(var(x, 0))`, is better computed alone, once for each of its own elements.
 template <class Child, int Rank, bool ParentIsSummary>

@@ -4,6 +4,10 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// A node that has a `formula`, and so can join the loop of its user.
+template <class N>
+concept Fusable = N::fusable;
+
 /// The element of a node of rank 0. A node may `compute` it without storing it.
 template <class N>
 WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
