@@ -92,11 +92,9 @@ struct Constant {
   }
 };
 
-template <class Indices, class... Formulas>
-struct IndexedArguments;
-
-template <int... I, class... Formulas>
-struct IndexedArguments<Ints<I...>, Formulas...> {
+/// Several formulas side by side, as the arguments of a function.
+template <class... Formulas>
+struct Arguments {
   static constexpr int inputs = (0 + ... + Formulas::inputs);
   static constexpr int width = largest(Formulas::width...);
   static constexpr int cost = (0 + ... + Formulas::cost);
@@ -105,17 +103,20 @@ struct IndexedArguments<Ints<I...>, Formulas...> {
 
   /// Calls `use` with the bundle of each formula.
   template <int N, int First>
+  [[gnu::always_inline]] auto pass(const auto& use, const auto& cursor, const auto& reach,
+                                   auto batches) const {
+    return pass<N, First>(use, cursor, reach, batches, IntsBelow<sizeof...(Formulas)>());
+  }
+
+ private:
+  template <int N, int First, int... I>
   [[gnu::always_inline]] auto pass(const auto& use, [[maybe_unused]] const auto& cursor,
                                    [[maybe_unused]] const auto& reach,
-                                   [[maybe_unused]] auto batches) const {
+                                   [[maybe_unused]] auto batches, Ints<I...> /*formulas*/) const {
     return use(member<I>(formulas).template at<N, First + sum_of_first(I, Formulas::inputs...)>(
         cursor, reach, batches)...);
   }
 };
-
-/// Several formulas side by side, as the arguments of a function.
-template <class... Formulas>
-using Arguments = IndexedArguments<IntsBelow<sizeof...(Formulas)>, Formulas...>;
 
 /// A callable inside a formula. A kernel copies its formula so that the values stay in registers;
 /// a callable too large for that, such as one that captured a table, stays in the expression.
