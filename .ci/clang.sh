@@ -8,4 +8,5 @@ clang++-19 -std=c++23 -stdlib=libc++ -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_
   -Iinclude .ci/programs/mdspan.cpp -o build/mdspan
 build/mdspan
 
-test_subset clang "compile;engine;maths;structure;aggregates;nn;io;dist"
+# The step sanitize runs structure, files, scans and sorts under Clang too.
+test_subset clang "compile;engine;maths;nn;dist;aggregates/reducers.cpp;aggregates/statistics.cpp"

@@ -5,9 +5,31 @@
 . "$(dirname "$0")/common.sh"
 
 read -ra flags <<< "$(dependency_flags)"
-flags+=(-std=c++20 -fsyntax-only -Iinclude -Wall -Wextra -Wpedantic -Wshadow -Werror -xc++)
+flags+=(-std=c++20 -Iinclude -Wall -Wextra -Wpedantic -Wshadow -Werror)
 
-files 'include/*.hpp' | xargs -P "$jobs" -I HEADER clang++ "${flags[@]}" -include HEADER /dev/null
+# Most of the time would go on the same few includes. So a header is compiled on top of the first
+# of these that it includes anyway, precompiled, which shows it nothing that it would not see.
+bases=(tensor/storage/tensor.hpp expr/nodes/exp.hpp expr/engine/plan.hpp expr/simd/batch.hpp)
+mkdir -p build/headers
+for i in "${!bases[@]}"; do
+  clang++ "${flags[@]}" -xc++-header -Wno-pragma-once-outside-header "include/${bases[i]}" \
+    -o "build/headers/$i.pch"
+done
+flags+=(-fsyntax-only -xc++)
+
+options_for() {
+  local included
+  included=$(clang++ -MM -MG -nostdinc -w -Iinclude -DWEFT_CUDA_STAND_IN -xc++ "$1")
+  for i in "${!bases[@]}"; do
+    [[ $1 != "include/${bases[i]}" && $included == *"include/${bases[i]}"* ]] || continue
+    echo -n "-include-pch build/headers/$i.pch "
+    break
+  done
+  echo "-include $1 /dev/null"
+}
+
+for header in $(files 'include/*.hpp'); do options_for "$header"; done |
+  xargs -P "$jobs" -L 1 clang++ "${flags[@]}"
 
 compile_all() { files 'include/*.hpp' | sed 's/.*/#include "&"/' | "$@" "${flags[@]}" -; }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs clang-tidy on all the C++ code. Most of its time goes on the headers that a file includes,
-# so the library is checked as one file, and so are the test suites of each folder.
+# so the library is checked as one file, and so are the test suites of each folder and the sweep.
 # shellcheck source=.ci/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -13,6 +13,11 @@ while read -r file; do
     echo "#include \"$root/$file\"" >> $units/library.cpp
   elif [[ $file == tests/* ]] && grep -q '^BOOST_.*_TEST_SUITE(' "$file"; then
     echo "#include \"$root/$file\"" >> "$units/$(dirname "$file" | tr / _).cpp"
+  elif [[ $file == bench/breadth/* ]]; then
+    # Each defines bench::add_rows, which gets a name of its own.
+    rows=add_rows_of_$(basename "$file" .cpp)
+    printf '%s\n' "namespace bench { void $rows(); }" "#define add_rows $rows" \
+      "#include \"$root/$file\"" "#undef add_rows" >> $units/sweep.cpp
   else
     alone+=("$file")
   fi
