@@ -82,8 +82,10 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
             __builtin_prefetch(far.data + column * far.column + i * simd::register_bytes, 0, 2);
           }
           if constexpr (Batches == 1) {
-            for (int i = 1; i < tuning::most_prefetched && loops.prefetched != nullptr;
-                 opaque_add(i, 1)) {
+            // At even odds, this loop would take registers from the operands' pointers.
+            const bool prefetches =
+                __builtin_expect_with_probability(loops.prefetched != nullptr, true, 0.05);
+            for (int i = 1; prefetches && i < tuning::most_prefetched; opaque_add(i, 1)) {
               const Stream& other = loops.prefetched[i];
               if (other.column == 0) break;
               __builtin_prefetch(other.data + row * other.row + column * other.column +
