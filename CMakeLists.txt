@@ -22,6 +22,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(WEFT_BUILD_EXAMPLES "Build the examples" OFF)
+set(WEFT_EXAMPLE_OPTIONS "" CACHE STRING "More compiler options for the examples alone")
 option(WEFT_BUILD_TESTS "Build the tests" OFF)
 option(WEFT_BUILD_BENCH "Build the benchmarks" OFF)
 

@@ -8,7 +8,6 @@ find_library(WEFT_STB_LIBRARY stb REQUIRED)
 
 add_library(weft_example INTERFACE)
 target_include_directories(weft_example INTERFACE .)
-set(WEFT_EXAMPLE_OPTIONS "" CACHE STRING "More compiler options for the examples alone")
 target_compile_options(weft_example INTERFACE ${WEFT_EXAMPLE_OPTIONS})
 target_link_libraries(weft_example INTERFACE
   weft_with_engine cxxopts::cxxopts tinyobjloader::tinyobjloader_double "${WEFT_STB_LIBRARY}")
