@@ -9,4 +9,5 @@ clang++-19 -std=c++23 -stdlib=libc++ -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_
 build/mdspan
 
 # The step sanitize runs structure, files, scans and sorts under Clang too.
-test_subset clang "compile;engine;maths;nn;dist;aggregates/reducers.cpp;aggregates/statistics.cpp"
+aggregates=$(printf ';aggregates/%s.cpp' across clustering grouping reducers statistics)
+test_subset clang "compile;engine;maths;nn;dist$aggregates"
