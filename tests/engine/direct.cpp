@@ -100,9 +100,18 @@ BOOST_AUTO_TEST_CASE(a_strided_sum_of_small_doubles_is_accurate) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_contiguous_sum_of_small_doubles_is_accurate) {
+  for (const Index n : {512, 1024, 2048, 4096}) {
+    // Wherever they meet the 1, a few of the others together are lost.
+    auto x = full<double>({n}, 0x1p-55);
+    x(0) = 1;
+    BOOST_TEST(std::abs(sum(x).item() - 1 - static_cast<double>(n - 1) * 0x1p-55) <= 1e-14);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_small_matrix_is_folded_before_any_of_it_is_overwritten) {
-  for (const Index rows : {1, 7, 9, 64, 65}) {
-    for (const Index columns : {1, 3, 8, 13, 20, 21}) {
+  for (const Index rows : {1, 2, 7, 9, 64, 65}) {
+    for (const Index columns : {1, 2, 3, 5, 8, 13, 20, 21}) {
       const Tensor<double, 2> before = reshape(counting(rows * columns) * 37 % 11, {rows, columns});
       const auto shift = counting(columns);
       const auto row = [&](Index i) { return eval(before(i) - shift); };
@@ -172,6 +181,47 @@ BOOST_AUTO_TEST_CASE(a_line_may_be_rolled_or_scanned_onto_itself) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_formula_takes_rolls_by_any_shift_and_of_any_stride) {
+  for (const Index n : lengths) {
+    auto x = counting(2 * n);
+    const auto before = x;
+    for (const Index shift : {Index{0}, Index{1}, Index{-2}, n / 2, 1 - n, 3 * n + 1}) {
+      const auto at = [&](Index i) { return (i % n + n) % n; };
+      for (const Index step : {1, 2}) {
+        const auto line = x(range(0, n * step, step));
+        const auto expected = [&](Index i) {
+          return before(at(i - shift) * step) * before(at(i - 1) * step) - before(i);
+        };
+        auto y = counting(n);
+        y = roll(line, shift, 0) * roll(line, 1, 0) - y;
+        BOOST_TEST(matches(y, {n}, expected));
+        x(range(n)) = roll(line, shift, 0) * roll(line, 1, 0) - x(range(n));
+        BOOST_TEST(equals(x(range(n)), y));
+        x = before;
+      }
+    }
+    auto y = counting(n + 1);
+    y += 2 * pad(x(range(n)), {1, 0}, pad_mode::wrap);
+    BOOST_TEST(matches(y, {n + 1}, [&](Index i) { return x(i) + 2 * x((i + n - 1) % n); }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_scan_takes_a_formula_that_gathers_and_broadcasts) {
+  for (const Index n : {1, 2, 9, 64, 65}) {
+    const auto before = counting(n + 1);
+    const Tensor<int, 1> picks = cast<int>(-arange(n));
+    for (const Index factors : {n, Index{1}}) {
+      auto x = before;
+      x(range(1, _)) = cumsum(x(picks) * x(range(1, 1 + factors)), 0);
+      double total = 0;
+      for (Index i = 0; i < n; ++i) {
+        total += before(-i) * before(1 + i % factors);
+        BOOST_TEST(x(1 + i) == total);
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_callable_may_run_statements_that_need_the_room_of_its_own) {
   const auto rotated_first = [](auto x) {
     auto y = counting(3);
@@ -221,7 +271,7 @@ BOOST_AUTO_TEST_CASE(together_takes_matrices_with_and_without_gaps) {
 }
 
 BOOST_AUTO_TEST_CASE(a_costly_fold_takes_each_element_of_a_short_line_once) {
-  for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129}) {
+  for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129, 257}) {
     const Tensor<float, 1> x = cast<float>(counting(n) * 5 % 11 + 1);
     // Exact, and NaN in an idle lane.
     const auto same = sqrt(x * x * x * x) / x;

@@ -219,10 +219,25 @@ BOOST_AUTO_TEST_CASE(a_product_is_added_once_to_an_element_that_is_shown_twice) 
 }
 
 BOOST_AUTO_TEST_CASE(a_tiny_product_has_the_bits_of_a_planned_one) {
-  for (const Index depth : {2, 7, 8}) {
-    for (const Index columns : {1, 5}) {
-      const Matrix a = fractions<float>({6, depth}, 1), b = fractions<float>({depth, columns}, 2);
-      BOOST_TEST(values(matmul(a, b)) == values(matmul(a(newaxis), b(newaxis))));
+  // A leading axis makes a stack, which goes by plans.
+  const auto check = []<class T>(T /*type*/, Index rows, Index depth, Index columns, bool turned) {
+    const Tensor<T, 2> a = fractions<T>({rows, depth}, 1);
+    Tensor<T, 2> stored = fractions<T>({turned ? columns : depth, turned ? depth : columns}, 2);
+    const auto b = turned ? transpose(stored) : view(stored);
+    BOOST_TEST(values(matmul(a, b)) == values(matmul(a(newaxis), b(newaxis))));
+    if (rows > 1) return;
+    BOOST_TEST(values(matmul(a(0), b)) == values(matmul(a(newaxis), b(newaxis))));
+    BOOST_TEST(values(matmul(transpose(b), a(0))) ==
+               values(matmul(transpose(b)(newaxis), transpose(a)(newaxis))));
+  };
+  for (const Index rows : {1, 2, 5, 12}) {
+    for (const Index depth : {1, 3, 4, 7, 8, 12, 21, 64}) {
+      for (const Index columns : {1, 2, 5, 8, 9, 12, 19, 32, 33, 64}) {
+        for (const bool turned : {false, true}) {
+          check(0.0F, rows, depth, columns, turned);
+          check(0.0, rows, depth, columns, turned);
+        }
+      }
     }
   }
 }

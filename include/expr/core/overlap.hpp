@@ -31,9 +31,10 @@ struct Region {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     AddressRange all{first, first + size};
     for_each_axis(rank(), [&](int axis) WEFT_INLINE_LAMBDA {
+      // The sign of a stride is often a constant, where that of the reach is not.
       const Index reach = (shape[axis] - 1) * stride(axis);
-      all.begin += lesser(reach, 0);
-      all.end += greater(reach, 0);
+      all.begin += stride(axis) < 0 ? reach : 0;
+      all.end += stride(axis) < 0 ? 0 : reach;
     });
     return all;
   }

@@ -128,12 +128,12 @@ inline constexpr Index few_short_folds = 64;
 /// The most work for one element in a formula whose loop is compiled into its statement. A longer
 /// one hardly notices the call of its kernel, and would take long to compile twice.
 inline constexpr int inline_cost = 12;
-/// From this many batches on, a kernel's aligned and unrolled loop repays its call.
-inline constexpr Index inline_batches = 64;
-/// The same for a fold, whose kernels take longer to set up.
+/// From this many bytes of a line on, a kernel's aligned and unrolled loop repays its call.
+inline constexpr Index inline_bytes = 4 << 10;
+/// The same, in batches, for a fold, whose kernels take longer to set up.
 inline constexpr Index inline_fold = 512;
 /// The same for a fold of a costly formula, whose own loop is a slower one.
-inline constexpr Index masked_fold_batches = 16;
+inline constexpr Index masked_fold_batches = 32;
 /// Fewer elements than this at the end of a line go one by one. The next statement often reads
 /// them, and would have to wait for a masked store to reach the cache.
 inline constexpr Index one_lane_tail = 8;
@@ -149,7 +149,7 @@ inline constexpr Index one_lane_matrix = 128;
 /// in all. No chain of additions is then longer than 80, which keeps a sum of doubles within 1e-14.
 inline constexpr Index one_lane_run = 128, one_lane_fold = 1024;
 /// Fewer elements than this go into one state, which takes less time than starting a second.
-inline constexpr Index one_chain_fold = 16;
+inline constexpr Index one_chain_fold = 24;
 
 // Matrix products.
 
@@ -165,6 +165,9 @@ inline constexpr Index product_block_bytes = 512 << 10;
 inline constexpr Index product_in_place_bytes = 128 << 10, product_in_place_rows = 128;
 /// A product with no longer axes than this needs neither blocks nor threads. A power of two.
 inline constexpr Index small_product = 64;
+/// Two matrices with no longer axes than this are multiplied sooner than a tile is set up. So are a
+/// vector and a matrix with rows of up to this many elements.
+inline constexpr Index tiny_product = 12, tiny_row = 32;
 /// With no more rows than this, a product takes about as long as reading its right operand.
 inline constexpr Index few_rows = 16;
 /// That operand is then read this many rows at a time, which the processor can still prefetch,
@@ -204,6 +207,8 @@ inline constexpr Index windowed_tile = 512;
 inline constexpr Index long_copy_run = 64;
 /// The depth, for each dot product, that repays adding up its lanes.
 inline constexpr Index depth_per_dot = 8;
+/// A small matrix times a vector repays it sooner, since the matrix would have to be transposed.
+inline constexpr Index least_small_dot = 4;
 /// Thin products repay turning their images if they fill this many quarters of the lanes.
 inline constexpr Index lanewise_quarters = 3;
 

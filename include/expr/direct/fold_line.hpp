@@ -88,10 +88,45 @@ class ElementFold {
   Index index_ = 0;
 };
 
+/// Whether a merge costs no more than a step, and the formula is short enough to compile four
+/// times.
+template <class Bound>
+concept FoldsByFours = plane_count<StateOf<Bound>>
+== 1 && Bound::cost <= tuning::unrolled_cost;
+
+/// The wide state of whole batches. Four meet in a tree before they join it, so one state hides the
+/// latency, and a short line has nothing to set up.
+template <FoldsByFours Bound>
+WEFT_INLINE auto fold_by_fours(const Bound& folding, const auto& in, Index count) {
+  constexpr Index lanes = Bound::lanes;
+  const auto one = [&](Index column) WEFT_INLINE_LAMBDA {
+    return folding.all_widened(folding.start(folding.read(in, Along<1>{column}), 0, nullptr));
+  };
+  auto total = one(0);
+  const Index ones = (count - lanes) & (3 * lanes);
+  Index column = lanes;
+#pragma GCC unroll 1
+  for (; column <= ones; column += lanes) total = folding.merge(total, one(column));
+#pragma GCC unroll 1
+  for (column = ones + lanes; column < count; column += 4 * lanes) {
+    const auto four = folding.read(in, Along<4>{column});
+    const auto two = [&](int i) WEFT_INLINE_LAMBDA {
+      return folding.step(folding.start(four, i, nullptr), four, i + 1, nullptr);
+    };
+    total = folding.merge(total, folding.all_widened(folding.merge(two(0), two(2))));
+  }
+  return total;
+}
+
+/// The most batches that `line_state` folds accurately. By fours its one chain is the longer.
+template <class Bound>
+inline constexpr Index most_line_batches = merged_runs<Bound>* Bound::run /
+                                           (FoldsByFours<Bound> ? 2 : 1);
+
 /// Whether `fold_line` takes these inputs, and the kernels would not do better.
 template <class Bound>
 WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index count) {
-  constexpr Index batches = std::min(tuning::inline_fold, merged_runs<Bound> * Bound::run);
+  constexpr Index batches = std::min(tuning::inline_fold, most_line_batches<Bound>);
   const Index most = Bound::commutative && in.are_contiguous ? batches * Bound::lanes
                      : in.are_far                            ? tuning::one_lane_fold
                                                              : lesser(tuning::one_lane_fold,
@@ -110,11 +145,14 @@ WEFT_INLINE auto line_state(const Bound& folding, const InlineLines<Bound::input
     // The last few go singly: in a recurrence they have just been stored, and a batch would wait.
     if constexpr (Bound::commutative) {
       const Index whole = count & -Index{Bound::lanes};
-      const auto state = merged_lanes(folding, fold_row<false>(folding, in, whole, false));
-      if constexpr (Bound::positional) {
+      if constexpr (FoldsByFours<Bound>) {
+        total = elements.resume(merged_lanes(folding, fold_by_fours(folding, in, whole)), whole);
+      } else if constexpr (Bound::positional) {
+        auto state = merged_lanes(folding, fold_row<false>(folding, in, whole, false));
         total = elements.resume(folding.template widened<0>(state), whole);
       } else {
-        total = elements.resume(state, whole);
+        total = elements.resume(merged_lanes(folding, fold_row<false>(folding, in, whole, false)),
+                                whole);
       }
     }
   } else if (count < tuning::one_chain_fold) {

@@ -5,8 +5,8 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// Folds a few contiguous batches at a time, in the wide types of the reducer's stored state. Each
-/// batch is masked, so that a loop holds its formula only once.
+/// Folds a few contiguous batches at a time, in the wide types of the reducer's stored state. Its
+/// loops are simpler than a kernel's, and need no setting up.
 template <class Traits, class Op, class Sources>
 class MaskedFold {
   using Stored = typename Traits::Stored;
@@ -28,9 +28,15 @@ class MaskedFold {
   /// The result for `count` elements of some lines.
   WEFT_INLINE Result of_line(const auto& in, Index count) const {
     State state{};
-    for (Index column = 0; column < count; opaque_add(column, lanes))
-      state = along(state, in, Part{column, {lesser(lanes, count - column)}});
-    const State total = merged_lanes(steps_, state, lesser(lanes, count));
+    // The masks are worked out once for the whole batches, and once for the last.
+    for (Index column = 0; column < count;) {
+      const simd::Partial some{lesser(lanes, count - column)};
+      do {
+        state = after(state, column == 0, in, Part{column, some});
+        opaque_add(column, lanes);
+      } while (column <= count - lanes);
+    }
+    State total = merged_lanes(steps_, state, lesser(lanes, count));
     return line_result<Traits>(steps_, total, count);
   }
 
@@ -73,19 +79,8 @@ class MaskedFold {
         for (Index i = 0; i < count; opaque_add(i, 1), in.advance(down))
           state = own.after(state, i == 0, in, Part{first, {side}}, own.steps_.indices(i));
       } else {
-        // A column of batches at a time, which works out each mask once.
-        Unset<State, lanes + 1> rows;
-        for (Index column = 0; column < count; opaque_add(column, lanes)) {
-          const Part part{column, {lesser(lanes, count - column)}};
-          InlineLines in = row.copy();
-          State* each = rows.items;
-          for (; each < rows.items + side; ++each, in.advance(down), keep_scalar())
-            *each = own.along(*each, in, part);
-        }
-        rows[side] = state;
-        for_each_axis<Sources::inputs>([&](int i)
-                                           WEFT_INLINE_LAMBDA { row.at[i] += lanes * down[i]; });
-        state = own.side_by_side(rows.items, side, count);
+        Index left = side;
+        state = own.side_by_side<lanes>(row, down, left, count);
       }
       simd::store(results + first * sizeof(Result),
                   as_batch<Result, lanes>(own.steps_.reducing().finish(state, count)));
@@ -94,39 +89,65 @@ class MaskedFold {
   }
 
   /// A state after one more batch. It starts with that batch if that `is_first`.
-  WEFT_INLINE State after(const State& state, bool is_first, const auto& in, const Part& part,
+  WEFT_INLINE State after(const State& state, bool is_first, const auto& in, const auto& reach,
                           auto index) const {
     const auto take = [&](const auto&... xs) WEFT_INLINE_LAMBDA {
       return is_first ? steps_.start(index, xs.items[0]...)
                       : steps_.step(state, index, xs.items[0]...);
     };
-    return sources_.template pass<lanes, 0>(take, in, part, Ints<0>());
+    return sources_.template pass<lanes, 0>(take, in, reach, Ints<0>());
   }
 
   /// The same for the next batch of a line. Lanes beyond its end stay as they were.
-  WEFT_INLINE State along(const State& state, const auto& in, const Part& part) const {
-    const State next = after(state, part.column == 0, in, part, steps_.indices(part.column, 1));
-    return part.column == 0 ? next : first_lanes_of(next, part.lanes.count, state);
+  WEFT_INLINE State after(const State& state, bool is_first, const auto& in,
+                          const Part& part) const {
+    State next = after(state, is_first, in, part, steps_.indices(part.column, 1));
+    return is_first ? next : first_lanes_of(next, part.lanes.count, state);
   }
 
-  /// The merge of the first `used` lanes of each of `count` states, one in each lane. Each level
-  /// merges neighbours, and so packs two states into one: 8 states of one row become 4 of two rows.
-  WEFT_INLINE State side_by_side(const State* rows, Index count, Index used) const {
-    using Numbers = simd::Batch<Index, lanes>;
-    State states[lanes]{};
-#pragma GCC unroll 4
-    for (int left = lanes / 2; left > 0; left /= 2, used = (used + 1) >> 1, rows = states) {
-      const auto has_neighbour =
-          (simd::lane_numbers<Index, lanes>() & Numbers(Index{left - 1})) < Numbers(used >> 1);
-#pragma GCC unroll 4
-      for (int i = 0; i < left; ++i) {
-        if (i > 0 && i * (lanes / left) >= count) break;
-        const State &a = rows[2 * i], &b = rows[2 * i + 1];
-        const State even = alternate_lanes<0>(a, b);
-        states[i] = select_lanes(has_neighbour, steps_.merge(even, alternate_lanes<1>(a, b)), even);
+  /// The state of one row of a cheap formula, in as many lanes as it reaches.
+  WEFT_INLINE State of_row(const auto& in, Index count) const {
+    State state = after(State{}, true, in, Part{0, {lesser(lanes, count)}});
+    const Index whole = greater(count & -lanes, lanes);
+#pragma GCC unroll 1
+    for (Index column = lanes; column < whole; column += lanes)
+      state = after(state, false, in, Along<1>{column}, steps_.indices(column, 1));
+    return whole < count ? after(state, false, in, Part{whole, {count - whole}}) : state;
+  }
+
+  /// Folds the next `Rows` rows, or as many as are `left`, so that each block of `Rows` lanes has
+  /// one for each. The states (a b c d) and (e f g h) of two rows become (a+b e+f c+d g+h).
+  template <int Rows>
+  WEFT_INLINE State side_by_side(auto& row, const auto& down, Index& left, Index count) const {
+    State first{}, second{};
+    if constexpr (Rows == 1) {
+      first = of_row(row, count);
+      row.advance(down);
+      --left;
+      return first;
+    } else {
+      // A loop over the two halves holds the formula once, and keeps their states in registers.
+      for (int half = singly(0);; half = singly(1)) {
+        second = side_by_side<Rows / 2>(row, down, left, count);
+        if (half == 1) break;
+        first = second;
+        if (left == 0) break;
       }
+      State even = paired_lanes<Rows / 2, 0>(first, second);
+      State merged = steps_.merge(even, paired_lanes<Rows / 2, 1>(first, second));
+      if (count >= lanes) return merged;
+      using Numbers = simd::Batch<Index, lanes>;
+      const Numbers block = simd::lane_numbers<Index, lanes>() & Numbers(Index{-Rows});
+      return select_lanes(block < Numbers(count - Rows / 2), merged, even);
     }
-    return rows[0];
+  }
+
+  template <int Block, int Odd>
+  WEFT_INLINE static State paired_lanes(const State& a, const State& b) {
+    return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+      return simd::shuffle<lanes, simd::paired_blocks<lanes, Block, Odd>>(plane<I::value>(a),
+                                                                          plane<I::value>(b));
+    });
   }
 
   Steps steps_;

@@ -29,11 +29,24 @@ struct InlineLines {
       column[i] = streams[i].column;
       may_repeat_[i] = may_repeat;
     });
-    if (any_reverses()) __builtin_unreachable();
+    know_forward();
+  }
+
+  /// Tells the compiler that no input reverses, which spares a loop its tests for that.
+  WEFT_INLINE void know_forward() const {
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
+      if (reverses(i)) __builtin_unreachable();
+    });
   }
 
   /// A copy that is made number by number, which leaves this one in registers.
   WEFT_INLINE InlineLines copy() const { return InlineLines(*this, IntsBelow<Count>()); }
+
+  WEFT_INLINE InlineLines from(Index first) const {
+    InlineLines rest = copy();
+    rest.advance(first);
+    return rest;
+  }
 
   WEFT_INLINE bool repeats(int input) const { return may_repeat_[input] && column[input] == 0; }
 

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <expr/direct/inline_lines.hpp>
+#include <expr/direct/few_rows.hpp>
 #include <expr/direct/map.hpp>
 #include <expr/direct/thread_room.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
-
-/// The longest line that a statement computes in a loop of its own.
-inline constexpr Index inline_line_bytes = tuning::inline_batches * simd::register_bytes;
 
 /// Whether writing a line from its start on leaves an input line as it is until it has been read.
 /// It may say no when unsure.
@@ -27,53 +24,12 @@ WEFT_INLINE bool spares(const LoopOperand<1>& out, const LoopOperand<1>& in) {
     return (gap ^ out_stride) >= 0 || gap == 0 || distance == length ||
            (distance >= size && distance + size <= stride);
   }
-  const Index in_reach = (count - 1) * in_stride + (in.table_extent - 1) * in.table_stride;
+  // A table has no stride in the loop, and a line none as a table.
+  const Index step = in_stride + in.table_stride;
+  const Index in_reach = ((in.is_table ? in.table_extent : count) - 1) * step;
   const Index out_reach = (count - 1) * out_stride;
-  return gap + lesser(in_reach, 0) >= greater(out_reach, 0) + size ||
-         gap + greater(in_reach, 0) + in.element->size <= lesser(out_reach, 0);
-}
-
-/// Writes `count` values of a formula, `stride` bytes apart. If fewer than `Masked` are left after
-/// the whole batches, or if it `stores_singly`, those go one by one.
-template <class T, Index Masked = tuning::one_lane_tail, class Formula>
-WEFT_INLINE void run_line(const Formula& formula, InlineLines<Formula::inputs>& in, std::byte* to,
-                          Index stride, Index count, bool stores_singly = false) {
-  constexpr int lanes = simd::register_bytes / Formula::width, few = 16 / Formula::width;
-  constexpr Index size = sizeof(T);
-  if (in.are_contiguous && stride == size) {
-    if (count >= lanes) {
-      const Index whole = count & -Index{lanes};
-      if (whole <= 0) __builtin_unreachable();
-#pragma GCC unroll 1
-      for (Index column = 0; column < whole; column += lanes) {
-        simd::store(to + column * size, values_of<lanes>(formula, in, Along<1>{column}).items[0]);
-      }
-      in.advance(whole);
-      to += whole * size;
-      count -= whole;
-    }
-    constexpr Index masked = Formula::cost >= tuning::masked_tail_cost ? 2 : Masked;
-    if constexpr (lanes > masked) {
-      if (const Part rest{0, {count}}; count >= masked && !stores_singly && !in.any_reverses())
-        return simd::store(to, values_of<lanes>(formula, in, rest).items[0], rest.lanes);
-    }
-  }
-#pragma GCC unroll 1
-  for (; count > 0; --count, in.advance(1), to += stride) {
-    store_element<T>(to, values_of<few>(formula, in, OneElement()).items[0][0]);
-    keep_scalar();
-  }
-}
-
-/// Copies a few contiguous elements to other memory, `stride` bytes apart. `memcpy` would end with
-/// stores that overlap, for which the next load must wait.
-template <class T>
-[[gnu::noinline, gnu::flatten]] void copy_line(void* to, Index stride, const void* from,
-                                               Index count) {
-  LoopOperand<1> lines[2];
-  lines[1].set_line(from, erased<T>, count, sizeof(T), false);
-  InlineLines<1> in(lines, count, Ints<0>());
-  run_line<T>(Load<T>(), in, bytes_at(to), stride, count);
+  return gap + (step < 0 ? in_reach : 0) >= (out_stride < 0 ? 0 : out_reach) + size ||
+         gap + (step < 0 ? 0 : in_reach) + in.element->size <= (out_stride < 0 ? out_reach : 0);
 }
 
 /// Whether `run_line` takes these inputs and this output, and the kernel would not do better. A
@@ -81,7 +37,7 @@ template <class T>
 template <class T, class Formula>
 WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const LoopOperand<1>& out) {
   constexpr Index size = sizeof(T);
-  constexpr Index most_in_batches = inline_line_bytes / Formula::width;
+  constexpr Index most_in_batches = tuning::inline_bytes / Formula::width;
   constexpr Index most_singly = tuning::one_lane_work / largest(Formula::cost + Formula::inputs, 3);
   const Index stride = out.stride[0];
   const Index most = in.are_contiguous && stride == size                     ? most_in_batches
@@ -96,11 +52,6 @@ WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const Lo
          (usually(out.shape[0] <= most) || is_aligned_copy());
 }
 
-/// The results of a line that overlaps its inputs.
-struct SpareLine {
-  alignas(cache_line) std::byte bytes[inline_line_bytes];
-};
-
 /// Writes the first operand with a formula of the others, in a loop that is compiled into the
 /// statement; false if they do not suit one.
 template <class T, class Formula, int... I>
@@ -113,7 +64,7 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, I
   ThreadRoom<SpareLine> spare;
   std::byte* to = out.data;
   if (!usually((... && spares(out, lines[1 + I])))) {
-    if (count > inline_line_bytes / Index{sizeof(T)}) return false;
+    if (count > tuning::inline_bytes / Index{sizeof(T)}) return false;
     spare.take();
     to = spare.held->bytes, stride = sizeof(T);
   }
@@ -136,49 +87,6 @@ WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R>* operands
          map_line<T>(formula, lines, inputs);
 }
 
-/// The same for operands whose axes join into a few rows. It leaves reversed axes to the kernel.
-template <class T, class Formula, int R, int... I>
-WEFT_INLINE bool map_few_rows(const Formula& formula, const LoopOperand<R>* operands,
-                              Ints<I...> /*inputs*/) {
-  Stream streams[1 + sizeof...(I)];
-  TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
-  if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
-  const Index rows = two.loops.rows, columns = two.loops.columns;
-  const Stream& out = streams[0];
-  InlineLines in = first_row<Formula::inputs>(two);
-  const Index most = in.are_contiguous && out.column == sizeof(T)
-                         ? inline_line_bytes / Formula::width
-                         : tuning::one_lane_matrix;
-  if (rows * columns > most || columns == 0 || out.column == 0 || !two.has_distinct_rows(0))
-    return false;
-  constexpr Index size = sizeof(T), lanes = simd::register_bytes / Formula::width;
-  SpareLine spare;
-  const bool is_apart = (... && two.spares(0, 1 + I));
-  if (!is_apart && rows * columns > inline_line_bytes / size) return false;
-  const Stream to = is_apart ? out : Stream{spare.bytes, 0, columns * size, size};
-  // A load waits for a masked store that reaches into it. Many rows share that wait, unless each
-  // is read after the one before has been written.
-  const bool singly = rows == 1 ? columns % lanes < tuning::one_lane_tail
-                                : to.row < round_up(columns, lanes) * size &&
-                                      (... || (streams[1 + I].data == to.data));
-  for (Index row = 0; row < rows; opaque_add(row, 1)) {
-    InlineLines line = in.copy();
-    run_line<T, 2>(formula, line, to.data + row * to.row, to.column, columns, singly);
-    ((in.at[I] += streams[1 + I].row), ...);
-  }
-  for (Index row = 0; row < rows && !is_apart; opaque_add(row, 1))
-    copy_line<T>(out.data + row * out.row, out.column, spare.bytes + row * to.row, columns);
-  return true;
-}
-
-template <class T, int R, class Formula>
-[[gnu::noinline, gnu::flatten]] void map_by_rows_or_kernel(Formula formula,
-                                                           LoopOperand<R>* operands,
-                                                           const Rows& rows) {
-  if (rows.axes > 0 || !map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>()))
-    map_by_kernel<T>(formula, operands, rows);
-}
-
 /// The loops that a formula gets beside its kernel. Each takes time to compile.
 struct OwnLoops {
   bool line, rows;
@@ -193,12 +101,11 @@ WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* opera
     if (fits && rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>()))
       return;
   }
-  OperandCopies<R, 1 + Formula::inputs> copies(operands);
   if constexpr (is_cheap && Own.rows && R > 1) {
-    map_by_rows_or_kernel<T>(formula, copies.operands, Rows(rows));
-  } else {
-    map_by_kernel<T>(formula, copies.operands, Rows(rows));
+    if (rows.axes == 0 && map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
   }
+  OperandCopies<R, 1 + Formula::inputs> copies(operands);
+  map_by_kernel<T>(formula, copies.operands, Rows(rows));
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -165,6 +165,11 @@ struct OperandCopies {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       const LoopOperand<R>& own = originals[i];
       operands[i].set(own.data, *own.element, own.shape, own.stride, 1, own.is_fresh);
+      // GCC would pair the numbers in vectors, and do so before the branch that leads here.
+      for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
+        Index& extent = operands[i].shape.data()[axis];
+        if (!__builtin_constant_p(extent)) extent = singly(extent);
+      });
       operands[i].may_repeat = own.may_repeat;
       if (own.is_table) operands[i].set_table(own.table_extent, own.table_stride);
     });
@@ -206,12 +211,25 @@ struct TwoLoops {
     return joins;
   }
 
+  /// The same for vectors, unless one is broadcast. Their strides then stay constants.
+  WEFT_INLINE bool join_unbroadcast(Index extent, int first) requires(R == 1) {
+    loops.columns = extent;
+    bool joins = true;
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
+      streams[i].column = operands[i].stride[0];
+      joins =
+          joins && (i < first || operands[i].is_table || usually(operands[i].shape[0] == extent));
+    });
+    return joins;
+  }
+
   /// Whether no stride is negative, which the next two take for granted.
   WEFT_INLINE bool goes_forward() const {
-    Index signs = 0;
-    for_each_axis<Count>([&](int i)
-                             WEFT_INLINE_LAMBDA { signs |= streams[i].row | streams[i].column; });
-    return usually(signs >= 0);
+    bool forward = true;
+    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
+      forward = forward && usually(streams[i].row >= 0) && usually(streams[i].column >= 0);
+    });
+    return forward;
   }
 
   /// Whether each row of an operand starts after the one before has ended.

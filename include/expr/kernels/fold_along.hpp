@@ -89,7 +89,8 @@ template <bool HasTail = true, class Folding>
     decltype(folding.template widened<0>(std::declval<StateOf<Folding>>())) total{};
     Index column = 0;
     do {
-      const Index end = columns - column < run + lanes ? columns : column + run;
+      const Index end =
+          HasTail && columns - column < run + lanes ? columns : lesser(columns, column + run);
       const auto merged =
           folding.all_widened(fold_run<HasTail>(folding, in, column, end, prefetches));
       total = column == 0 ? merged : reducing.merge(total, merged);

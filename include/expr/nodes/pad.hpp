@@ -38,6 +38,7 @@ struct Pad {
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool copies = true;
   static constexpr bool in_line = true;
+  static constexpr bool may_be_roll = is_memory<Child> && rank == 1;
 
   Shape<rank> shape;
   /// The index of the child's first element.
@@ -63,6 +64,13 @@ struct Pad {
   Plan& plan(Scratch& scratch) const {
     return pad_plan(shape, before.data(), mode, &value, child(*this).plan(scratch), scratch);
   }
+
+  WEFT_INLINE bool is_roll() const {
+    return mode == pad_mode::wrap && shape[0] == child(*this).shape[0];
+  }
+
+  /// The index at which a roll shows the first element of its vector.
+  WEFT_INLINE Index seam() const { return before[0] < 0 ? before[0] + shape[0] : before[0]; }
 
   /// Each run is a copy of its own, and a tiling may have many.
   WEFT_INLINE bool suits_direct() const {

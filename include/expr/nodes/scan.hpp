@@ -14,6 +14,11 @@ WEFT_ENGINE Plan& scan_plan(std::span<const Index> shape, const ErasedElement& e
   return scratch.make<Stage>(plan, identity, order.axis);
 }
 
+/// A formula that takes about as long for one element as a step of a scan does.
+template <class N>
+concept CheapFormula = Fusable<N> &&
+    (decltype(std::declval<N>().formula())::cost <= tuning::inline_cost);
+
 /// The running results of `Op` along one axis of its broadcast inputs. If `Shifted`, the first is
 /// the result for no elements.
 template <bool Shifted, class Op, class... Args>
@@ -64,42 +69,75 @@ struct Scan {
   WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
                          Frame& frame) const {
     children.apply([&](const Args&... nodes) WEFT_INLINE_LAMBDA {
-      scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
+      if constexpr (rank == 1 && sizeof...(Args) == 1 && (... && CheapFormula<Args>)) {
+        scan_formula(out, nodes..., frame);
+      } else {
+        scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
+      }
     });
   }
 
  private:
+  /// Computes each element as the scan comes to it, while that waits for the step before.
+  WEFT_INLINE void scan_formula(const Memory<value_type, 1>& out, const auto& node,
+                                Frame& frame) const {
+    auto formula = node.formula(frame);
+    using Formula = decltype(formula);
+    LoopOperand<1> lines[1 + Formula::inputs];
+    const Rows all;
+    ArrayCollector<1> collect{{lines + 1, all, frame}};
+    node.for_each_input(collect);
+    const auto scan = [&](const InlineLines<Formula::inputs>& in) WEFT_INLINE_LAMBDA {
+      scan_line(out.data, out.strides[0], 0, [&](Index i, const auto& take) WEFT_INLINE_LAMBDA {
+        return take(values_of<16 / Formula::width>(formula, in.from(i), OneElement()).items[0][0]);
+      });
+    };
+    constexpr IntsBelow<Formula::inputs> inputs;
+    // Unless an input is broadcast, the strides stay constants.
+    if (InlineLines<Formula::inputs> in(lines, source[0], inputs); usually(in.exist))
+      return scan(in);
+    for_each_axis<Formula::inputs>(
+        [&](int i) WEFT_INLINE_LAMBDA { lines[1 + i].stride[0] = lines[1 + i].step(0); });
+    scan({lines, source[0], inputs});
+  }
+
   template <int... I>
   WEFT_INLINE void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
                                  const auto&... inputs) const {
-    const Steps steps{Callable<Op>(op)};
     const std::array strides{out.strides, stretched_strides<rank>(inputs)...};
-    const int axis = order.axis;
-    Shape<rank> lines = shape;
+    const int axis = rank == 1 ? 0 : order.axis;
+    Shape<rank> lines = copy_of(shape);
     lines[axis] = 1;
-    // The index of position `p` in a line of `length`.
-    const auto index_of = [&](Index p, Index length) { return order.reverse ? length - 1 - p : p; };
     for_each_offset(lines, strides, [&](const auto& at) WEFT_INLINE_LAMBDA {
-      const auto result = [&](Index p) -> auto& {
-        return out.data[at[0] + index_of(p, shape[axis]) * out.strides[axis]];
-      };
-      if constexpr (Shifted) result(0) = steps.empty_result();
-      typename Steps::State state{};
-      for (Index p = 0; p < shape[axis] - Shifted; ++p) {
-        const Index i = index_of(p, source[axis]);
-        const auto take = [&](auto... xs) {
-          // A step takes it that indices rise, and would keep the later of a tie.
-          if constexpr (Positional<Op>) {
-            if (p > 0 && order.reverse)
-              return steps.merge(state, steps.start(steps.indices(i), xs...));
-          }
-          return p == 0 ? steps.start(steps.indices(i), xs...)
-                        : steps.step(std::move(state), steps.indices(i), xs...);
-        };
-        state = take(Steps::in_every_lane(inputs.data[at[1 + I] + i * strides[1 + I][axis]])...);
-        result(p + Shifted) = Steps::first_lane(steps.finish(state, p + 1));
-      }
+      scan_line(out.data + at[0], out.strides[axis], axis,
+                [&](Index i, const auto& take) WEFT_INLINE_LAMBDA {
+                  return take(inputs.data[at[1 + I] + i * strides[1 + I][axis]]...);
+                });
     });
+  }
+
+  /// `pass(i, take)` gives `take` the elements at index `i` of the line.
+  WEFT_INLINE void scan_line(value_type* out, Index stride, int axis, const auto& pass) const {
+    const Steps steps{Callable<Op>(op)};
+    // The index of position `p` in a line of `length`.
+    const auto index_of = [&](Index p, Index length)
+                              WEFT_INLINE_LAMBDA { return order.reverse ? length - 1 - p : p; };
+    if constexpr (Shifted) out[index_of(0, shape[axis]) * stride] = steps.empty_result();
+    typename Steps::State state{};
+    for (Index p = 0; p < shape[axis] - Shifted; ++p) {
+      const Index i = index_of(p, source[axis]);
+      state = pass(i, [&](auto... xs) WEFT_INLINE_LAMBDA {
+        // A step takes it that indices rise, and would keep the later of a tie.
+        if constexpr (Positional<Op>) {
+          if (p > 0 && order.reverse)
+            return steps.merge(state, steps.start(steps.indices(i), Steps::in_every_lane(xs)...));
+        }
+        if (!usually(p > 0)) return steps.start(steps.indices(i), Steps::in_every_lane(xs)...);
+        return steps.step(std::move(state), steps.indices(i), Steps::in_every_lane(xs)...);
+      });
+      out[index_of(p + Shifted, shape[axis]) * stride] =
+          Steps::first_lane(steps.finish(state, p + 1));
+    }
   }
 };
 

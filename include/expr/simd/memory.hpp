@@ -18,6 +18,13 @@ struct Partial {
 /// The same for a store that is soon read. It has no mask, for which a load would have to wait.
 struct InPieces : Partial {};
 
+/// Whether a partial store has a mask. If not, it goes in pieces.
+#if defined(__AVX512BW__)
+inline constexpr bool masks_stores = true;
+#else
+inline constexpr bool masks_stores = false;
+#endif
+
 #if defined(__AVX512BW__)
 inline __mmask64 first_bytes(Index bytes) { return ~std::uint64_t{0} >> (64 - bytes); }
 #elif defined(__AVX2__)
@@ -76,6 +83,22 @@ void store_vector(void* to, V v, Whole /*lanes*/) {
 }
 
 template <class V>
+void store_vector(void* to, V v, InPieces lanes) {
+  constexpr int half = lanes_in<V> / 2;
+  if (half == 0 || lanes.count == lanes_in<V>) return store_vector(to, v, Whole{});
+  if constexpr (half > 0) {
+    auto rest = extract<half>(v);
+    if (lanes.count > half) {
+      store_vector(to, rest, Whole{});
+      rest = extract<half, half>(v), lanes.count -= half;
+      to = static_cast<std::byte*>(to) + sizeof rest;
+    }
+    store_vector(to, rest, lanes);
+  }
+}
+
+/// AVX2 has a masked store too, but it takes 20 cycles or more on many processors.
+template <class V>
 void store_vector(void* to, V v, Partial lanes) {
   const Index bytes = lanes.count * Index{sizeof(LaneOf<V>)};
 #if defined(__AVX512BW__)
@@ -85,22 +108,12 @@ void store_vector(void* to, V v, Partial lanes) {
     return;
   }
 #endif
-  if (bytes == sizeof v) return store_vector(to, v, Whole{});
-  copy_few<sizeof v>(to, &v, bytes);
-}
-
-template <class V>
-void store_vector(void* to, V v, InPieces lanes) {
-  constexpr int half = lanes_in<V> / 2;
-  if (lanes.count == lanes_in<V>) return store_vector(to, v, Whole{});
-  if constexpr (half > 0) {
-    auto rest = extract<half>(v);
-    if (lanes.count > half) {
-      store_vector(to, rest, Whole{});
-      rest = extract<half, half>(v), lanes.count -= half;
-      to = static_cast<std::byte*>(to) + sizeof rest;
-    }
-    store_vector(to, rest, lanes);
+  if constexpr (sizeof(LaneOf<V>) >= 4) {
+    store_vector(to, v, InPieces{lanes});
+  } else if (bytes == sizeof v) {
+    store_vector(to, v, Whole{});
+  } else {
+    copy_few<sizeof v>(to, &v, bytes);
   }
 }
 

@@ -17,6 +17,13 @@ constexpr int deinterleaved_blocks(int lane) {
   return (2 * (lane / Block) + Odd) * Block + lane % Block;
 }
 
+/// The even or the odd blocks of two vectors of `N`, by turns. With blocks of one lane, (a b c d)
+/// and (e f g h) give (a e c g) or (b f d h).
+template <int N, int Block, int Odd>
+constexpr int paired_blocks(int lane) {
+  return (lane & ~Block) + Odd * Block + ((lane & Block) != 0 ? N : 0);
+}
+
 /// Interleaves the lanes of `K` vectors, a power of two, within blocks of `Block` lanes. With one
 /// block, (a b c d) (e f g h) becomes (a e b f) (c g d h).
 template <int K, int Block, class V>

@@ -55,7 +55,7 @@ template <class Traits, class Op, class Bound>
 struct JointFold {
   static constexpr int inputs = Bound::inputs, lanes = Bound::lanes,
                        cost = Bound::cost - tuning::unrolled_cost + inputs;
-  static constexpr Index longest = merged_runs<Bound> * Bound::run * Bound::lanes;
+  static constexpr Index longest = most_line_batches<Bound> * Bound::lanes;
 
   Bound folding;
 
@@ -86,6 +86,15 @@ struct JointResults {
 
   static constexpr bool folds = Out::rank == 0;
   static constexpr int others = sizeof...(Rest);
+
+  /// Whether all the arrays have one shape, which is not empty.
+  WEFT_INLINE bool have_one_shape() const {
+    const auto& shape = looped(first.source).shape;
+    return usually(product(shape) > 0 && (folds || same_shape(first.out.shape, shape))) &&
+           rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
+             return (... && usually(each.source.shape == shape && each.out.shape == shape));
+           });
+  }
 
   /// Calls `visit` with each node that the loop reads, and then with each destination but the
   /// first.
@@ -175,19 +184,26 @@ template <class Loop>
 /// the other results.
 template <int Own, int Read, int R, int Count>
 WEFT_INLINE bool may_write(const TwoLoops<R, Count>& two) {
-  const ErasedElement& element = *two.operands[Own].element;
-  bool fits = two.streams[Own].column == element.size && two.has_distinct_rows(Own),
-       is_read = false;
+  bool fits =
+      two.streams[Own].column == two.operands[Own].element->size && two.has_distinct_rows(Own);
   for_each_axis<Count>([&](int other) WEFT_INLINE_LAMBDA {
     const bool is_input = other > 0 && other <= Read;
     if (other == Own || (!is_input && other > Own)) return;
-    const bool is_same = two.streams[other].data == two.streams[Own].data;
-    fits = fits && usually(two.spares(Own, other)) && usually(is_input || !is_same);
-    is_read = is_read || is_same;
+    fits = fits && usually(two.spares(Own, other)) &&
+           usually(is_input || two.streams[other].data != two.streams[Own].data);
   });
-  // Plans let large stores bypass the cache, which saves more than one loop does.
-  return usually(fits) &&
-         (usually(!is_streamed(two.loops.rows * two.loops.columns, element)) || is_read);
+  return usually(fits);
+}
+
+/// Whether plans would let the stores of a result bypass the cache, which saves more than one loop
+/// does. They do not if it is also read.
+template <int Read, int R, int Count>
+WEFT_INLINE bool would_stream(const TwoLoops<R, Count>& two, int own) {
+  bool is_read = false;
+  for_each_axis<Read>([&](int input) WEFT_INLINE_LAMBDA {
+    is_read |= two.streams[1 + input].data == two.streams[own].data;
+  });
+  return !is_read && is_streamed(two.loops.rows * two.loops.columns, *two.operands[own].element);
 }
 
 /// Runs the joint loop over its operands; false, with nothing done, if their strides or overlap do
@@ -199,7 +215,12 @@ WEFT_INLINE bool run_jointly(const Results& results, const LoopOperand<R> (&oper
   constexpr int read = Loop::inputs - Results::others;
   Stream streams[Count];
   TwoLoops<R, Count> two(operands, streams);
-  if (!two.join_all(shape) || !two.goes_forward()) return false;
+  if constexpr (R == 1) {
+    if (!two.join_unbroadcast(shape[0], Results::folds)) return false;
+  } else {
+    if (!two.join_all(shape)) return false;
+  }
+  if (!two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
   InlineLines in = first_row<Loop::inputs>(two, false);
   bool fits = usually(in.are_contiguous) &&
@@ -211,11 +232,16 @@ WEFT_INLINE bool run_jointly(const Results& results, const LoopOperand<R> (&oper
   if (!usually(fits)) return false;
 
   if constexpr (R == 1) {
-    if (usually(size <= tuning::inline_batches * Loop::lanes)) {
+    if (usually(size <= tuning::inline_bytes / simd::register_bytes * Loop::lanes)) {
       Loop loop = results.loop(0);
       return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
     }
   }
+  fits = Results::folds || !would_stream<read>(two, 0);
+  for_each_axis<Results::others>([&](int result) WEFT_INLINE_LAMBDA {
+    fits = fits && !would_stream<read>(two, 1 + read + result);
+  });
+  if (!fits) return false;
   // The loop gets copies, so that the checks above can work in registers.
   Stream copies[Count];
   for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
@@ -229,18 +255,11 @@ WEFT_INLINE bool run_jointly(const Results& results, const LoopOperand<R> (&oper
 /// What a joint loop runs over: all of each operand as one line, or rows with gaps between them.
 enum class Over { line, rows };
 
-/// Writes results of rank `R` in one loop; false, with nothing done, if they do not allow it.
+/// Writes results of rank `R` and one shape in one loop; false, with nothing done, if they do not
+/// allow it.
 template <int R, Over How, class Results>
 WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   const Shape<R>& shape = looped(results.first.source).shape;
-  const auto have_shape = [&](const auto&... each) WEFT_INLINE_LAMBDA {
-    return (... && usually(each.source.shape == shape && each.out.shape == shape));
-  };
-  if (!usually(product(shape) > 0 &&
-               (Results::folds || same_shape(results.first.out.shape, shape))) ||
-      !results.rest.apply(have_shape))
-    return false;
-
   constexpr int count = 1 + decltype(results.loop(0))::inputs;
   Frame frame(nullptr, nullptr);
   LoopOperand<R> operands[count];

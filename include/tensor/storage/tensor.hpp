@@ -56,17 +56,17 @@ class Tensor {
     if constexpr (check_rank<E>()) {
       // The source may read the old storage, and if it throws nothing has changed.
       Shape<R> wanted = detail::copy_of(source.shape());
-      const bool reshaped = __builtin_expect(wanted != shape(), false);
       detail::Owner fresh;
       T* data = memory_.data;
-      if (reshaped) {
+      if (__builtin_expect(wanted != shape(), false)) {
         Storage made = detail::allocate_apart<T>("eval", detail::copy_of(wanted));
         fresh = std::move(made.owner);
         data = made.data;
       }
       Storage target(wanted, detail::dense_strides(wanted), data);
       detail::assign<true>(target, detail::source_node<T>(source));
-      if (reshaped) memory_ = {wanted, target.strides, target.data, std::move(fresh)};
+      if (__builtin_expect(!fresh.is_empty(), false))
+        memory_ = {wanted, target.strides, target.data, std::move(fresh)};
     }
     return *this;
   }

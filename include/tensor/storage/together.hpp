@@ -119,9 +119,8 @@ template <int R, class... Outs, class... Sources>
 [[gnu::noinline]] void assign_kept(const KeptResult<Outs, Sources>&... results) {
   if constexpr (SuitOneLoop<R, JointResult<Outs, Sources>...>) {
     if constexpr (R > 1) {
-      if (assign_in_one_loop<R, Over::rows>(
-              joint_results(joint_result(results.out, results.source)...)))
-        return;
+      const auto all = joint_results(joint_result(results.out, results.source)...);
+      if (all.have_one_shape() && assign_in_one_loop<R, Over::rows>(all)) return;
     }
     if (assign_in_turn(joint_result(results.out, results.source)...)) return;
   }
@@ -137,9 +136,13 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
   } else if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>))) {
     assign_distributed_together(results...);
   } else {
-    // The caller gets the code of one way, the likeliest.
+    // The caller gets the code of the likely ways, and each of its runs tries one of them.
     if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
-      if (usually(assign_in_one_loop<rank, Over::line>(joint_results(results...)))) return;
+      if (usually(joint_results(results...).have_one_shape())) {
+        if (usually(assign_in_one_loop<rank, Over::line>(joint_results(results...)))) return;
+      } else if constexpr (rank == 1) {
+        if (usually(assign_in_turn(results...))) return;
+      }
     } else {
       if (usually(assign_in_turn(results...))) return;
     }

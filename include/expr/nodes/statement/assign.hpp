@@ -4,6 +4,7 @@
 #include <expr/nodes/fixed/vectors.hpp>
 #include <expr/nodes/map.hpp>
 #include <expr/nodes/restride.hpp>
+#include <expr/nodes/statement/between_seams.hpp>
 #include <expr/nodes/statement/in_line.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -156,6 +157,8 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     assign_distributed(destination, source);
   } else if constexpr (InLine && OfKnownLength<Destination, Source>) {
     if (!assign_known_length(destination, source)) assign_copies(destination, source);
+  } else if constexpr (InLine && is_memory<Destination> && rank == 1 && FormulaOfRolls<Source>) {
+    if (!write_between_seams(destination, source)) assign_copies(destination, source);
   } else if constexpr (!needs.direct || Source::rank > rank || !Stores<Destination>) {
     assign_by_plan(destination, source);
   } else if constexpr (!is_memory<Destination> || (needs.room && !in_line)) {

@@ -18,10 +18,12 @@ struct Needs {
   bool room = false;
   /// Whether each of those arrays is written by a node that is compiled into its statement.
   bool in_line = true;
+  /// How many of the values may be rolls of vectors in memory.
+  int rolls = 0;
 
   constexpr Needs operator+(const Needs& other) const {
     return {direct && other.direct, values + other.values, room || other.room,
-            in_line && other.in_line};
+            in_line && other.in_line, rolls + other.rolls};
   }
 };
 
@@ -44,6 +46,10 @@ concept FollowsRows = requires(const N& node) {
 template <class N>
 concept WritesInLine = N::in_line;
 
+/// A node that may be a roll of a vector in memory, and says in `is_roll()` whether it is.
+template <class N>
+concept MayBeRoll = N::may_be_roll;
+
 class Frame;
 
 template <class N>
@@ -64,7 +70,8 @@ constexpr Needs needs_of();
 template <class N>
 inline constexpr Needs needs_as_input =
     needs_of<N>() +
-    (Leaf<N> ? Needs() : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>});
+    (Leaf<N> ? Needs()
+             : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>, MayBeRoll<N>});
 
 template <class Indices, class... Nodes>
 constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/) {
@@ -197,7 +204,7 @@ void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from, con
     if constexpr (R == 1 && Own == 1) {
       const Index count = to.shape[0];
       if (is_fresh && rows.axes == 0 && from.shape[0] == count && from.strides[0] == 1 &&
-          count * Index{sizeof(T)} <= inline_line_bytes)
+          count * Index{sizeof(T)} <= tuning::inline_bytes)
         return copy_line<T>(to.data, to.strides[0] * Index{sizeof(T)}, from.data, count);
     }
     copy_any_rows(to, from, rows, is_fresh);

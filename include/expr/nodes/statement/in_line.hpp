@@ -32,8 +32,7 @@ inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_
 /// Whether a node is small, and none of its loops has more than `most` elements.
 template <class N>
 WEFT_INLINE bool is_small_throughout(const N& node, Index most) {
-  Survey survey(node, nullptr);
-  return survey.is_small() && survey.widest() <= most;
+  return Survey(node, nullptr, most).is_small();
 }
 
 /// Where a result is written first: its destination, or scratch if it has to wait.

@@ -12,9 +12,11 @@ concept PassesOn = N::passes_on;
 class Survey {
  public:
   /// With a destination, it also looks at how the operands lie. Use the functions below, each of
-  /// which compiles only the part of the walk that its answer needs.
+  /// which compiles only the part of the walk that its answer needs. It gives up at a loop of more
+  /// than `most` elements.
   template <class N>
-  WEFT_INLINE Survey(const N& root, const Region* destination) : destination_(destination) {
+  WEFT_INLINE Survey(const N& root, const Region* destination, Index most = INT64_MAX)
+      : destination_(destination), most_(most) {
     row_axes_ = free_axes_ = FollowsRows<N> ? N::rank : 0;
     visit(root, N::rank, false);
   }
@@ -45,6 +47,7 @@ class Survey {
       if constexpr (requires { node.suits_direct(); }) {
         if (!node.suits_direct()) return void(nodes_agree_ = false);
       }
+      if (!usually(product(loop_of(node)) <= most_)) return void(nodes_agree_ = false);
       const Index size = lesser(product(node.shape), too_many), room_before = room_;
       // Anything but a loop over its inputs is direct only while it is small.
       if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
@@ -81,6 +84,15 @@ class Survey {
     }
   }
 
+  template <class N>
+  WEFT_INLINE static const auto& loop_of(const N& node) {
+    if constexpr (requires { node.loop_shape(); }) {
+      return node.loop_shape();
+    } else {
+      return node.shape;
+    }
+  }
+
   [[gnu::noinline]] void visit_memory(const Region& memory, int aligned) {
     // Plans pack transposed operands in larger blocks.
     const int last = memory.rank() - 1;
@@ -93,6 +105,7 @@ class Survey {
   static constexpr Index too_many = Index{1} << 48;
 
   const Region* destination_;
+  Index most_;
 
   bool nodes_agree_ = true;
   int row_axes_, free_axes_;

@@ -65,7 +65,7 @@ template <class T, int LeftRank, int RightRank>
     return is_plain(a, rows, columns) &&
            (ends_before(a, rows, columns, p.out.data) || ends_before(p.out, m, n, a.data));
   };
-  const bool by_dots = suits_dots(n, k, most_dotted_columns(kernels));
+  const bool by_dots = suits_dots(n, m, k, most_dotted_columns(kernels));
   if (static_cast<std::uint64_t>((m - 1) | (n - 1) | (k - 1)) >= tuning::small_product ||
       !is_plain(p.out, m, n) || !is_operand(p.left, m, k) || !is_operand(p.right, k, n) ||
       (by_dots && (n > 1 || p.right.row != 1))) [[unlikely]] {
@@ -109,11 +109,12 @@ template <class T, int LeftRank, int RightRank>
 /// Runs a product without plans; false, with nothing written, if it is empty or deep, or if its
 /// result is large and overlaps an operand.
 template <class T, int LeftRank, int RightRank>
-[[gnu::noinline]] bool try_multiply(const DirectProduct& p) {
+[[gnu::noinline, gnu::flatten]] bool try_multiply(const DirectProduct& p) {
   if constexpr (std::floating_point<T>) {
     DirectProduct own = RightRank == 1 ? p.transposed() : p;
-    if constexpr (LeftRank == 1 || RightRank == 1) own.rows = 1;
-    if (multiply_in_registers<T>(own)) return true;
+    constexpr bool one_row = LeftRank == 1 || RightRank == 1;
+    if constexpr (one_row) own.rows = 1;
+    if (TinyProduct<T>::template multiply<one_row>(own)) return true;
   }
   return try_multiply_plain<T, LeftRank, RightRank>(p);
 }

@@ -42,10 +42,17 @@ struct MatrixMemory {
   }
 }
 
-/// Whether `count` dot products for each line of the other operand beat a tile. Adding up the lanes
-/// of one takes as long as about 50 of its terms.
-constexpr bool suits_dots(Index count, Index depth, Index most) {
-  return count <= most && depth >= tuning::depth_per_dot * count;
+/// Whether a product is so small that a stack of them runs with one in each lane.
+constexpr bool is_stackable(Index rows, Index columns, Index depth) {
+  return (rows + columns) * depth + rows * columns <= tuning::stacked_elements;
+}
+
+/// Whether `count` dot products for each of the `lines` of the other operand beat a tile. Adding up
+/// the lanes of one takes as long as about 50 of its terms.
+constexpr bool suits_dots(Index count, Index lines, Index depth, Index most) {
+  return (count <= most && depth >= tuning::depth_per_dot * count) ||
+         (count == 1 && lines <= tuning::small_product && depth >= tuning::least_small_dot &&
+          !is_stackable(1, lines, depth));
 }
 
 /// More columns than this fill the lanes of a tile well enough.
@@ -109,9 +116,9 @@ struct Gemm {
     const bool may_turn = row_offsets == nullptr && kernels->right_size == size;
     const bool dots = kernels->dots != nullptr && row_offsets == nullptr &&
                       right.row == kernels->right_size &&
-                      suits_dots(whole.rows, whole.depth, tuning::few_rows);
+                      suits_dots(whole.rows, whole.columns, whole.depth, tuning::few_rows);
     const bool turned_dots = may_turn && left.column == size &&
-                             suits_dots(whole.columns, whole.depth,
+                             suits_dots(whole.columns, whole.rows, whole.depth,
                                         dots ? whole.rows - 1 : most_dotted_columns(*kernels));
     by_dots = dots || turned_dots;
     streams = (turned_dots ? whole.rows : whole.columns) >

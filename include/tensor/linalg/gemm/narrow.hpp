@@ -117,7 +117,7 @@ Plan* quantised_product(const auto& of, const N& node, const int* axes, const au
     raw.is_pinned = true;
     const Index columns = columns_across_depth(raw, axes, of.rank, of.depth);
     const bool by_dots = columns == 0 && of.depth.back() % kernels.lanes == 0 &&
-                         suits_dots(uses, product(of.depth), tuning::few_rows) &&
+                         suits_dots(uses, INT64_MAX, product(of.depth), tuning::few_rows) &&
                          lies_along_depth(raw, axes, of.rank, of.depth);
     const bool by_rows = columns > 0 && (axis == last ? columns % static_cast<Index>(block) == 0
                                                       : columns == blocks[last]);

@@ -8,10 +8,9 @@ namespace weft::inline WEFT_TARGET::detail {
 
 /// Whether a stack of such products is best run with one in each lane.
 inline bool suits_lanes(const Gemm& g, Index count) {
-  const Index m = g.out.rows, n = g.out.columns;
   return !g.by_dots && g.row_offsets == nullptr && g.right_offsets == nullptr &&
          g.right_element == g.element && count >= 2 * g.kernels->lanes &&
-         (m + n) * g.depth() + m * n <= tuning::stacked_elements;
+         is_stackable(g.out.rows, g.out.columns, g.depth());
 }
 
 /// Runs `count` products like `g`, whose left, right and result lie `steps` bytes apart.

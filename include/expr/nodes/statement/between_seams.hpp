@@ -1,0 +1,75 @@
+#pragma once
+
+#include <expr/nodes/statement/write_formula.hpp>
+
+// A formula of rolled vectors reads them where they lie, so no roll is copied. It runs from one
+// seam, where some roll goes back to the start of its vector, to the next.
+
+namespace weft::inline WEFT_TARGET::detail {
+
+/// A cheap formula of vectors in memory, some of which may be rolled.
+template <class N>
+concept FormulaOfRolls = Fusable<N> && N::rank == 1 && needs_of<N>().rolls > 0 &&
+                         needs_of<N>().rolls
+                             == needs_of<N>().values&& N::loop_cost() <= 2 * tuning::inline_cost;
+
+/// Collects the inputs of such a formula. A roll becomes its vector, and the index of its seam.
+struct RollCollector {
+  ArrayCollector<1> arrays;
+  Index* seam;
+  bool are_rolls = true;
+
+  template <class N>
+  WEFT_INLINE void operator()(const N& node) {
+    if constexpr (MayBeRoll<N>) {
+      are_rolls = are_rolls && usually(node.is_roll());
+      arrays(child(node));
+      *seam++ = node.seam();
+    } else if constexpr (N::rank > 0 || is_table<N>) {
+      arrays(node);
+      *seam++ = 0;
+    }
+  }
+};
+
+/// Writes such a formula; false, with nothing done, unless all is short and contiguous, and no
+/// input is endangered.
+template <class T, FormulaOfRolls Source>
+WEFT_INLINE bool write_between_seams(const Memory<T, 1>& out, const Source& source) {
+  Frame frame(nullptr, nullptr);
+  auto formula = source.formula(frame);
+  constexpr int inputs = decltype(formula)::inputs;
+  const Index count = out.shape[0];
+  LoopOperand<1> lines[1 + inputs];
+  InlineArray<Index, inputs> seams;
+  const Rows all;
+  RollCollector collect{{{lines + 1, all, frame}}, seams.data()};
+  source.for_each_input(collect);
+  lines[0].set(out);
+  bool fits =
+      collect.are_rolls && usually(count <= tuning::inline_bytes / decltype(formula)::width);
+  for_each_axis<1 + inputs>([&](int i) WEFT_INLINE_LAMBDA {
+    const Index size = lines[i].element->size;
+    fits = fits && usually(lines[i].shape[0] == count) && usually(lines[i].stride[0] == size);
+    // Now the loop has constant strides, even if the formula was built out of its sight.
+    lines[i].stride[0] = size, lines[i].shape[0] = count;
+    if (i == 0) return;
+    fits = fits && usually(!lines[i].region().range().meets(lines[0].region().range()) ||
+                           (seams[i - 1] == 0 && spares(lines[0], lines[i])));
+  });
+  if (!fits) return false;
+
+  InlineLines<inputs> in(lines, count, IntsBelow<inputs>());
+  for (Index done = 0, end = 0; done < count; done = end) {
+    end = count;
+    InlineLines rest = in.from(done);
+    for_each_axis<inputs>([&](int i) WEFT_INLINE_LAMBDA {
+      if (done < seams[i]) end = lesser(end, seams[i]);
+      rest.at[i] += ((done < seams[i] ? count : 0) - seams[i]) * in.column[i];
+    });
+    run_line<T>(formula, rest, bytes_at(out.data + done), sizeof(T), end - done);
+  }
+  return true;
+}
+
+}  // namespace weft::inline WEFT_TARGET::detail
