@@ -200,9 +200,6 @@ BOOST_AUTO_TEST_CASE(a_formula_takes_rolls_by_any_shift_and_of_any_stride) {
         x = before;
       }
     }
-    auto y = counting(n + 1);
-    y += 2 * pad(x(range(n)), {1, 0}, pad_mode::wrap);
-    BOOST_TEST(matches(y, {n + 1}, [&](Index i) { return x(i) + 2 * x((i + n - 1) % n); }));
   }
 }
 

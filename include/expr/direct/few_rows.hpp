@@ -40,11 +40,10 @@ template <class T, class Formula, int... I>
   if (by_batches && !singly && columns - whole >= 2) {
     on_each_row([&](const auto& line, std::byte* at)
                     WEFT_INLINE_LAMBDA { write_partly<T>(formula, line, at, whole, columns); });
-  } else {
-    for (Index column = whole; column < columns; opaque_add(column, 1)) {
-      on_each_row([&](const auto& line, std::byte* at)
-                      WEFT_INLINE_LAMBDA { write_one<T>(formula, line, at, to.column, column); });
-    }
+  } else if (whole < columns) {
+    on_each_row([&](const auto& line, std::byte* at) WEFT_INLINE_LAMBDA {
+      write_singly<T>(formula, line, at, to.column, whole, columns);
+    });
   }
   if (whole > 0) {
     on_each_row([&](const auto& line, std::byte* at)

@@ -119,13 +119,13 @@ class MaskedFold {
   /// one for each. The states (a b c d) and (e f g h) of two rows become (a+b e+f c+d g+h).
   template <int Rows>
   WEFT_INLINE State side_by_side(auto& row, const auto& down, Index& left, Index count) const {
-    State first{}, second{};
     if constexpr (Rows == 1) {
-      first = of_row(row, count);
+      State state = of_row(row, count);
       row.advance(down);
       --left;
-      return first;
+      return state;
     } else {
+      State first{}, second{};
       // A loop over the two halves holds the formula once, and keeps their states in registers.
       for (int half = singly(0);; half = singly(1)) {
         second = side_by_side<Rows / 2>(row, down, left, count);

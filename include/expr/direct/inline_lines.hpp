@@ -22,18 +22,13 @@ struct InlineLines {
     (add(I, operands[1 + I], length), ...);
   }
 
-  /// Lines that are known to be contiguous, from an element of some rows on.
+  /// Lines that are known to go forward, from an element of some rows on.
   WEFT_INLINE InlineLines(const Stream* streams, Index row, Index first, bool may_repeat = false) {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
       may_repeat_[i] = may_repeat;
     });
-    know_forward();
-  }
-
-  /// Tells the compiler that no input reverses, which spares a loop its tests for that.
-  WEFT_INLINE void know_forward() const {
     for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       if (reverses(i)) __builtin_unreachable();
     });
@@ -42,6 +37,7 @@ struct InlineLines {
   /// A copy that is made number by number, which leaves this one in registers.
   WEFT_INLINE InlineLines copy() const { return InlineLines(*this, IntsBelow<Count>()); }
 
+  /// Such a copy that starts at element `first`.
   WEFT_INLINE InlineLines from(Index first) const {
     InlineLines rest = copy();
     rest.advance(first);

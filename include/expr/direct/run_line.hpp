@@ -25,14 +25,16 @@ WEFT_INLINE void write_partly(const Formula& formula, const auto& in, std::byte*
               part.lanes);
 }
 
-/// One column, at any strides.
+/// The same one at a time, at any strides.
 template <class T, class Formula>
-WEFT_INLINE void write_one(const Formula& formula, const auto& in, std::byte* to, Index stride,
-                           Index column) {
-  store_element<T>(
-      to + column * stride,
-      values_of<16 / Formula::width>(formula, in.from(column), OneElement()).items[0][0]);
-  keep_scalar();
+WEFT_INLINE void write_singly(const Formula& formula, const auto& in, std::byte* to, Index stride,
+                              Index first, Index end) {
+  constexpr int few = 16 / Formula::width;
+#pragma GCC unroll 1
+  for (Index column = first; column < end; ++column, keep_scalar()) {
+    store_element<T>(to + column * stride,
+                     values_of<few>(formula, in.from(column), OneElement()).items[0][0]);
+  }
 }
 
 /// Writes `count` values of a formula, `stride` bytes apart.
@@ -49,8 +51,7 @@ WEFT_INLINE void run_line(const Formula& formula, const InlineLines<Formula::inp
         return write_partly<T>(formula, in, to, done, count);
     }
   }
-#pragma GCC unroll 1
-  for (; done < count; ++done) write_one<T>(formula, in, to, stride, done);
+  write_singly<T>(formula, in, to, stride, done, count);
 }
 
 /// Copies a few contiguous elements to other memory, `stride` bytes apart. `memcpy` would end with

@@ -51,8 +51,7 @@ WEFT_INLINE auto roll(E&& e, const Shifts& shifts, const Axes& axes) {
   constexpr int count = detail::length_of<Shifts>;
   static_assert(count == 1 || count == detail::length_of<Axes>,
                 "weft: roll needs one shift, or one for each axis that it names");
-  detail::Pad<detail::NodeOf<E>> node{
-      e.shape(), {}, pad_mode::wrap, {}, {detail::node_of(std::forward<E>(e))}};
+  detail::Roll<detail::NodeOf<E>> node{e.shape(), detail::node_of(std::forward<E>(e))};
   for (int i = 0; i < detail::length_of<Axes>; ++i) {
     const int axis = detail::wrap_axis("roll", detail::as_list(axes)[i], node.rank);
     const Index extent = std::max<Index>(node.shape[axis], 1);

@@ -87,19 +87,34 @@ struct ReducerLanes {
     return state_as<State>(own_start(index, xs...));
   }
 
-  template <class Any>
-  [[gnu::always_inline]] WEFT_DEVICE Any step(Any state, [[maybe_unused]] auto index,
-                                              auto... xs) const {
+  template <class Given>
+  [[gnu::always_inline]] WEFT_DEVICE auto step(Given&& state, [[maybe_unused]] auto index,
+                                               auto... xs) const {
     if constexpr (Positional<Op>) {
-      return reducing().step(std::move(state), xs..., index);
+      return reducing().step(by_value(std::forward<Given>(state)), xs..., index);
     } else {
-      return reducing().step(std::move(state), xs...);
+      return reducing().step(by_value(std::forward<Given>(state)), xs...);
     }
   }
 
-  template <class Any>
-  WEFT_DEVICE Any merge(Any a, const Any& b) const {
-    return reducing().merge(std::move(a), b);
+  template <class Given>
+  WEFT_DEVICE auto merge(Given&& a, const std::remove_cvref_t<Given>& b) const {
+    if constexpr (vectorised) {
+      return reducing().merge(by_value(a), by_value(b));
+    } else {
+      return reducing().merge(by_value(std::forward<Given>(a)), b);
+    }
+  }
+
+  /// Batches are copied plane by plane. Without AVX-512, GCC would copy a tuple to the stack in
+  /// halves of a batch, for which the loads must then wait.
+  template <class Given, class Any = std::remove_cvref_t<Given>>
+  [[gnu::always_inline]] WEFT_DEVICE static Any by_value(Given&& state) {
+    if constexpr (vectorised && is_tuple<Any>) {
+      return each_plane<Any>([&]<class I>(I /*plane*/) { return plane<I::value>(state); });
+    } else {
+      return std::forward<Given>(state);
+    }
   }
 
   WEFT_INLINE WEFT_DEVICE Reducing<Op> reducing() const { return {*op}; }

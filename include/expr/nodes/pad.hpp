@@ -38,7 +38,6 @@ struct Pad {
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool copies = true;
   static constexpr bool in_line = true;
-  static constexpr bool may_be_roll = is_memory<Child> && rank == 1;
 
   Shape<rank> shape;
   /// The index of the child's first element.
@@ -65,13 +64,6 @@ struct Pad {
     return pad_plan(shape, before.data(), mode, &value, child(*this).plan(scratch), scratch);
   }
 
-  WEFT_INLINE bool is_roll() const {
-    return mode == pad_mode::wrap && shape[0] == child(*this).shape[0];
-  }
-
-  /// The index at which a roll shows the first element of its vector.
-  WEFT_INLINE Index seam() const { return before[0] < 0 ? before[0] + shape[0] : before[0]; }
-
   /// Each run is a copy of its own, and a tiling may have many.
   WEFT_INLINE bool suits_direct() const {
     return mode < pad_mode::reflect ||
@@ -86,6 +78,21 @@ struct Pad {
     } else {
       write_padded(for_call(out), for_call(in), copy_of(before), mode, value);
     }
+  }
+};
+
+/// A pad that wraps, and has the shape of its child.
+template <class Child>
+struct Roll : Pad<Child> {
+  static constexpr bool is_rolled_vector = is_memory<Child> && Child::rank == 1;
+
+  WEFT_INLINE Roll(const Shape<Child::rank>& extents, Child&& source)
+      : Pad<Child>(extents, {}, pad_mode::wrap, {}, {std::move(source)}) {}
+  WEFT_INLINE_VALUE(Roll);
+
+  /// The index at which it shows the first element of a vector.
+  WEFT_INLINE Index seam() const {
+    return this->before[0] + (this->before[0] < 0 ? this->shape[0] : 0);
   }
 };
 

@@ -14,11 +14,6 @@ WEFT_ENGINE Plan& scan_plan(std::span<const Index> shape, const ErasedElement& e
   return scratch.make<Stage>(plan, identity, order.axis);
 }
 
-/// A formula that takes about as long for one element as a step of a scan does.
-template <class N>
-concept CheapFormula = Fusable<N> &&
-    (decltype(std::declval<N>().formula())::cost <= tuning::inline_cost);
-
 /// The running results of `Op` along one axis of its broadcast inputs. If `Shifted`, the first is
 /// the result for no elements.
 template <bool Shifted, class Op, class... Args>

@@ -95,7 +95,7 @@ struct VectorNorm : Accumulating {
 
   template <class B, class T, int N>
   WEFT_DEVICE auto step(std::tuple<B, B, B> squares, simd::Batch<T, N> x) const {
-    const auto [down, plain, up] = squares;
+    auto [down, plain, up] = squares;
     return std::tuple{step(down, x * B(1 / scale)), step(plain, x), step(up, x * B(scale))};
   }
   template <class T, int N>
@@ -115,7 +115,7 @@ struct VectorNorm : Accumulating {
 
   template <class B>
   WEFT_DEVICE B finish(std::tuple<B, B, B> squares) const {
-    const auto [down, plain, up] = squares;
+    auto [down, plain, up] = squares;
     const auto huge = plain > B(0x1p900), tiny = plain < B(0x1p-900);
     return simd::square_root(simd::select(huge, down, simd::select(tiny, up, plain))) *
            simd::select(huge, B(scale), simd::select(tiny, B(1 / scale), B(1.0)));

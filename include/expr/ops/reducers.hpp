@@ -89,8 +89,8 @@ struct Prod : PlainProd {
     if (!simd::any_abnormal(size)) [[likely]]
       return {plain, count};
     const auto outside = simd::is_abnormal(size);
-    const auto [x, count_x] = nearer_to_one(a);
-    const auto [y, count_y] = nearer_to_one(b);
+    auto [x, count_x] = nearer_to_one(a);
+    auto [y, count_y] = nearer_to_one(b);
     return {simd::select(outside, x * y, plain), simd::select(outside, count_x + count_y, count)};
   }
 
@@ -122,7 +122,7 @@ struct Prod : PlainProd {
   template <class B, class Count>
   WEFT_DEVICE static std::tuple<B, Count> nearer_to_one(std::tuple<B, Count> state) {
     using Doubles = simd::Batch<double, B::size>;
-    const auto [number, count] = state;
+    auto [number, count] = state;
     const Doubles size = largest_part(number);
     const auto small = size<Doubles(0x1p-375), large = size> Doubles(0x1p325);
     return {stepped(number, small, large),
@@ -187,15 +187,15 @@ struct Var : Accumulating {
   template <class B>
   WEFT_DEVICE auto step(std::tuple<B, B, B, B> state, auto x) const {
     using T = typename B::value_type;
-    const auto [count, centre, sum, squares] = state;
+    auto [count, centre, sum, squares] = state;
     const B deviation = simd::convert<T>(x) - centre;
     return std::tuple{count + B(T{1}), centre, sum + deviation, squares + deviation * deviation};
   }
 
   template <class B>
   WEFT_DEVICE auto merge(std::tuple<B, B, B, B> a, std::tuple<B, B, B, B> b) const {
-    const auto [count_a, centre_a, sum_a, squares_a] = a;
-    const auto [count_b, centre_b, sum_b, squares_b] = b;
+    auto [count_a, centre_a, sum_a, squares_a] = a;
+    auto [count_b, centre_b, sum_b, squares_b] = b;
     const B count = count_a + count_b;
     const B centre = centre_a + (sum_a + sum_b + count_b * (centre_b - centre_a)) / count;
     const B shift_a = centre_a - centre;
@@ -210,7 +210,7 @@ struct Var : Accumulating {
   template <class B>
   WEFT_DEVICE B finish(std::tuple<B, B, B, B> state) const {
     using T = typename B::value_type;
-    const auto [count, centre, sum, squares] = state;
+    auto [count, centre, sum, squares] = state;
     const B zero(T{0});
     return simd::larger(squares - sum * (sum / count), zero) /
            simd::larger(count - B(static_cast<T>(ddof)), zero);
@@ -323,14 +323,14 @@ struct ArgExtreme : Selecting {
   /// Indices rise along a run, so a tie keeps the state. The extreme does not wait for the
   /// comparisons, which would make each step several times as long.
   WEFT_DEVICE auto step(auto state, auto x, auto index) const {
-    const auto [best, at] = state;
+    auto [best, at] = state;
     const auto value = std::get<0>(start(x, index));
     return std::tuple{extreme(value, best), simd::select(beats(value, best), index, at)};
   }
 
   WEFT_DEVICE auto merge(auto first, auto second) const {
-    const auto [a, at_a] = first;
-    const auto [b, at_b] = second;
+    auto [a, at_a] = first;
+    auto [b, at_b] = second;
     return std::tuple{extreme(b, a), simd::smaller(simd::select(beats(b, a), at_b, at_a),
                                                    simd::select(beats(a, b), at_a, at_b))};
   }

@@ -7,22 +7,19 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// A cheap formula of vectors in memory, some of which may be rolled.
+/// A cheap formula of vectors in memory, some of which are rolled.
 template <class N>
-concept FormulaOfRolls = Fusable<N> && N::rank == 1 && needs_of<N>().rolls > 0 &&
-                         needs_of<N>().rolls
-                             == needs_of<N>().values&& N::loop_cost() <= 2 * tuning::inline_cost;
+concept FormulaOfRolls = N::rank == 1 && (needs_of<N>().rolls > 0) &&
+                         (needs_of<N>().rolls == needs_of<N>().values) && CheapFormula<N>;
 
 /// Collects the inputs of such a formula. A roll becomes its vector, and the index of its seam.
 struct RollCollector {
   ArrayCollector<1> arrays;
   Index* seam;
-  bool are_rolls = true;
 
   template <class N>
   WEFT_INLINE void operator()(const N& node) {
-    if constexpr (MayBeRoll<N>) {
-      are_rolls = are_rolls && usually(node.is_roll());
+    if constexpr (RolledVector<N>) {
       arrays(child(node));
       *seam++ = node.seam();
     } else if constexpr (N::rank > 0 || is_table<N>) {
@@ -46,8 +43,7 @@ WEFT_INLINE bool write_between_seams(const Memory<T, 1>& out, const Source& sour
   RollCollector collect{{{lines + 1, all, frame}}, seams.data()};
   source.for_each_input(collect);
   lines[0].set(out);
-  bool fits =
-      collect.are_rolls && usually(count <= tuning::inline_bytes / decltype(formula)::width);
+  bool fits = usually(count <= tuning::inline_bytes / decltype(formula)::width);
   for_each_axis<1 + inputs>([&](int i) WEFT_INLINE_LAMBDA {
     const Index size = lines[i].element->size;
     fits = fits && usually(lines[i].shape[0] == count) && usually(lines[i].stride[0] == size);

@@ -18,7 +18,7 @@ struct Needs {
   bool room = false;
   /// Whether each of those arrays is written by a node that is compiled into its statement.
   bool in_line = true;
-  /// How many of the values may be rolls of vectors in memory.
+  /// How many of the values are rolls of vectors in memory.
   int rolls = 0;
 
   constexpr Needs operator+(const Needs& other) const {
@@ -46,9 +46,9 @@ concept FollowsRows = requires(const N& node) {
 template <class N>
 concept WritesInLine = N::in_line;
 
-/// A node that may be a roll of a vector in memory, and says in `is_roll()` whether it is.
+/// A roll of a vector in memory.
 template <class N>
-concept MayBeRoll = N::may_be_roll;
+concept RolledVector = N::is_rolled_vector;
 
 class Frame;
 
@@ -71,7 +71,7 @@ template <class N>
 inline constexpr Needs needs_as_input =
     needs_of<N>() +
     (Leaf<N> ? Needs()
-             : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>, MayBeRoll<N>});
+             : Needs{true, 1, N::rank > 0, N::rank == 0 || WritesInLine<N>, RolledVector<N>});
 
 template <class Indices, class... Nodes>
 constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/) {

@@ -8,6 +8,11 @@ namespace weft::inline WEFT_TARGET::detail {
 template <class N>
 concept Fusable = N::fusable;
 
+/// Such a node whose formula is short enough for a loop of the statement's own.
+template <class N>
+concept CheapFormula = Fusable<N> &&
+    (decltype(std::declval<N>().formula())::cost <= tuning::inline_cost);
+
 /// The element of a node of rank 0. A node may `compute` it without storing it.
 template <class N>
 WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
