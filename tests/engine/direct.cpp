@@ -111,7 +111,7 @@ BOOST_AUTO_TEST_CASE(a_contiguous_sum_of_small_doubles_is_accurate) {
 
 BOOST_AUTO_TEST_CASE(a_small_matrix_is_folded_before_any_of_it_is_overwritten) {
   for (const Index rows : {1, 2, 7, 9, 64, 65}) {
-    for (const Index columns : {1, 2, 3, 5, 8, 13, 20, 21}) {
+    for (const Index columns : {1, 2, 3, 5, 8, 13, 20, 21, 32, 33}) {
       const Tensor<double, 2> before = reshape(counting(rows * columns) * 37 % 11, {rows, columns});
       const auto shift = counting(columns);
       const auto row = [&](Index i) { return eval(before(i) - shift); };
@@ -128,7 +128,7 @@ BOOST_AUTO_TEST_CASE(a_small_matrix_is_folded_before_any_of_it_is_overwritten) {
 }
 
 BOOST_AUTO_TEST_CASE(a_small_matrix_may_be_broadcast_transposed_or_shifted_onto_itself) {
-  for (const Index n : {1, 2, 6, 11, 12, 22, 23}) {
+  for (const Index n : {1, 2, 6, 11, 12, 22, 23, 39, 40}) {
     const Tensor<double, 2> before = reshape(counting((n + 1) * (n + 1)), {n + 1, n + 1});
     const auto line = counting(n);
     for (const Index step : {1, -1}) {

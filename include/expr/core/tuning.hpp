@@ -123,13 +123,15 @@ inline constexpr Index held_mask = 64;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
 /// Up to this many short rows or columns of a matrix are folded in registers, without a kernel's
-/// set-up.
-inline constexpr Index few_short_folds = 64;
+/// set-up. A row may be this long, and a column a `short_row`.
+inline constexpr Index few_short_folds = 64, masked_row = 32;
 /// The most work for one element in a formula whose loop is compiled into its statement. A longer
 /// one hardly notices the call of its kernel, and would take long to compile twice.
 inline constexpr int inline_cost = 12;
 /// From this many bytes of a line on, a kernel's aligned and unrolled loop repays its call.
 inline constexpr Index inline_bytes = 4 << 10;
+/// The same for a matrix, of which a kernel also takes longer to start each row.
+inline constexpr Index few_rows_bytes = 12 << 10;
 /// The same, in batches, for a fold, whose kernels take longer to set up.
 inline constexpr Index inline_fold = 512;
 /// The same for a fold of a costly formula, whose own loop is a slower one.

@@ -64,9 +64,10 @@ WEFT_INLINE bool map_few_rows(const Formula& formula, const LoopOperand<R>* oper
   if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, count = rows * columns;
   const bool are_contiguous = (... && !two.is_strided(1 + I));
-  const Index most = are_contiguous && streams[0].column == sizeof(T)
-                         ? tuning::inline_bytes / Formula::width
-                         : tuning::one_lane_matrix;
+  const Index most =
+      are_contiguous && streams[0].column == sizeof(T)
+          ? (rows > 1 ? tuning::few_rows_bytes : tuning::inline_bytes) / Formula::width
+          : tuning::one_lane_matrix;
   if (count > most || count == 0 || streams[0].column == 0 || !two.has_distinct_rows(0))
     return false;
   const bool is_apart = (... && two.spares(0, 1 + I));

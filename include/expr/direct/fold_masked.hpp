@@ -47,7 +47,8 @@ class MaskedFold {
   WEFT_INLINE bool write_matrix(const Shape<2>& shape, int axis, const LoopOperand<2>* operands,
                                 Ints<I...> inputs) const {
     const Index count = shape[axis], folds = shape[1 - axis];
-    if (folds > tuning::few_short_folds || count > tuning::short_row || count == 0) return false;
+    const Index longest = axis == 0 ? tuning::short_row : tuning::masked_row;
+    if (folds > tuning::few_short_folds || count > longest || count == 0) return false;
     LoopOperand<1> lines[1 + sizeof...(I)];
     ((lines[1 + I].set_line_of(operands[1 + I], operands[1 + I].shape[1], operands[1 + I].step(1)),
       lines[1 + I].may_repeat &= Repeats),

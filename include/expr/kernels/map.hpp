@@ -83,8 +83,9 @@ template <class T, class Formula, int Batches = batches_per_turn<Formula>>
           }
           if constexpr (Batches == 1) {
             // At even odds, this loop would take registers from the operands' pointers.
-            const bool prefetches =
-                __builtin_expect_with_probability(loops.prefetched != nullptr, true, 0.05);
+            const bool opens_line = (column & (cache_line / Formula::width - 1)) < lanes;
+            const bool prefetches = __builtin_expect_with_probability(
+                opens_line && loops.prefetched != nullptr, true, 0.05);
             for (int i = 1; prefetches && i < tuning::most_prefetched; opaque_add(i, 1)) {
               const Stream& other = loops.prefetched[i];
               if (other.column == 0) break;
