@@ -88,11 +88,12 @@ class ElementFold {
   Index index_ = 0;
 };
 
-/// Whether a state is one plain batch, which holds four, and the formula is short enough to compile
-/// for them.
+/// Whether a state is one plain batch that is quick to widen, unlike a sum of floats, and the
+/// formula is short enough to compile four times.
 template <class Bound>
 concept FoldsByFours = !Bound::positional && (plane_count<StateOf<Bound>> == 1) &&
-                       (Bound::run >= 4) && (Bound::cost <= tuning::unrolled_cost);
+                       (Bound::wide_lanes == Bound::lanes) && (Bound::run >= 4) &&
+                       (Bound::cost <= tuning::unrolled_cost);
 
 /// The wide state of whole batches. Four meet in a tree before they join it, so one state hides the
 /// latency, and a short line has nothing to set up.

@@ -52,28 +52,37 @@ WEFT_INLINE bool suits_run_line(const InlineLines<Formula::inputs>& in, const Lo
          (usually(out.shape[0] <= most) || is_aligned_copy());
 }
 
+/// Has `write(to, stride)` write a line: straight to `out` if that `is_safe`, or else by way of a
+/// spare one. False, with nothing done, if it is too long for that.
+template <class T>
+WEFT_INLINE bool write_line(const LoopOperand<1>& out, bool is_safe, const auto& write) {
+  ThreadRoom<SpareLine> spare;
+  std::byte* to = out.data;
+  Index stride = out.stride[0];
+  if (!usually(is_safe)) {
+    if (out.shape[0] > tuning::inline_bytes / Index{sizeof(T)}) return false;
+    spare.take();
+    to = spare.held->bytes, stride = sizeof(T);
+  }
+  write(to, stride);
+  if (!usually(spare.held == nullptr)) {
+    copy_line<T>(out.data, out.stride[0], spare.held->bytes, out.shape[0]);
+    spare.give_back();
+  }
+  return true;
+}
+
 /// Writes the first operand with a formula of the others, in a loop that is compiled into the
 /// statement; false if they do not suit one.
 template <class T, class Formula, int... I>
 WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<1>* lines, Ints<I...> inputs) {
   const LoopOperand<1>& out = lines[0];
   const Index count = out.shape[0];
-  Index stride = out.stride[0];
   InlineLines<Formula::inputs> in(lines, count, inputs);
   if (__builtin_expect(!suits_run_line<T, Formula>(in, out), false)) return false;
-  ThreadRoom<SpareLine> spare;
-  std::byte* to = out.data;
-  if (!usually((... && spares(out, lines[1 + I])))) {
-    if (count > tuning::inline_bytes / Index{sizeof(T)}) return false;
-    spare.take();
-    to = spare.held->bytes, stride = sizeof(T);
-  }
-  run_line<T>(formula, in, to, stride, count);
-  if (!usually(spare.held == nullptr)) {
-    copy_line<T>(out.data, out.stride[0], spare.held->bytes, count);
-    spare.give_back();
-  }
-  return true;
+  return write_line<T>(out, (... && spares(out, lines[1 + I])),
+                       [&](std::byte* to, Index stride)
+                           WEFT_INLINE_LAMBDA { run_line<T>(formula, in, to, stride, count); });
 }
 
 /// The same for operands of a higher rank, if they all have one shape and no gaps.

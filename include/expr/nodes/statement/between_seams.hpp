@@ -29,8 +29,7 @@ struct RollCollector {
   }
 };
 
-/// Writes such a formula; false, with nothing done, unless all is short and contiguous, and no
-/// input is endangered.
+/// Writes such a formula; false, with nothing done, unless all is short and contiguous.
 template <class T, FormulaOfRolls Source>
 WEFT_INLINE bool write_between_seams(const Memory<T, 1>& out, const Source& source) {
   Frame frame(nullptr, nullptr);
@@ -49,23 +48,26 @@ WEFT_INLINE bool write_between_seams(const Memory<T, 1>& out, const Source& sour
     fits = fits && usually(lines[i].shape[0] == count) && usually(lines[i].stride[0] == size);
     // Now the loop has constant strides, even if the formula was built out of its sight.
     lines[i].stride[0] = size, lines[i].shape[0] = count;
-    if (i == 0) return;
-    fits = fits && usually(!lines[i].region().range().meets(lines[0].region().range()) ||
-                           (seams[i - 1] == 0 && spares(lines[0], lines[i])));
   });
   if (!fits) return false;
+  bool is_safe = true;
+  for_each_axis<inputs>([&](int i) WEFT_INLINE_LAMBDA {
+    const bool is_apart = !lines[1 + i].region().range().meets(lines[0].region().range());
+    is_safe = is_safe && usually(is_apart || (seams[i] == 0 && spares(lines[0], lines[1 + i])));
+  });
 
   InlineLines<inputs> in(lines, count, IntsBelow<inputs>());
-  for (Index done = 0, end = 0; done < count; done = end) {
-    end = count;
-    InlineLines rest = in.from(done);
-    for_each_axis<inputs>([&](int i) WEFT_INLINE_LAMBDA {
-      if (done < seams[i]) end = lesser(end, seams[i]);
-      rest.at[i] += ((done < seams[i] ? count : 0) - seams[i]) * in.column[i];
-    });
-    run_line<T>(formula, rest, bytes_at(out.data + done), sizeof(T), end - done);
-  }
-  return true;
+  return write_line<T>(lines[0], is_safe, [&](std::byte* to, Index stride) WEFT_INLINE_LAMBDA {
+    for (Index done = 0, end = 0; done < count; done = end) {
+      end = count;
+      InlineLines rest = in.from(done);
+      for_each_axis<inputs>([&](int i) WEFT_INLINE_LAMBDA {
+        if (done < seams[i]) end = lesser(end, seams[i]);
+        rest.at[i] += ((done < seams[i] ? count : 0) - seams[i]) * in.column[i];
+      });
+      run_line<T>(formula, rest, to + done * stride, stride, end - done);
+    }
+  });
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

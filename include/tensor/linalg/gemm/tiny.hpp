@@ -54,8 +54,9 @@ class TinyProduct {
     } else if (suits_dots(p.columns, p.rows, p.depth, tuning::few_rows) ||
                p.columns > tuning::tiny_row) {
       return false;
+    } else if (const bool by_rows = p.right.column == 1 || p.columns == 1; OneRow && !by_rows) {
+      single_chains(p, sums);
     } else {
-      const bool by_rows = p.right.column == 1 || p.columns == 1;
       if (!by_rows && p.right.row != 1 && p.depth > 1) return false;
       alignas(Batch) T turned[round_up(tuning::tiny_product, lanes) * pitch];
       if (!by_rows) turn(p, turned);
@@ -75,6 +76,7 @@ class TinyProduct {
   /// The elements from one row to the next, in the arrays on the stack.
   static constexpr Index pitch = tuning::tiny_row;
   using Batch = simd::Batch<T, lanes>;
+  using Few = simd::Batch<T, 16 / sizeof(T)>;
 
   WEFT_INLINE static const T* elements(const DirectProduct::Array& a) {
     return static_cast<const T*>(a.data);
@@ -140,6 +142,19 @@ class TinyProduct {
     }
   }
 
+  /// The same for one row, a sum at a time, which takes less time than turning the other operand.
+  WEFT_INLINE static void single_chains(const DirectProduct& p, T* out) {
+    for (Index j = 0; j < p.columns; opaque_add(j, 1)) {
+      const T *left = elements(p.left), *right = elements(p.right) + j * p.right.column;
+      Few sum(T{});
+      for (Index k = p.depth; k > 0; opaque_add(k, -1)) {
+        sum = simd::mul_add(Few(*left), Few(*right), sum);
+        left = moved_by(left, p.left.column), right = moved_by(right, p.right.row);
+      }
+      out[j] = sum[0];
+    }
+  }
+
   /// The dot products of one row with a few columns at a time, whose lanes lie along the depth.
   WEFT_INLINE static void dots(const DirectProduct& p, T* out) {
     constexpr int few = std::min(4, all_lanes);
@@ -194,7 +209,6 @@ class TinyProduct {
         continue;
       }
       for (; j < p.columns; opaque_add(j, 1)) {
-        using Few = simd::Batch<T, 16 / sizeof(T)>;
         const T sum = p.factor == nullptr
                           ? sums[j]
                           : (Few(sums[j]) * Few(*static_cast<const T*>(p.factor)))[0];
