@@ -119,15 +119,12 @@ WEFT_INLINE auto fold_by_fours(const Bound& folding, const auto& in, Index count
   return total;
 }
 
-/// The most batches that `line_state` folds accurately. By fours its one chain is the longer.
-template <class Bound>
-inline constexpr Index most_line_batches = merged_runs<Bound>* Bound::run /
-                                           (FoldsByFours<Bound> ? 2 : 1);
-
 /// Whether `fold_line` takes these inputs, and the kernels would not do better.
 template <class Bound>
 WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index count) {
-  constexpr Index batches = std::min(tuning::inline_fold, most_line_batches<Bound>);
+  // By fours, half as many batches make a chain of 64 merges, which is still accurate.
+  constexpr Index accurate = merged_runs<Bound> * Bound::run / (FoldsByFours<Bound> ? 2 : 1);
+  constexpr Index batches = std::min(tuning::inline_fold, accurate);
   const Index most = Bound::commutative && in.are_contiguous ? batches * Bound::lanes
                      : in.are_far                            ? tuning::one_lane_fold
                                                              : lesser(tuning::one_lane_fold,
@@ -135,8 +132,9 @@ WEFT_INLINE bool suits_fold_line(const InlineLines<Bound::inputs>& in, Index cou
   return in.exist && static_cast<std::uint64_t>(count - 1) < static_cast<std::uint64_t>(most);
 }
 
-/// The state of `count` elements of some lines, in its first lane.
-template <class Traits, class Op, class Bound>
+/// The state of `count` elements of some lines, in its first lane. A line that is one of many to
+/// be merged must not go `ByFours`, whose longer chain leaves no room for more roundings.
+template <class Traits, class Op, bool ByFours = false, class Bound>
 WEFT_INLINE auto line_state(const Bound& folding, const InlineLines<Bound::inputs>& in,
                             Index count) {
   ElementFold<typename Traits::Stored, Op, decltype(folding.sources), Bound::inputs> elements(
@@ -146,7 +144,7 @@ WEFT_INLINE auto line_state(const Bound& folding, const InlineLines<Bound::input
     // The last few go singly: in a recurrence they have just been stored, and a batch would wait.
     if constexpr (Bound::commutative) {
       const Index whole = count & -Index{Bound::lanes};
-      if constexpr (FoldsByFours<Bound>) {
+      if constexpr (ByFours) {
         total = elements.resume(merged_lanes(folding, fold_by_fours(folding, in, whole)), whole);
       } else if constexpr (Bound::positional) {
         auto state = merged_lanes(folding, fold_row<false>(folding, in, whole, false));
@@ -174,7 +172,8 @@ WEFT_INLINE auto line_result(const auto& folding, const State& state, Index coun
 template <class Traits, class Op, class Bound>
 WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs>& in,
                            Index count) {
-  return line_result<Traits>(folding, line_state<Traits, Op>(folding, in, count), count);
+  auto state = line_state<Traits, Op, FoldsByFours<Bound>>(folding, in, count);
+  return line_result<Traits>(folding, state, count);
 }
 
 /// Writes the first operand with the fold of all of the others, if they lie as lines; false

@@ -55,7 +55,7 @@ template <class Traits, class Op, class Bound>
 struct JointFold {
   static constexpr int inputs = Bound::inputs, lanes = Bound::lanes,
                        cost = Bound::cost - tuning::unrolled_cost + inputs;
-  static constexpr Index longest = most_line_batches<Bound> * Bound::lanes;
+  static constexpr Index longest = merged_runs<Bound> * Bound::run * Bound::lanes;
 
   Bound folding;
 
