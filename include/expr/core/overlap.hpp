@@ -27,6 +27,7 @@ struct Region {
   WEFT_INLINE int rank() const { return static_cast<int>(shape.size()); }
   WEFT_INLINE Index stride(int axis) const { return strides[axis] * unit; }
 
+  /// Without elements it means nothing, and may end before it begins.
   WEFT_INLINE AddressRange range() const {
     const auto first = reinterpret_cast<std::uintptr_t>(data);
     AddressRange all{first, first + size};

@@ -49,8 +49,8 @@ struct Points<Reshape<Memory<T, Axes>, 1>, Map<Index, R, op::Add, Resolved<Own, 
     const AddressRange range = child(vector).region().range();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): never dereferenced
     const auto* const lowest = reinterpret_cast<const T*>(range.begin);
-    visit(TableInput<std::remove_const_t<T>>{
-        lowest, static_cast<Index>(range.end - range.begin) / Index{sizeof(T)}, 1});
+    const Index bytes = greater(static_cast<Index>(range.end - range.begin), 0);
+    visit(TableInput<std::remove_const_t<T>>{lowest, bytes / Index{sizeof(T)}, 1});
   }
 
  private:

@@ -85,8 +85,12 @@ void store_vector(void* to, V v, Whole /*lanes*/) {
 template <class V>
 void store_vector(void* to, V v, InPieces lanes) {
   constexpr int half = lanes_in<V> / 2;
-  if (half == 0 || lanes.count == lanes_in<V>) return store_vector(to, v, Whole{});
-  if constexpr (half > 0) {
+  if (lanes.count == lanes_in<V>) return store_vector(to, v, Whole{});
+  if constexpr (half == 1) {
+    // nvcc cannot make a vector of one lane.
+    const LaneOf<V> first = v[0];
+    std::memcpy(to, &first, sizeof first);
+  } else if constexpr (half > 1) {
     auto rest = extract<half>(v);
     if (lanes.count > half) {
       store_vector(to, rest, Whole{});
