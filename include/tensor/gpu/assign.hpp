@@ -41,21 +41,25 @@ void download(const Destination& destination, const Source& source) {
   }
 }
 
+/// Fills row-major memory on the GPU from as many elements of the host.
+template <class T, int R>
+void upload_dense(const GpuMemory<T, R>& destination, const T* values) {
+  destination.use(true);
+  upload_bytes(destination.data, values, product(destination.shape) * Index{sizeof(T)});
+}
+
 template <class Destination, class Source>
 void upload(const Destination& destination, const Source& source) {
   using T = ValueOf<Source>;
   Memory<const T, Source::rank> values;
   if constexpr (is_memory<Source>) values = borrowed(source);
   if (!is_memory<Source> || !values.is_dense()) values = read_only(evaluate<T>(source));
-  const Index bytes = product(source.shape) * Index{sizeof(T)};
   if constexpr (GpuLeaf<Destination> && Destination::rank == Source::rank) {
-    if (destination.shape == source.shape && destination.is_dense()) {
-      destination.use(true);
-      return upload_bytes(destination.data, values.data, bytes);
-    }
+    if (destination.shape == source.shape && destination.is_dense())
+      return upload_dense(destination, values.data);
   }
   const auto staged = new_memory<T>("eval", source.shape);
-  upload_bytes(staged.data, values.data, bytes);
+  upload_dense(staged, values.data);
   assign(destination, staged.read_only());
 }
 

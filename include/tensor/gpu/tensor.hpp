@@ -38,7 +38,13 @@ class Tensor : public GpuTag {
   /// Evaluates an expression of the same rank. One of host memory is uploaded.
   template <Expression E>
   Tensor(const E& source) {  // NOLINT(google-explicit-constructor)
-    if constexpr (check_rank<E>()) memory_ = evaluate(source.node());
+    if constexpr (std::same_as<E, weft::Tensor<T, R>>) {
+      // It has no gaps to close, so the file is spared compiling the CPU's engine.
+      memory_ = detail::device::new_memory<T>("eval", source.shape());
+      if (size() > 0) detail::device::upload_dense(memory_, source.data());
+    } else if constexpr (check_rank<E>()) {
+      memory_ = evaluate(source.node());
+    }
   }
 
   /// Adopts row-major memory; the factories use it.
