@@ -122,6 +122,26 @@ WEFT_INLINE constexpr Shape<R> dense_strides(const Shape<R>& shape) {
   return strides;
 }
 
+/// Where the element with index `at` lies.
+template <int R>
+WEFT_INLINE Index offset_of(const Shape<R>& at, const Shape<R>& strides) {
+  Index offset = 0;
+  for_each_axis<R>([&](int axis)
+                       WEFT_INLINE_LAMBDA { offset += at.data()[axis] * strides.data()[axis]; });
+  return offset;
+}
+
+/// Calls `visit(at)` for each index of a shape, in row-major order.
+template <int Axis = 0, int R>
+WEFT_INLINE void for_each_index(const Shape<R>& shape, const auto& visit, Shape<R> at = {}) {
+  if constexpr (Axis == R) {
+    visit(at);
+  } else {
+    for (; at[Axis] < shape[Axis]; opaque_add(at[Axis], 1))
+      for_each_index<Axis + 1>(shape, visit, copy_of(at));
+  }
+}
+
 /// Widens `shape`, in place, to take `other` by NumPy's broadcasting rule.
 inline void broadcast_with(std::span<Index> shape, std::span<const Index> other) {
   const std::span<Index> tail = shape.last(other.size());

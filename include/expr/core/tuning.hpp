@@ -118,6 +118,11 @@ inline constexpr Index direct_bytes = 20 << 10;
 /// The elements in a block of rows, when a large statement runs directly. A block, its values and
 /// its results fit the first-level cache together.
 inline constexpr Index row_block = 4 << 10;
+/// Up to this many elements are followed one by one through any structure, which takes about as
+/// long as making plans would.
+inline constexpr Index followed_elements = 48;
+/// One of them takes as long as computing this many in a loop.
+inline constexpr Index followed_cost = 8;
 /// A mask of up to this many flags, a cache line, lies in its node and needs no allocation.
 inline constexpr Index held_mask = 64;
 /// Up to this many rows are folded each by itself, however short.
@@ -170,6 +175,9 @@ inline constexpr Index small_product = 64;
 /// Two matrices with no longer axes than this are multiplied sooner than a tile is set up. So are a
 /// vector and a matrix with rows of up to this many elements.
 inline constexpr Index tiny_product = 12, tiny_row = 32;
+/// A stack of up to this many small products is a call for each. Plans take longer to set up, and
+/// less time for each.
+inline constexpr Index few_products = 24;
 /// With no more rows than this, a product takes about as long as reading its right operand.
 inline constexpr Index few_rows = 16;
 /// That operand is then read this many rows at a time, which the processor can still prefetch,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/operand.hpp>
+#include <expr/direct/packed.hpp>
 #include <expr/engine/fold/erased_reducer.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/reduce.hpp>
@@ -30,8 +30,9 @@ WEFT_ENGINE void fold_and_finish(const Kernel& fold, const Kernel& finish,
   if (scattered) copy_stream({results, 0, 0, stride}, streams[-1], {1, 1, count}, result);
 }
 
-/// Folds with one call of a kernel, if the reduced axes make one loop and the others another; false
-/// if they do not. The first operand is the result, which has extent 1 on the reduced axes.
+/// Folds with one call of a kernel, if the reduced axes make one loop and the others another, as
+/// they lie or once packed; else false. The first operand is the result, which has extent 1 on the
+/// reduced axes.
 template <int R, int Count>
 [[gnu::noinline]] bool fold_in_two_loops(const FoldKernels& kernels, const Kernel& finish,
                                          std::span<const ErasedElement* const> planes, AxisSet axes,
@@ -46,6 +47,16 @@ template <int R, int Count>
     fits = fits && (contains(axes, axis) ? two.join_columns(axis, shape.data()[axis])
                                          : two.join_rows(axis, shape.data()[axis]));
   });
+  if constexpr (R > 1) {
+    const auto again = [&](const LoopOperand<R>* packed) {
+      return fold_in_two_loops<R, Count>(kernels, finish, planes, axes, shape, packed, scratch);
+    };
+    if (!fits) {
+      const AxisSet inner = contains(axes, R - 1) ? axes : ~axes;
+      return product(shape) <= kernels.longest_along * product(operands[0].shape) &&
+             run_packed<R, Count>(operands, shape, inner, scratch, again);
+    }
+  }
   const Index count = two.loops.rows, length = two.loops.columns, stride = two.streams[0].row;
   int prefer_along = 0;
   for_each_axis<Count - 1>([&](int input) WEFT_INLINE_LAMBDA {
@@ -54,7 +65,7 @@ template <int R, int Count>
   // Transposing a few short rows would cost more than merging the lanes of each.
   const bool along = kernels.suit_along(count <= tuning::rows_folded_singly ? 1 : count, length) &&
                      (count == 1 || prefer_along >= 0);
-  if (!fits || length > (along ? kernels.longest_along : kernels.longest_across)) return false;
+  if (length > (along ? kernels.longest_along : kernels.longest_across)) return false;
   if (!along) {
     // Plans have better ways for a few long and narrow folds, and for many short ones.
     if (kernels.is_narrow(length, count) ||
@@ -92,7 +103,8 @@ WEFT_ENGINE void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet 
 
 /// Writes some rows of the first operand, which has extent 1 on the reduced axes, with the fold
 /// over `shape` of `sources`, formulas of `Ts` that read the other operands. Each result has
-/// `count` elements. It takes any size, layout and overlap: what one call cannot do goes to plans.
+/// `count` elements. It takes any size, layout and overlap: a large job that one call cannot do
+/// goes to plans.
 template <int R, class... Ts, class Op, class Sources>
 [[gnu::noinline]] void fold_operands(Callable<Op> op, const Sources& sources, Index count,
                                      AxisSet axes, Shape<R> shape, LoopOperand<R>* operands,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/direct/operand.hpp>
+#include <expr/direct/packed.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/plans/assign.hpp>
 #include <expr/plans/map.hpp>
@@ -52,6 +52,25 @@ WEFT_INLINE bool map_in_two_loops(const Kernel* kernel, const LoopOperand<R>* op
   return true;
 }
 
+/// The same on packed operands, which make one line.
+template <int R, int Count>
+[[gnu::noinline]] bool map_packed(const Kernel* kernel, const LoopOperand<R>* operands,
+                                  Scratch& scratch) {
+  const LoopOperand<R>& out = operands[0];
+  if (kernel == nullptr && product(out.shape) <= tuning::direct_bytes / out.element->size &&
+      (operands[1].is_fresh || !operands[1].region().range().meets(out.region().range())))
+    return copy_in_slices(out, operands[1]), true;
+  if (product(out.shape) > tuning::elements_per_call) return false;
+  return run_packed<R, Count>(operands, out.shape, 0, scratch, [&](const LoopOperand<R>* packed) {
+    Stream streams[Count];
+    TwoLoops<R, Count> two(packed, streams);
+    two.join_all(out.shape);
+    kernel != nullptr ? kernel->run(kernel->context, streams, two.loops)
+                      : copy_stream(streams[0], streams[Count - 1], two.loops, *out.element);
+    return true;
+  });
+}
+
 WEFT_ENGINE void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> plans,
                               Scratch& scratch) {
   Plan& out = *plans[0];
@@ -63,7 +82,8 @@ WEFT_ENGINE void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> p
 }
 
 /// Writes some rows of the first operand from the others through a kernel, or without one copies
-/// the second. It takes any size, layout and overlap: what two loops cannot do goes to plans.
+/// the second. It takes any size, layout and overlap: a large job that two loops cannot do goes to
+/// plans.
 template <int R, int Count>
 [[gnu::noinline]] void map_operands(const Kernel* kernel, int cost, LoopOperand<R>* operands,
                                     const Rows& rows = {}) {
@@ -71,8 +91,12 @@ template <int R, int Count>
   const Index size = product(operands[0].shape);
   if (size == 0) return;
   Scratch scratch;
-  if (is_serial(size, cost + Count) && map_in_two_loops<R, Count>(kernel, operands, scratch))
-    return;
+  if (is_serial(size, cost + Count)) {
+    if (map_in_two_loops<R, Count>(kernel, operands, scratch)) return;
+    if constexpr (R > 1) {
+      if (map_packed<R, Count>(kernel, operands, scratch)) return;
+    }
+  }
   map_by_plans(kernel, cost, operand_plans<R>({operands, Count}, scratch), scratch);
 }
 

@@ -193,6 +193,14 @@ struct Apply {
   }
 };
 
+template <class Formula>
+inline constexpr bool reads_positions = std::same_as<Formula, Position>;
+template <class... Formulas>
+inline constexpr bool reads_positions<Arguments<Formulas...>> = (... || reads_positions<Formulas>);
+template <class T, class F, class... Formulas>
+inline constexpr bool reads_positions<Apply<T, F, Formulas...>> = (... ||
+                                                                   reads_positions<Formulas>);
+
 /// The values of a whole formula, in batches of `N` lanes.
 template <int N, class Reach>
 [[gnu::always_inline]] inline auto values_of(const auto& formula, const auto& cursor,

@@ -19,6 +19,11 @@ void for_each_part(const auto& pieces, int axis, const Memory<T, R>& whole, cons
   });
 }
 
+void store_in_parts(const auto& pieces, int axis, const auto& values, Frame& frame) {
+  for_each_part(pieces, axis, values,
+                [&](const auto& piece, const auto& part) { store_directly(piece, part, frame); });
+}
+
 template <class T, int R, class... Pieces>
 struct Concat {
   using value_type = T;
@@ -39,14 +44,23 @@ struct Concat {
     return concat_plan(shape, axis, child_plans(*this, scratch), scratch);
   }
 
+  template <int Piece = 0>
+  ElementOrValue<T, writable> element(Shape<R> at, Frame& frame) const {
+    const auto& piece = child<Piece>(*this);
+    if constexpr (Piece + 1 < sizeof...(Pieces)) {
+      if (Index& index = at[R > 1 ? axis : 0]; index >= piece.shape[R > 1 ? axis : 0])
+        return index -= piece.shape[R > 1 ? axis : 0], element<Piece + 1>(at, frame);
+    }
+    return element_at(piece, at, frame);
+  }
+
   void write(const Memory<T, R>& out, const Rows& /*all*/, Frame& frame) const {
     for_each_part(children, axis, out,
                   [&](const auto& piece, const auto& part) { write_part(piece, part, {}, frame); });
   }
 
   void store(const Memory<const T, R>& values, Frame& frame) const {
-    for_each_part(children, axis, values,
-                  [&](const auto& piece, const auto& part) { store_directly(piece, part, frame); });
+    store_in_parts(children, axis, values, frame);
   }
 };
 
@@ -56,6 +70,7 @@ struct ConcatList {
   using value_type = ValueOf<Piece>;
   static constexpr int rank = Piece::rank;
   static constexpr bool writable = WritableNode<Piece>;
+  static constexpr bool stores = Stores<Piece>;
 
   Shape<rank> shape;
   int axis;
@@ -116,6 +131,16 @@ struct ConcatList {
     for_each_part(children, axis, out, [&](const Piece& piece, const auto& part) {
       write_part(piece, part, {}, frame);
     });
+  }
+
+  void store(const Memory<const value_type, rank>& values, Frame& frame) const {
+    store_in_parts(children, axis, values, frame);
+  }
+
+  ElementOrValue<value_type, writable> element(Shape<rank> at, Frame& frame) const {
+    const Index piece = piece_at(at[axis]);
+    at[axis] -= starts.nodes[piece] - starts.nodes[0];
+    return element_at(children.nodes[piece], at, frame);
   }
 };
 

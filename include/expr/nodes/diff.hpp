@@ -26,18 +26,28 @@ struct Diff {
                      child(*this).plan(scratch), scratch);
   }
 
-  bool suits_direct() const { return shape[axis] + 1 == child(*this).shape[axis]; }
+  /// A higher order goes through scratch, whole.
+  bool suits_direct() const {
+    return order() == 1 || product(child(*this).shape) <= tuning::elements_per_call;
+  }
 
   /// A block of rows reads one row beyond itself, which only memory has at hand.
   int aligned_axes() const requires is_memory<Child> { return rank; }
 
   void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
-    const auto in = lend(child(*this), {}, frame);
-    LoopOperand<rank> operands[3];
-    operands[0].set(out);
-    operands[1].set(part_of(in, axis, 1, shape[axis]));
-    operands[2].set(part_of(in, axis, 0, shape[axis]));
-    map_by_kernel<value_type>(difference(), operands, rows);
+    auto in = lend(child(*this), {}, frame);
+    if (order() == 0) return copy_directly(out, in, rows);
+    if (order() > 1) {
+      const Scratch::Scope scope(frame.scratch());
+      const auto room = room_for<value_type>(in.shape, frame.scratch());
+      while (in.shape[axis] > shape[axis] + 1) {
+        const auto shorter = part_of(room, axis, 0, in.shape[axis] - 1);
+        subtract_once(shorter, in, {});
+        in = borrowed(shorter);
+      }
+      return subtract_once(out, in, rows);
+    }
+    subtract_once(out, in, rows);
   }
 
   /// The same elements, if the order is 1.
@@ -49,6 +59,17 @@ struct Diff {
   }
 
  private:
+  Index order() const { return child(*this).shape[axis] - shape[axis]; }
+
+  void subtract_once(const Memory<value_type, rank>& out, const Memory<const value_type, rank>& in,
+                     const Rows& rows) const {
+    LoopOperand<rank> operands[3];
+    operands[0].set(out);
+    operands[1].set(part_of(in, axis, 1, out.shape[axis]));
+    operands[2].set(part_of(in, axis, 0, out.shape[axis]));
+    map_by_kernel<value_type>(difference(), operands, rows);
+  }
+
   template <class N>
   static auto subtracted(N later, N earlier) {
     using Operator =

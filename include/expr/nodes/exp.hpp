@@ -191,9 +191,15 @@ class Exp {
   }
 
   /// A writable node's elements are all somewhere in memory.
-  WEFT_PER_TARGET static value_type& element_of(const auto& element) {
-    detail::Scratch scratch;
-    return *reinterpret_cast<value_type*>(element.plan(scratch).read({}, scratch).data);
+  template <class Element>
+  WEFT_PER_TARGET static value_type& element_of(const Element& element) {
+    if constexpr (detail::has_elements<Element>) {
+      detail::Frame none(nullptr, nullptr);
+      return detail::element_at(element, {}, none);
+    } else {
+      detail::Scratch scratch;
+      return *reinterpret_cast<value_type*>(element.plan(scratch).read({}, scratch).data);
+    }
   }
 
   N node_;

@@ -3,6 +3,7 @@
 #include <expr/core/common_shape.hpp>
 #include <expr/kernels/map.hpp>
 #include <expr/nodes/fixed/elementwise.hpp>
+#include <expr/nodes/statement/by_elements.hpp>
 #include <expr/nodes/statement/write_formula.hpp>
 #include <expr/plans/map.hpp>
 
@@ -81,9 +82,13 @@ struct Map {
   }
   WEFT_INLINE int aligned_axes() const { return R; }
 
-  WEFT_INLINE T compute(Frame& frame) const requires(R == 0) {
-    const auto constants = formula(frame);
-    return values_of<16 / decltype(constants)::width>(constants, nullptr, OneElement()).items[0][0];
+  WEFT_INLINE T compute(Frame& frame) const requires(R == 0) { return only_value(formula(frame)); }
+
+  T element(const Shape<R>& at, Frame& frame) const {
+    return children.apply([&](const Args&... each) WEFT_INLINE_LAMBDA {
+      return only_value(Apply<T, F, Constant<ValueOf<Args>>...>{
+          Callable<F>(f), {{{{broadcast_element(each, at, frame)}}...}}});
+    });
   }
 
   WEFT_INLINE void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
@@ -95,6 +100,11 @@ struct Map {
   }
 
  private:
+  template <class Formula>
+  WEFT_INLINE static T only_value(const Formula& constants) {
+    return values_of<16 / Formula::width>(constants, nullptr, OneElement()).items[0][0];
+  }
+
   template <int... I>
   WEFT_INLINE auto formula_of(Ints<I...> /*each*/, auto&... frame) const {
     return Apply<T, F, decltype(operand_formula<fuses<Args>>(member<I>(children), frame...))...>{
@@ -133,6 +143,12 @@ struct ElementMap {
   static constexpr int loop_cost() { return tuning::work_per_call; }
   WEFT_INLINE int aligned_axes() const { return R; }
   void for_each_input(auto& visit) const { children.for_each(visit); }
+
+  T element(const Shape<R>& at, Frame& frame) const {
+    return children.apply([&](const Args&... each) WEFT_INLINE_LAMBDA {
+      return static_cast<T>(f(broadcast_element(each, at, frame)...));
+    });
+  }
 
   void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
     LoopOperand<R> operands[1 + sizeof...(Args)];

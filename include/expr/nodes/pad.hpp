@@ -66,8 +66,19 @@ struct Pad {
 
   /// Each run is a copy of its own, and a tiling may have many.
   WEFT_INLINE bool suits_direct() const {
-    return mode < pad_mode::reflect ||
+    return mode < pad_mode::reflect || product(shape) <= tuning::followed_elements ||
            product(shape) <= (Index{4} << rank) * product(child(*this).shape);
+  }
+
+  ElementOrValue<value_type, writable> element(Shape<rank> at, Frame& frame) const {
+    for (int axis = 0; axis < rank; ++axis) {
+      const auto run = PaddedAxis{child(*this).shape[axis], before[axis], mode}.run_at(at[axis]);
+      if constexpr (!writable) {
+        if (mode == pad_mode::constant && run.number != 0) return value;
+      }
+      at[axis] = run.source;
+    }
+    return element_at(child(*this), at, frame);
   }
 
   WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
@@ -86,9 +97,20 @@ template <class Child>
 struct Roll : Pad<Child> {
   static constexpr bool is_rolled_vector = is_memory<Child> && Child::rank == 1;
 
+  static constexpr bool stores = Stores<Child>;
+
   WEFT_INLINE Roll(const Shape<Child::rank>& extents, Child&& source)
       : Pad<Child>(extents, {}, pad_mode::wrap, {}, {std::move(source)}) {}
   WEFT_INLINE_VALUE(Roll);
+
+  /// The child gets the values rolled back.
+  void store(const Memory<const ValueOf<Child>, Child::rank>& values, Frame& frame) const {
+    const auto room = room_for<ValueOf<Child>>(this->shape, frame.scratch());
+    auto back = this->before;
+    for (Index& shift : back) shift = -shift;
+    write_padded(room, values, back, pad_mode::wrap, {});
+    store_directly(child(*this), borrowed(room), frame);
+  }
 
   /// The index at which it shows the first element of a vector.
   WEFT_INLINE Index seam() const {

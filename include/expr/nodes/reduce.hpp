@@ -108,6 +108,10 @@ struct Reduce {
     if constexpr (folds_vector()) {
       if (R == 0 || axes != 0) return void(*out.data = fold_vector(frame));
     }
+    if constexpr (source_rank > 1 && reads_positions<Sources>) {
+      if (rows.axes == 0 && product(source) <= tuning::elements_per_call)
+        return write_unfused(out, frame);
+    }
     if constexpr (R > 0 || !folds_vector()) write_folds(out, rows, frame);
   }
 
@@ -171,6 +175,19 @@ struct Reduce {
     fold_operands<1, ValueOf<Args>...>(Callable<Op>(op), Formulas(formulas), count, 1, {{count}},
                                        copies.operands);
     return result;
+  }
+
+  /// Positions, as in `sum(tril(a))`, cannot be packed for a fold, but a formula's values can.
+  [[gnu::noinline]] void write_unfused(const Memory<value_type, R>& out, Frame& frame) const {
+    Scratch scratch;
+    rebuilt(*this, [&]<class Arg>(const Arg& arg) {
+      if constexpr (fuses<Arg>) {
+        const auto room = room_for<ValueOf<Arg>>(arg.shape, scratch);
+        return arg.write(room, {}, frame), borrowed(room);
+      } else {
+        return lend(arg, {}, frame);
+      }
+    }).write(out, {}, frame);
   }
 
   WEFT_INLINE void write_folds(const Memory<value_type, R>& out, const Rows& rows,

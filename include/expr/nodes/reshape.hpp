@@ -11,6 +11,7 @@ struct Reshape {
   static constexpr int rank = R;
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool summary = Summary<Child>;
+  static constexpr bool stores = Stores<Child>;
 
   Shape<R> shape;
   Children<Child> children;
@@ -31,8 +32,30 @@ struct Reshape {
   }
 
   Memory<const value_type, R> lend(const Rows& /*any*/, Frame& frame) const {
-    const auto lent = detail::lend(child(*this), {}, frame);
-    return {shape, dense_strides(shape), lent.is_dense() ? lent.data : stored(lent, frame).data};
+    return reshaped(detail::lend(child(*this), {}, frame), shape, frame);
+  }
+
+  void store(const Memory<const value_type, R>& values, Frame& frame) const {
+    store_directly(child(*this), reshaped(values, child(*this).shape, frame), frame);
+  }
+
+  ElementOrValue<value_type, writable> element(const Shape<R>& at, Frame& frame) const {
+    Index flat = offset_of(at, dense_strides(shape));
+    Shape<Child::rank> own{};
+    for_each_axis<Child::rank>([&](int outward) WEFT_INLINE_LAMBDA {
+      const int axis = Child::rank - 1 - outward;
+      const Index extent = child(*this).shape.data()[axis];
+      own.data()[axis] = axis == 0 ? flat : std::exchange(flat, flat / extent) % extent;
+    });
+    return element_at(child(*this), own, frame);
+  }
+
+ private:
+  template <int To>
+  static Memory<const value_type, To> reshaped(const auto& memory, const Shape<To>& extents,
+                                               Frame& frame) {
+    return {extents, dense_strides(extents),
+            memory.is_dense() ? memory.data : stored(memory, frame).data};
   }
 };
 

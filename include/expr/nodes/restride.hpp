@@ -55,17 +55,42 @@ struct Restride : Restriding<R, Child::rank> {
 
   int aligned_axes() const { return unmoved_axes(rank, this->axes.data(), this->first.data()); }
 
-  /// All of the child is computed. That is right for a stage, and else if the elements that are not
-  /// shown are few, and computing them can neither throw nor call the user's code.
+  ElementOrValue<value_type, writable> element(const Shape<R>& at, Frame& frame) const {
+    Shape<Child::rank> own = copy_of(this->first);
+    for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
+      const AxisStep& along = this->axes.data()[axis];
+      for_each_axis<Child::rank>([&](int source) WEFT_INLINE_LAMBDA {
+        own.data()[source] += along.moves(source) ? along.step * at.data()[axis] : 0;
+      });
+    });
+    return element_at(child(*this), own, frame);
+  }
+
+  bool goes_by_elements() const requires FollowsIndex<Child> && has_elements<Child> {
+    const Index size = product(this->shape);
+    return size <= tuning::followed_elements &&
+           (hidden() >= tuning::followed_cost * size || !suits_direct());
+  }
+
+  /// Otherwise all of the child is computed. That is right for a stage, and else if the elements
+  /// that are not shown are few, and computing them can neither throw nor call the user's code.
   bool suits_direct() const {
-    const Index hidden = product(child(*this).shape) - product(this->shape);
-    return Staged<Child> || hidden <= (may_fail<Child> ? 0 : tuning::elements_per_call);
+    return Staged<Child> || hidden() <= (may_fail<Child> ? 0 : tuning::elements_per_call);
   }
 
   Memory<const value_type, R> lend(const Rows& rows, Frame& frame) const {
+    if constexpr (requires { goes_by_elements(); }) {
+      if (goes_by_elements()) {
+        const auto room = room_for<value_type>(this->shape, frame.scratch());
+        return write_by_elements(*this, room, frame), borrowed(room);
+      }
+    }
     const Rows own = rows.axes <= aligned_axes() ? rows : Rows();
     return restride_memory(detail::lend(child(*this), own, frame), *this);
   }
+
+ private:
+  Index hidden() const { return product(child(*this).shape) - product(this->shape); }
 };
 
 template <class N, int R>

@@ -29,8 +29,7 @@ struct Take {
   static constexpr int rank = R;
   static constexpr bool puts = WritableNode<Table>;
   static constexpr bool copies = true;
-  static constexpr bool stores =
-      (is_memory<Table> || is_reshaped_memory<Table>)&&needs_of<Indices>().direct;
+  static constexpr bool stores = has_elements<Table> && needs_of<Indices>().direct;
 
   Shape<R> shape;
   Indexing how;
@@ -121,6 +120,17 @@ struct Take {
     write_formula(out, *this, {}, frame);
   }
 
+  value_type element(const Shape<R>& at, Frame& frame) const {
+    return taken_at(at, indices(), frame);
+  }
+
+  bool goes_by_elements() const
+      requires(!fusable && FollowsIndex<Table> && has_elements<Table> && has_elements<Indices>) {
+    const Index size = product(shape);
+    return size <= tuning::followed_elements &&
+           product(table().shape) > tuning::followed_cost * size;
+  }
+
   /// Any other moves single elements, which is as fast as plans only for a list.
   WEFT_INLINE bool suits_direct() const {
     return fusable || ((R <= 1 || product(shape) <= tuning::elements_per_call / 2) &&
@@ -128,28 +138,49 @@ struct Take {
   }
 
   void write(const Memory<value_type, R>& out, const Rows& /*all*/, Frame& frame) const {
+    if constexpr (requires { goes_by_elements(); }) {
+      if (goes_by_elements()) return write_by_elements(*this, out, frame);
+    }
     for_each_taken(out, lend(table(), {}, frame), lend(indices(), {}, frame),
                    [](value_type& listed, const value_type& element) { listed = element; });
   }
 
   /// A bad index leaves the table untouched, and the table may hold the indices.
   void store(const Memory<const value_type, R>& values, Frame& frame) const {
+    const auto places = stored(indices(), frame);
+    for (const Index index : std::span(places.data, product(places.shape))) how.resolve(index);
     const auto store_in = [&](const Memory<value_type, Table::rank>& memory) {
-      const auto places = stored(indices(), frame);
-      for (const Index index : std::span(places.data, product(places.shape))) how.resolve(index);
       for_each_taken(values, memory, places,
                      [](const value_type& listed, value_type& element) { element = listed; });
     };
     if constexpr (is_memory<Table>) {
       store_in(table());
-    } else if (child(table()).is_dense()) {
-      store_in({table().shape, dense_strides(table().shape), child(table()).data});
     } else {
-      put(values);
+      if constexpr (is_reshaped_memory<Table>) {
+        if (child(table()).is_dense())
+          return store_in({table().shape, dense_strides(table().shape), child(table()).data});
+      }
+      for_each_index(shape, [&](const Shape<R>& at) {
+        taken_at(at, places, frame) = element_at(values, at, frame);
+      });
     }
   }
 
  private:
+  /// The element of the table that index `at` of the result shows, if `places` are the indices.
+  ElementOrValue<value_type, puts> taken_at(const Shape<R>& at, const auto& places,
+                                            Frame& frame) const {
+    const Index index =
+        how.resolve(broadcast_element(places, at, frame, Table::rank > 1 ? how.first : 0));
+    Shape<Table::rank> own{};
+    for_each_axis<Table::rank>([&](int axis) WEFT_INLINE_LAMBDA {
+      own[axis] = Table::rank == 1 || axis == how.axis ? index
+                  : table().shape[axis] == 1           ? 0
+                                                       : at.data()[how.result_axis(axis)];
+    });
+    return element_at(table(), own, frame);
+  }
+
   /// Calls `visit` with each element of `list`, in row-major order, and its element of the table.
   void for_each_taken(const auto& list, const auto& from, const auto& places,
                       const auto& visit) const {

@@ -3,7 +3,7 @@
 #include <expr/functions/axes.hpp>
 #include <expr/functions/elementwise/arithmetic.hpp>
 #include <expr/functions/reductions.hpp>
-#include <tensor/linalg/gemm/direct.hpp>
+#include <tensor/linalg/gemm/few_products.hpp>
 #include <tensor/linalg/gemm/narrow.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -51,11 +51,10 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   static constexpr bool is_scaled = false;
   static constexpr bool in_line = true, guards_itself = true;
 
-  /// Only products of two matrices or vectors run directly.
-  static constexpr Needs needs =
-      Needs{Depth == 1 && Left::rank <= 2 && Right::rank <= 2 &&
-            Left::rank + Right::rank == R + 2 && !is_widened<Left> && !is_widened<Right>} +
-      needs_as_input<Left> + needs_as_input<Right>;
+  static constexpr bool is_of_matrices =
+      Depth == 1 && Left::rank <= 2 && Right::rank <= 2 && Left::rank + Right::rank == R + 2;
+  /// A sum over more axes is a convolution, which is seldom small.
+  static constexpr Needs needs = Needs{Depth <= 2} + needs_as_input<Left> + needs_as_input<Right>;
 
   Children<Left, Right> children;
   value_type factor;
@@ -122,33 +121,32 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     return planned(left(), on_left, right(), on_right, product_kernels<value_type>);
   }
 
+  /// The kernels widen a larger operand as they load it, which only plans have them do.
+  WEFT_INLINE bool suits_direct() const {
+    return (!is_widened<Left> || product(left().shape) <= tuning::elements_per_call) &&
+           (!is_widened<Right> || product(right().shape) <= tuning::elements_per_call);
+  }
+
   /// Writes the product to `out`, or adds it. That may be of any size, and overlap the operands.
   WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*rows*/, Frame& frame,
                          bool accumulates = false) const requires(needs.direct) {
     const auto a = lend(left(), {}, frame);
     const auto b = lend(right(), {}, frame);
     const value_type scale = factor;
-    // An operand's first axis may be either, and the result of `einsum<"ij,jk->ki">` is transposed.
-    const bool turned = R == 2 && this->left_axes[0] + this->left_axes.back() != R;
-    const Index first = this->shape[0], last = this->shape.back();
-    const DirectProduct direct{Left::rank == 1 ? 1
-                               : turned        ? last
-                                               : first,
-                               Right::rank == 1 ? 1
-                               : turned         ? first
-                                                : last,
-                               this->depth[0],
-                               array(a, this->left_axes[0] == R),
-                               array(b, this->right_axes[0] != R),
-                               array(out, turned),
-                               scale == value_type(1) ? nullptr : &scale,
-                               accumulates};
-    if (same_shape(out.shape, this->shape) &&
-        try_multiply<value_type, Left::rank, Right::rank>(direct)) [[likely]]
-      return;
-    using Lent = Product<R, 1, decltype(borrowed(a)), decltype(borrowed(b))>;
+    if constexpr (is_of_matrices) {
+      if (usually(try_matrices(out, a, b, scale, accumulates))) return;
+    }
+    using Lent = Product<R, Depth, decltype(borrowed(a)), decltype(borrowed(b))>;
     Lent(*this, {borrowed(a), borrowed(b)}, scale)
-        .write_by_plan(Memory<value_type, R>(out.shape, out.strides, out.data), accumulates);
+        .write_lent(Memory<value_type, R>(out.shape, out.strides, out.data), accumulates);
+  }
+
+  /// The same if the operands are memory, and no single call has done it.
+  [[gnu::noinline]] void write_lent(const Memory<value_type, R>& out, bool accumulates) const {
+    if constexpr (!is_of_matrices) {
+      if (same_shape(out.shape, this->shape) && try_stack(out, accumulates)) return;
+    }
+    write_by_plan(out, accumulates);
   }
 
   [[gnu::noinline]] void write_by_plan(const Memory<value_type, R>& out, bool accumulates) const {
@@ -164,6 +162,47 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   }
 
  private:
+  WEFT_INLINE bool try_matrices(const auto& out, const auto& a, const auto& b,
+                                const value_type& scale, bool accumulates) const {
+    // An operand's first axis may be either, and the result of `einsum<"ij,jk->ki">` is transposed.
+    const bool turned = R == 2 && this->left_axes[0] + this->left_axes.back() != R;
+    const Index first = this->shape[0], last = this->shape.back();
+    const DirectProduct direct{Left::rank == 1 ? 1
+                               : turned        ? last
+                                               : first,
+                               Right::rank == 1 ? 1
+                               : turned         ? first
+                                                : last,
+                               this->depth[0],
+                               array(a, this->left_axes[0] == R),
+                               array(b, this->right_axes[0] != R),
+                               array(out, turned),
+                               scale == value_type(1) ? nullptr : &scale,
+                               accumulates};
+    return same_shape(out.shape, this->shape) &&
+           try_multiply<value_type, Left::rank, Right::rank>(direct);
+  }
+
+  /// The sums wait in scratch, so an operand may be the destination.
+  bool try_stack(const Memory<value_type, R>& out, bool accumulates) const {
+    using Memories = Factor<value_type>;
+    const Index size = product(this->shape);
+    if (size == 0 || size > tuning::direct_bytes / Index{sizeof(value_type)} ||
+        product(this->depth) == 0)
+      return false;
+    const ProductStack stack(this->shape, this->depth, Memories::of(left()), this->left_axes.data(),
+                             Memories::of(right()), this->right_axes.data());
+    if (!stack.is_small()) return false;
+    Scratch scratch;
+    auto sums = room_for<value_type>(this->shape, scratch);
+    stack.get_result_strides(sums.strides.data());
+    if (accumulates) copy_directly(sums, borrowed(out), {}, true);
+    stack.multiply(sums.data, left().data, right().data,
+                   factor == value_type(1) ? nullptr : &factor, accumulates);
+    copy_directly(out, borrowed(sums), {}, true);
+    return true;
+  }
+
   /// An axis of one element may be broadcast.
   WEFT_INLINE static DirectProduct::Array array(const auto& m, bool turned) {
     const Index first = m.shape[0] == 1 ? 0 : m.strides[0],

@@ -104,4 +104,19 @@ WEFT_INLINE bool assign_in_turn([[maybe_unused]] JointResult<Outs, Sources>... r
   }
 }
 
+/// The same if some destinations are not memory. All the results wait in scratch.
+template <class... Outs, class... Sources>
+bool assign_by_way_of_scratch(JointResult<Outs, Sources>... results) {
+  const auto is_few = [](const auto& result) {
+    return product(result.out.shape) <= tuning::followed_elements && is_small(result.source) &&
+           broadcasts_to(result.source.shape, result.out.shape);
+  };
+  if (!(... && is_few(results)) || destinations_meet(results...)) return false;
+  Scratch scratch;
+  Frame::Value values[(1 + ... + needs_as_input<Sources>.values)];
+  Frame frame(values, &scratch);
+  [&](const auto&... kept) { (assign(results.out, kept), ...); }(stored(results.source, frame)...);
+  return true;
+}
+
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -123,6 +123,8 @@ template <int R, class... Outs, class... Sources>
       if (all.have_one_shape() && assign_in_one_loop<R, Over::rows>(all)) return;
     }
     if (assign_in_turn(joint_result(results.out, results.source)...)) return;
+  } else if constexpr (!(... && is_memory<Outs>)&&(... && needs_of<Sources>().direct)) {
+    if (assign_by_way_of_scratch(joint_result(results.out, results.source)...)) return;
   }
   Scratch scratch;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);

@@ -85,9 +85,12 @@ template <class Destination, class Source>
   const Index size = product(destination.shape);
   if (broadcasts_to(source.shape, destination.shape)) {
     if (size == 0) return;
-    if (size <= tuning::direct_bytes / Index{sizeof(T)} && is_small(source) &&
-        is_small(destination)) {
-      return store_directly(destination, stored(source, frame), frame);
+    if constexpr (Stores<Destination>) {
+      if (size <= tuning::direct_bytes / Index{sizeof(T)} && is_small(source) &&
+          is_small(destination))
+        return store_directly(destination, stored(source, frame), frame);
+    } else if (size <= tuning::followed_elements && is_small(source)) {
+      return store_by_elements(destination, stored(source, frame), frame);
     }
   }
   assign_by_plan(destination, source);
@@ -159,8 +162,13 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     if (!assign_known_length(destination, source)) assign_copies(destination, source);
   } else if constexpr (InLine && is_memory<Destination> && rank == 1 && FormulaOfRolls<Source>) {
     if (!write_between_seams(destination, source)) assign_copies(destination, source);
-  } else if constexpr (!needs.direct || Source::rank > rank || !Stores<Destination>) {
+  } else if constexpr (!needs.direct || !(Stores<Destination> || StoresByElements<Destination>)) {
     assign_by_plan(destination, source);
+  } else if constexpr (Source::rank > rank) {
+    check_fit(copy_of(source.shape), copy_of(destination.shape));
+    auto kept = destination.shape;
+    std::copy(source.shape.end() - rank, source.shape.end(), kept.begin());
+    assign(destination, restride(source, broadcasting(source.shape, kept)));
   } else if constexpr (!is_memory<Destination> || (needs.room && !in_line)) {
     assign_in_frame(destination, source);
   } else if constexpr (in_line) {

@@ -78,9 +78,10 @@ constexpr Needs needs_of_all(const IndexedChildren<Indices, Nodes...>* /*nodes*/
   return (Needs() + ... + needs_as_input<Nodes>);
 }
 
+/// A frame has room for a known number of values, so the pieces of a list must add none.
 template <class N>
 constexpr Needs needs_of_all(const SharedList<N>* /*nodes*/) {
-  return {Leaf<N>};
+  return {needs_of<N>().direct && needs_of<N>().values == 0 && !Staged<N>};
 }
 
 template <class N>

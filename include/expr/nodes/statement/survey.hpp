@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/statement/frame.hpp>
+#include <expr/nodes/statement/by_elements.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -44,10 +44,12 @@ class Survey {
       constexpr Index size = sizeof(ValueOf<N>);
       visit_memory(Region{node.data, size, size, std::span(&node.extent, 1), &node.stride}, 0);
     } else if constexpr (!Leaf<N>) {
+      if constexpr (requires { node.goes_by_elements(); }) {
+        if (node.goes_by_elements()) return visit_followed(node);
+      }
       if constexpr (requires { node.suits_direct(); }) {
         if (!node.suits_direct()) return void(nodes_agree_ = false);
       }
-      if (!usually(product(loop_of(node)) <= most_)) return void(nodes_agree_ = false);
       const Index size = lesser(product(node.shape), too_many), room_before = room_;
       // Anything but a loop over its inputs is direct only while it is small.
       if (is_stored || !FollowsRows<N>) room_ += size * Index{sizeof(ValueOf<N>)};
@@ -58,6 +60,7 @@ class Survey {
       if (Staged<N> || 4 * size > tuning::row_block) row_axes_ = std::min(row_axes_, followed);
       const auto each = [&](const auto& shape) WEFT_INLINE_LAMBDA {
         widest_ = greater(widest_, product(shape));
+        if (!usually(product(shape) <= most_)) nodes_agree_ = false;
         return [&, followed]<class Input>(const Input& input) WEFT_INLINE_LAMBDA {
           int shared = 0;
           if constexpr (Input::rank == std::tuple_size_v<std::remove_cvref_t<decltype(shape)>> ||
@@ -84,12 +87,14 @@ class Survey {
     }
   }
 
+  /// Of a node that goes by elements, only the stages are computed.
   template <class N>
-  WEFT_INLINE static const auto& loop_of(const N& node) {
-    if constexpr (requires { node.loop_shape(); }) {
-      return node.loop_shape();
+  WEFT_INLINE void visit_followed(const N& node) {
+    if constexpr (FollowsIndex<N>) {
+      if (destination_ == nullptr && needs_of<N>().values == 0) return;
+      for_each_child(node, [&](const auto& each) WEFT_INLINE_LAMBDA { visit_followed(each); });
     } else {
-      return node.shape;
+      visit(node, 0, true);
     }
   }
 

@@ -4,7 +4,7 @@
 #include <tensor/linalg/subscripts.hpp>
 
 // A product of several operands. Shapes are known only at run time, so its order is chosen when it
-// is planned, and any order is the same typed code.
+// runs, and any order is the same typed code.
 
 namespace weft::inline WEFT_TARGET::detail {
 
@@ -169,6 +169,40 @@ struct Chain {
     if (has_no_terms()) return constant_plan(shape, zero, scratch);
     return planner(scratch).plan(child_plans(*this, scratch), product_kernels<value_type>,
                                  identity);
+  }
+
+  bool suits_direct() const {
+    const auto is_few = [](const auto& node) {
+      return product(node.shape) > 0 && product(node.shape) <= tuning::held_factor;
+    };
+    return children.apply(
+        [&](const auto&... each) { return (is_few(*this) && ... && is_few(each)); });
+  }
+
+  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+    children.apply(
+        [&](const auto&... each) { multiply(out, frame.scratch(), lend(each, {}, frame)...); });
+  }
+
+ private:
+  void multiply(const Memory<value_type, rank>& out, Scratch& scratch, const auto&... lent) const {
+    using Term = Factor<value_type>;
+    const Scratch::Scope scope(scratch);
+    Term operands[] = {Term::of(lent)...};
+    const Term all = planner(scratch).run(
+        std::span<Term>(operands),
+        [&](const ChainPlanner::Step& step, const Term& a, const Term& b) {
+          const ProductStack stack(step.shape, step.depth, a, step.left.data(), b,
+                                   step.right.data());
+          value_type* const sums = scratch.array<value_type>(product(step.shape)).data();
+          Index* const strides = scratch.array<Index>(step.shape.size()).data();
+          stack.get_result_strides(strides);
+          stack.multiply<value_type>(sums, a.data, b.data, nullptr, false);
+          return Term{sums, step.shape, strides};
+        });
+    Memory<const value_type, rank> results(shape, {}, all.data);
+    std::copy_n(all.strides, rank, results.strides.begin());
+    copy_directly(out, results, {}, true);
   }
 };
 
