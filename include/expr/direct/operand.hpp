@@ -211,18 +211,6 @@ struct TwoLoops {
     return joins;
   }
 
-  /// The same for vectors, unless one is broadcast. Their strides then stay constants.
-  WEFT_INLINE bool join_unbroadcast(Index extent, int first) requires(R == 1) {
-    loops.columns = extent;
-    bool joins = true;
-    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
-      streams[i].column = operands[i].stride[0];
-      joins =
-          joins && (i < first || operands[i].is_table || usually(operands[i].shape[0] == extent));
-    });
-    return joins;
-  }
-
   /// Whether no stride is negative, which the next two take for granted.
   WEFT_INLINE bool goes_forward() const {
     bool forward = true;

@@ -61,24 +61,20 @@ WEFT_INLINE decltype(auto) computed_first(const N& node, Frame& frame) {
 
 /// Writes a result to its destination, or to scratch if it `waits`.
 template <class T, int R, class Source>
-WEFT_INLINE Target<T, R> start_result(JointResult<Memory<T, R>, Source> result, bool waits,
-                                      Frame& frame, ThreadRoom<Scratch>& scratch) {
-  const auto& [out, source] = result;
-  Target target(out);
-  if (waits) target.wait(out.shape, scratch);
-  write_result<true>(target.memory, source,
-                     Source::rank == 0 || usually(same_shape(source.shape, out.shape)), frame,
-                     scratch);
-  return target;
+WEFT_INLINE void start_result(Target<T, R>& target, const Source& source, bool waits, Frame& frame,
+                              ThreadRoom<Scratch>& scratch) {
+  const bool fits = Source::rank == 0 || usually(same_shape(source.shape, target.memory.shape));
+  if (waits) target.wait(copy_of(target.memory.shape), scratch);
+  write_result<true>(target.memory, source, fits, frame, scratch);
 }
 
 template <int... I, class... Results>
 WEFT_INLINE void write_in_turn(Ints<I...> /*each*/, Frame& frame, ThreadRoom<Scratch>& scratch,
                                Results... results) {
-  // Braces go from left to right.
-  Tuple<decltype(Target(results.out))...> targets{
-      {start_result(results, is_read_later<I>(results...), frame, scratch)}...};
-  (member<I>(targets).deliver(results.out), ...);
+  [&](auto&&... targets) WEFT_INLINE_LAMBDA {
+    (start_result(targets, results.source, is_read_later<I>(results...), frame, scratch), ...);
+    (targets.deliver(results.out), ...);
+  }(Target(results.out)...);
 }
 
 /// Writes small results without plans; false, with nothing done, if they are not small or their

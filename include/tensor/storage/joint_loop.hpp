@@ -87,12 +87,13 @@ struct JointResults {
   static constexpr bool folds = Out::rank == 0;
   static constexpr int others = sizeof...(Rest);
 
-  /// Whether all the arrays have one shape, which is not empty.
+  WEFT_INLINE const auto& shape() const { return looped(first.source).shape; }
+
+  /// Whether all the arrays have that shape, and it is not empty.
   WEFT_INLINE bool have_one_shape() const {
-    const auto& shape = looped(first.source).shape;
-    return usually(product(shape) > 0 && (folds || same_shape(first.out.shape, shape))) &&
+    return usually(product(shape()) > 0 && (folds || same_shape(first.out.shape, shape()))) &&
            rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
-             return (... && usually(each.source.shape == shape && each.out.shape == shape));
+             return (... && usually(each.source.shape == shape() && each.out.shape == shape()));
            });
   }
 
@@ -206,78 +207,82 @@ WEFT_INLINE bool would_stream(const TwoLoops<R, Count>& two, int own) {
   return !is_read && is_streamed(two.loops.rows * two.loops.columns, *two.operands[own].element);
 }
 
-/// Runs the joint loop over its operands; false, with nothing done, if their strides or overlap do
-/// not allow it.
-template <class Results, int R, int Count>
-WEFT_INLINE bool run_jointly(const Results& results, const LoopOperand<R> (&operands)[Count],
-                             const Shape<R>& shape) {
-  using Loop = decltype(results.loop(0));
-  constexpr int read = Loop::inputs - Results::others;
-  Stream streams[Count];
-  TwoLoops<R, Count> two(operands, streams);
-  if constexpr (R == 1) {
-    if (!two.join_unbroadcast(shape[0], Results::folds)) return false;
-  } else {
-    if (!two.join_all(shape)) return false;
-  }
-  if (!two.goes_forward()) return false;
-  const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
-  InlineLines in = first_row<Loop::inputs>(two, false);
-  bool fits = usually(in.are_contiguous) &&
-              usually(rows == 1 || columns >= tuning::least_joint_row) &&
-              (Results::folds || may_write<0, read>(two));
-  unrolled<Results::others>([&]<class I>(I /*result*/) WEFT_INLINE_LAMBDA {
-    fits = fits && may_write<1 + read + I::value, read>(two);
-  });
-  if (!usually(fits)) return false;
+/// The operands of a joint loop: the first result, the inputs, and the other results.
+template <int R, class Results>
+struct JointOperands {
+  using Loop = decltype(std::declval<Results>().loop(0));
+  static constexpr int count = 1 + Loop::inputs, read = Loop::inputs - Results::others;
 
-  if constexpr (R == 1) {
-    if (usually(size <= tuning::inline_bytes / simd::register_bytes * Loop::lanes)) {
-      Loop loop = results.loop(0);
-      return loop.finish(loop.run(in.copy(), streams[0].data, size), streams[0].data, size), true;
-    }
+  LoopOperand<R> all[count];
+
+  WEFT_INLINE explicit JointOperands(const Results& results) {
+    Frame frame(nullptr, nullptr);
+    const Rows whole;
+    all[0].set(results.first.out);
+    ArrayCollector<R> collect{{all + 1, whole, frame}};
+    results.for_each_input(collect);
   }
-  fits = Results::folds || !would_stream<read>(two, 0);
-  for_each_axis<Results::others>([&](int result) WEFT_INLINE_LAMBDA {
-    fits = fits && !would_stream<read>(two, 1 + read + result);
+};
+
+/// Writes results of rank `R` and one shape in one loop; false, with nothing done, if their strides
+/// or overlap do not allow it.
+template <int R, class Results>
+WEFT_INLINE bool assign_in_one_loop(const Results& results) {
+  using Operands = JointOperands<R, Results>;
+  constexpr int read = Operands::read;
+  Operands operands(results);
+  Stream streams[Operands::count];
+  TwoLoops<R, Operands::count> two(operands.all, streams);
+  if (!two.join_all(results.shape()) || !two.goes_forward()) return false;
+  const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
+  bool fits = first_row<Operands::count - 1>(two, false).are_contiguous &&
+              (rows == 1 || columns >= tuning::least_joint_row) &&
+              (Results::folds || (may_write<0, read>(two) && !would_stream<read>(two, 0)));
+  unrolled<Results::others>([&]<class I>(I /*result*/) WEFT_INLINE_LAMBDA {
+    constexpr int own = 1 + read + I::value;
+    fits = fits && may_write<own, read>(two) && !would_stream<read>(two, own);
   });
   if (!fits) return false;
-  // The loop gets copies, so that the checks above can work in registers.
-  Stream copies[Count];
-  for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
-    copies[i] = {streams[i].data, 0, streams[i].row, streams[i].column};
-  });
-  const Loop loop = results.loop(size);
-  loop.finish(run_in_pieces(loop, copies, rows, columns), streams[0].data, size);
+  const auto loop = results.loop(size);
+  loop.finish(run_in_pieces(loop, streams, rows, columns), streams[0].data, size);
   return true;
 }
 
-/// What a joint loop runs over: all of each operand as one line, or rows with gaps between them.
-enum class Over { line, rows };
+enum class JointOutcome { done, has_gaps, refused };
 
-/// Writes results of rank `R` and one shape in one loop; false, with nothing done, if they do not
-/// allow it.
-template <int R, Over How, class Results>
-WEFT_INLINE bool assign_in_one_loop(const Results& results) {
-  const Shape<R>& shape = looped(results.first.source).shape;
-  constexpr int count = 1 + decltype(results.loop(0))::inputs;
-  Frame frame(nullptr, nullptr);
-  LoopOperand<R> operands[count];
-  const Rows all;
-  operands[0].set(results.first.out);
-  ArrayCollector<R> collect{{operands + 1, all, frame}};
-  results.for_each_input(collect);
-  if constexpr (R == 1 || How == Over::rows) {
-    return run_jointly(results, operands, shape);
-  } else {
-    LoopOperand<1> lines[count];
-    bool are_dense = true;
-    for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
-      if (Results::folds && i == 0) return lines[0].set_line_of(operands[0], 1, 0);
-      are_dense &= lines[i].set_dense(operands[i], shape);
+/// The same for a few elements without gaps, in a loop that is compiled into the statement.
+template <int R, class Results>
+WEFT_INLINE JointOutcome assign_in_joint_line(const Results& results) {
+  using Operands = JointOperands<R, Results>;
+  constexpr int count = Operands::count;
+  Operands operands(results);
+  LoopOperand<1> lines[count];
+  bool fits = true;
+  for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
+    if (Results::folds && i == 0) return lines[0].set_line_of(operands.all[0], 1, 0);
+    fits &= lines[i].set_dense(operands.all[i], results.shape());
+  });
+  if (!usually(fits)) return JointOutcome::has_gaps;
+
+  const Index size = product(results.shape());
+  fits = usually(size <= tuning::inline_bytes / simd::register_bytes * Operands::Loop::lanes);
+  const auto is_input = [](int i) WEFT_INLINE_LAMBDA { return i > 0 && i <= Operands::read; };
+  for_each_axis<count>([&](int own) WEFT_INLINE_LAMBDA {
+    // A total is stored last, so it endangers no input.
+    if (is_input(own) || (Results::folds && own == 0)) return;
+    for_each_axis<count>([&](int other) WEFT_INLINE_LAMBDA {
+      if (is_input(other)) {
+        fits = fits && usually(spares(lines[own], lines[other]));
+      } else if (other < own) {
+        fits = fits && usually(!lines[own].region().range().meets(lines[other].region().range()));
+      }
     });
-    return usually(are_dense) && run_jointly(results, lines, Shape<1>{product(shape)});
-  }
+  });
+  if (!usually(fits)) return JointOutcome::refused;
+  auto loop = results.loop(0);
+  InlineLines<count - 1> in(lines, size, IntsBelow<count - 1>());
+  loop.finish(loop.run(in.copy(), lines[0].data, size), lines[0].data, size);
+  return JointOutcome::done;
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -50,6 +50,14 @@ struct Evaluated {
   using type = Tensor<ValueOf<E>, E::rank>;
 };
 
+/// Whether a destination stays where it is.
+WEFT_INLINE bool keeps_shape(const auto& /*out*/, const auto& /*source*/) { return true; }
+
+template <class T, int R, class Source>
+WEFT_INLINE bool keeps_shape(const Tensor<T, R>& out, const Source& source) {
+  return Source::rank != R || same_shape(source.shape(), out.shape());
+}
+
 /// A tensor that must change its shape gets its new storage last.
 template <class T, int R>
 struct JointTarget<Tensor<T, R>> {
@@ -57,7 +65,7 @@ struct JointTarget<Tensor<T, R>> {
   WEFT_INLINE JointTarget(Tensor<T, R>& out, const Source& source)
       : tensor(out), node(out.borrowed_node()) {
     if constexpr (is_shaped_by<R, Source>()) {
-      if (source.shape() != out.shape()) [[unlikely]] {
+      if (!keeps_shape(out, source)) {
         Memory<T, R> fresh = allocate_apart<T>("together", copy_of(source.shape()));
         node = {fresh.shape, dense_strides(fresh.shape), fresh.data, std::move(fresh.owner)};
       }
@@ -65,8 +73,7 @@ struct JointTarget<Tensor<T, R>> {
   }
   WEFT_INLINE ~JointTarget() = default;
   WEFT_INLINE void commit() {
-    if (node.data != tensor.data()) [[unlikely]]
-      adopt(tensor, std::move(node));
+    if (!node.owner.is_empty()) adopt(tensor, std::move(node));
   }
 
   [[gnu::noinline]] static void adopt(Tensor<T, R>& out, Memory<T, R> memory) {
@@ -87,6 +94,12 @@ struct JointTarget<T> {
 
   Memory<T, 0> node;
 };
+
+/// Whether a destination is memory of this process, so that a second `JointTarget` for it costs
+/// nothing while it `keeps_shape`.
+template <class Out>
+inline constexpr bool is_plain_target =
+    is_memory<std::remove_cvref_t<decltype(JointTarget<Out>::node)>>;
 
 template <class Target, class Source>
 WEFT_INLINE decltype(auto) node_for(const Target& target, const Source& source) {
@@ -114,20 +127,32 @@ struct KeptResult {
   Source source;
 };
 
-/// The ways that `assign_results` has not tried.
+/// The ways that the statement itself has not tried.
 template <int R, class... Outs, class... Sources>
 [[gnu::noinline]] void assign_kept(const KeptResult<Outs, Sources>&... results) {
   if constexpr (SuitOneLoop<R, JointResult<Outs, Sources>...>) {
-    if constexpr (R > 1) {
-      const auto all = joint_results(joint_result(results.out, results.source)...);
-      if (all.have_one_shape() && assign_in_one_loop<R, Over::rows>(all)) return;
-    }
+    const auto all = joint_results(joint_result(results.out, results.source)...);
+    if (all.have_one_shape() && assign_in_one_loop<R>(all)) return;
     if (assign_in_turn(joint_result(results.out, results.source)...)) return;
   } else if constexpr (!(... && is_memory<Outs>)&&(... && needs_of<Sources>().direct)) {
     if (assign_by_way_of_scratch(joint_result(results.out, results.source)...)) return;
   }
   Scratch scratch;
   assign_jointly(plans_of(scratch, results.out...), plans_of(scratch, results.source...), scratch);
+}
+
+/// Small results that suit one loop, in code that is compiled into the statement; else false.
+template <class... Outs, class... Sources>
+WEFT_INLINE bool assign_plain_results([[maybe_unused]] JointResult<Outs, Sources>... results) {
+  constexpr int rank = largest(Outs::rank...);
+  if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
+    if (usually(joint_results(results...).have_one_shape())) {
+      const JointOutcome outcome = assign_in_joint_line<rank>(joint_results(results...));
+      if (usually(outcome != JointOutcome::has_gaps)) return outcome == JointOutcome::done;
+    }
+    if constexpr (rank == 1) return assign_in_turn(results...);
+  }
+  return false;
 }
 
 template <class... Outs, class... Sources>
@@ -138,14 +163,7 @@ WEFT_INLINE void assign_results(JointResult<Outs, Sources>... results) {
   } else if constexpr ((... || (is_distributed<Outs> || is_distributed<Sources>))) {
     assign_distributed_together(results...);
   } else {
-    // The caller gets the code of the likely ways, and each of its runs tries one of them.
-    if constexpr (SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
-      if (usually(joint_results(results...).have_one_shape())) {
-        if (usually(assign_in_one_loop<rank, Over::line>(joint_results(results...)))) return;
-      } else if constexpr (rank == 1) {
-        if (usually(assign_in_turn(results...))) return;
-      }
-    } else {
+    if constexpr (!SuitOneLoop<rank, JointResult<Outs, Sources>...>) {
       if (usually(assign_in_turn(results...))) return;
     }
     assign_kept<rank>(KeptResult<Outs, Sources>{results.out, results.source}...);
@@ -178,13 +196,29 @@ class [[nodiscard("together(...) does nothing until it is assigned to")]] Togeth
  private:
   template <int... I>
   WEFT_INLINE void assign(const auto& sources, detail::Ints<I...> /*each*/) {
-    const auto write = [&](auto&&... targets) WEFT_INLINE_LAMBDA {
-      detail::assign_results(detail::joint_result(
-          targets.node, detail::node_for(targets, detail::member<I>(sources)))...);
-      (targets.commit(), ...);
+    const auto with_results = [&](const auto& assign_them) WEFT_INLINE_LAMBDA {
+      [&](auto&&... targets) WEFT_INLINE_LAMBDA {
+        assign_them(detail::joint_result(targets.node,
+                                         detail::node_for(targets, detail::member<I>(sources)))...);
+        (targets.commit(), ...);
+      }(detail::JointTarget<std::remove_cvref_t<Outs>>(out<I>(outs_),
+                                                       detail::member<I>(sources))...);
     };
-    write(detail::JointTarget<std::remove_cvref_t<Outs>>(
-        static_cast<detail::Slot<I, Outs>&>(outs_).value, detail::member<I>(sources))...);
+    // Where no tensor gets new storage, the compiler sees which operands are the destinations.
+    if constexpr ((... && detail::is_plain_target<std::remove_cvref_t<Outs>>)) {
+      bool is_done = false;
+      if (detail::usually((... && detail::keeps_shape(out<I>(outs_), detail::member<I>(sources)))))
+        with_results([&](auto... results) WEFT_INLINE_LAMBDA {
+          is_done = detail::assign_plain_results(results...);
+        });
+      if (detail::usually(is_done)) return;
+    }
+    with_results([&](auto... results) WEFT_INLINE_LAMBDA { detail::assign_results(results...); });
+  }
+
+  template <int I, class Out>
+  WEFT_INLINE static auto& out(detail::Slot<I, Out> & slot) {
+    return slot.value;
   }
 
   detail::Tuple<Outs...> outs_;

@@ -31,13 +31,21 @@ class Identity {
   /// A thread reserves many numbers at once, since an atomic step would take longer than a short
   /// sum.
   WEFT_INLINE static Index next_number() {
-    constexpr Index reserved = 1 << 16;
-    static thread_local constinit Index next = 0;
-    if ((next & (reserved - 1)) == 0) [[unlikely]] {
-      next = __atomic_fetch_add(&counter(), reserved, __ATOMIC_RELAXED);
-    }
-    return next++;
+    // Unlike an `Index`, this type cannot be an extent, which the statement would load again.
+    static thread_local constinit long long next = 0;
+    const long long own = usually(next % reserved != 0) ? next : reserve_after(next);
+    next = own + 1;
+    return own;
   }
+
+  /// The statement cannot see the counter, so this counts as writing nothing. No thread asks twice
+  /// with one argument, so no two calls can be made into one.
+  [[gnu::cold, gnu::pure]] WEFT_OUT_OF_LINE static Index reserve_after(Index last) {
+    asm volatile("" ::"r"(last));
+    return __atomic_fetch_add(&counter(), reserved, __ATOMIC_RELAXED);
+  }
+
+  static constexpr Index reserved = 1 << 16;
 
   /// Each shared library may have a counter of its own.
   Index* counter_;
