@@ -254,6 +254,11 @@ inline constexpr int searches_in_step = 8;
 inline constexpr Index elements_per_bin = 16;
 /// A weighted count looks for full bins once in this many amounts. A test for each costs a fifth.
 inline constexpr Index amounts_per_check = 8;
+/// Reading a short segment to the length of its longest neighbours costs less than a mispredicted
+/// branch, up to this many batches.
+inline constexpr Index padded_batches = 8;
+/// A scatter of short rows to more bytes than this asks for each target so many rows ahead.
+inline constexpr Index far_scatter_bytes = 256 << 10, scatter_rows_ahead = 16;
 /// A thread scatters this many neighbouring lines at least, so that few cache lines are shared.
 inline constexpr Index least_scattered_lines = 256;
 /// Fewer columns with an index each make too short a loop, so the rows go inside.

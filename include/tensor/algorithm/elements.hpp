@@ -89,6 +89,11 @@ class NodeReader : public FlatReader<ValueOf<N>> {
   Scratch scratch_;
 };
 
+template <class N>
+auto reading(N node) {
+  return NodeReader(ravel(Exp(std::move(node))).node());
+}
+
 /// A reader of `node`, broadcast to `shape`.
 template <class N, int R>
 auto reading(N node, const Shape<R>& shape) {
@@ -97,7 +102,7 @@ auto reading(N node, const Shape<R>& shape) {
 
 template <class T, Expression E>
 auto reading_as(const E& e) {
-  return reading(operand_as<T>(e), e.shape());
+  return reading(operand_as<T>(e));
 }
 
 /// Calls `visit(first, count, scratch)` for consecutive chunks of `begin` to `end`.

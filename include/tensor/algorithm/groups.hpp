@@ -90,6 +90,9 @@ class GroupedFold {
     std::tuple<const Ts*...> inputs;
   };
 
+  /// The most neighbours that are folded into one state.
+  static constexpr Index run_length = tuning::one_lane_run * Steps::lanes;
+
   Index batches() const { return wide ? ceil_div(columns_, Steps::lanes) : 1; }
   Index columns_in(Index batch) const {
     return std::min<Index>(Steps::lanes, columns_ - batch * Steps::lanes);
@@ -123,9 +126,10 @@ class GroupedFold {
   /// Adds `count` rows of a chunk, from its row `first` on, to the accumulators of one result.
   void add(Accumulator<Steps>* to, const Chunk& chunk, Index first, Index count) const {
     if constexpr (Held == InLanes::rows) {
-      constexpr Index run = tuning::one_lane_run * Steps::lanes;
-      for (Index i = 0; i < count; i += run)
-        to->add_state(steps_, fold_neighbours(chunk, first + i, std::min(run, count - i)));
+      for (Index i = 0; i < count; i += run_length) {
+        const Index length = std::min(run_length, count - i);
+        to->add_state(steps_, fold_neighbours(chunk, first + i, length, length));
+      }
     } else {
       for (Index batch = 0; batch < batches(); ++batch) {
         to[batch].add(steps_, count,
@@ -134,30 +138,35 @@ class GroupedFold {
     }
   }
 
-  /// The state of `count` neighbours, at least one, in the first lane. It has no branch that
-  /// depends on a count below a batch, which the processor would mispredict in most segments.
-  auto fold_neighbours(const Chunk& chunk, Index first, Index count) const {
-    const auto with_batch = [&](Index i, auto some, const auto& f) {
+  /// The state of `count` neighbours, at least one, in the first lane. With `Padded` it reads whole
+  /// batches up to `reach`, and leaves out what lies beyond `count`. No branch then depends on the
+  /// count, which the processor would mispredict in most segments.
+  template <bool Padded = false>
+  auto fold_neighbours(const Chunk& chunk, Index first, Index count, Index reach) const {
+    const auto with_batch = [&](Index i, const auto& f) {
+      std::conditional_t<Padded, simd::Whole, simd::Partial> some{};
+      if constexpr (!Padded) some.count = std::min<Index>(count - i, Steps::lanes);
       const auto each = [&](const auto*... rows) {
         return f(Steps::indices(chunk.first + first + i, 1),
                  Steps::template load<Ts>(rows + first + i, some)...);
       };
       return std::apply(each, chunk.inputs);
     };
-    const auto some = [&](Index i) {
-      return simd::Partial{std::min<Index>(count - i, Steps::lanes)};
+    // Only a lane of one byte could not hold the difference.
+    const auto lanes_from = [&](Index i) {
+      return Steps::lanes < simd::register_bytes ? count - i
+                                                 : std::clamp<Index>(count - i, 0, Steps::lanes);
     };
-    auto state = with_batch(0, some(0), [&](auto... xs) { return steps_.start(xs...); });
-    for (Index i = Steps::lanes; i < count; i += Steps::lanes) {
-      const auto next =
-          with_batch(i, some(i), [&](auto... xs) { return steps_.step(state, xs...); });
-      state = first_lanes_of(next, some(i).count, state);
+    auto state = with_batch(0, [&](auto... xs) { return steps_.start(xs...); });
+    for (Index i = Steps::lanes; i < reach; opaque_add(i, Steps::lanes)) {
+      const auto next = with_batch(i, [&](auto... xs) { return steps_.step(state, xs...); });
+      state = first_lanes_of(next, lanes_from(i), state);
     }
     // Lane 0 takes in lane 1, then lanes 2 and 3, then 4 to 7, as far as those hold elements.
     unrolled<std::countr_zero(unsigned{Steps::lanes})>([&]<class I>(I /*round*/) {
       constexpr int distance = 1 << I::value;
       state = first_lanes_of(steps_.merge(state, partner_lanes<distance>(state)),
-                             some(0).count - distance, state);
+                             lanes_from(0) - distance, state);
     });
     return state;
   }
@@ -173,6 +182,29 @@ class GroupedFold {
     }
   }
 
+  /// How far to read for each of `count` segments: to the end of the longest, unless most would
+  /// then be padding.
+  static Index common_reach(const Index* offsets, Index count) {
+    Index longest = 0;
+    for (Index i = 0; i < count; ++i) longest = std::max(longest, offsets[i + 1] - offsets[i]);
+    const Index twice_mean = 2 * (offsets[count] - offsets[0]) / std::max<Index>(count, 1);
+    const Index reach = std::min(longest, twice_mean);
+    return reach <= tuning::padded_batches * Steps::lanes ? reach : 0;
+  }
+
+  /// Finishes the segments from number `segment` on that need no accumulator, and lie well before
+  /// the chunk's `stop`. Returns the number of the next.
+  [[gnu::noinline, gnu::flatten]] Index fold_short(Chunk chunk, const Index* offsets, Index segment,
+                                                   Index stop, Index reach, Result* results) const {
+    for (;; ++segment) {
+      const Index row = offsets[segment], count = offsets[segment + 1] - row;
+      const Index read = std::max(count, reach);
+      if (count == 0 || count > run_length || row + read + Steps::lanes > stop) return segment;
+      const auto state = fold_neighbours<true>(chunk, row - chunk.first, count, read);
+      results[segment] = Steps::first_lane(steps_.finish(state, count));
+    }
+  }
+
   /// A chunk holds whole segments, or a whole number of runs of one that is longer. So the runs of
   /// a segment do not depend on where a thread starts.
   [[gnu::flatten]] void fold_segments(const Index* offsets, Index segment, Index end,
@@ -185,7 +217,16 @@ class GroupedFold {
           std::upper_bound(offsets + segment, offsets + end + 1, limit) - offsets - 1;
       const Index stop = last > segment ? offsets[last] : limit;
       const Chunk chunk = stop > row ? read(row, stop - row, scratch) : Chunk{row, {}};
+      [[maybe_unused]] const Index reach =
+          Held == InLanes::rows ? common_reach(offsets + segment, last - segment) : 0;
       for (; segment < last; row = offsets[++segment]) {
+        if constexpr (Held == InLanes::rows) {
+          // The last segment of a chunk ends at its `stop`, so one is always left.
+          if (row == offsets[segment]) {
+            segment = fold_short(chunk, offsets, segment, stop, reach, results);
+            row = offsets[segment];
+          }
+        }
         const Index next = offsets[segment + 1];
         add(states.data(), chunk, row - chunk.first, next - row);
         for (Index batch = 0; batch < batches(); ++batch) {
@@ -243,7 +284,13 @@ auto reduce_rows(const char* operation, const Inputs& inputs, const Op& op, cons
       (grouped.take(options), ...);
       fold(grouped, results.data());
     };
-    if (results.size() > 0) run(reading(nodes, shape)...);
+    if (results.size() == 0) return results;
+    // A single input needs no broadcast, which would take a gather out of its formula's loop.
+    if constexpr (sizeof...(Nodes) == 1) {
+      run(reading(nodes)...);
+    } else {
+      run(reading(nodes, shape)...);
+    }
     return results;
   });
 }

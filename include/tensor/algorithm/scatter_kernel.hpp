@@ -99,7 +99,17 @@ template <class F, class Out, class I, class T>
   // Most of a narrow row's time is the wait for its target, and a loop without those tests has
   // twice as many rows under way.
   const auto update_rows = [&](auto columns) {
-    rows.for_each_row([&](const ScatterRows& row) { update_row(row, columns); });
+    constexpr Index ahead = tuning::scatter_rows_ahead;
+    const Index least =
+        rows.along.extent * magnitude(rows.step) > tuning::far_scatter_bytes ? ahead : INT64_MAX;
+    rows.for_each_row([&](const ScatterRows& row) {
+      if (row.rows > least) {
+        const auto later =
+            static_cast<std::uint64_t>(load_element<I>(row.indices.data + ahead * row.indices.row));
+        __builtin_prefetch(moved_by(row.out.data, later * row.step), 1);
+      }
+      update_row(row, columns);
+    });
   };
   if (rows.columns == 2) return update_rows(std::integral_constant<Index, 2>());
   if (rows.columns == 3) return update_rows(std::integral_constant<Index, 3>());
