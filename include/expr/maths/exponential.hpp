@@ -19,9 +19,14 @@ inline constexpr T ln2_low = either<T>(0x1.7f7d1cp-20, 0x1.a39ef35793c76p-33);
 template <class T>
 inline constexpr T exp_limit = either<T>(110, 760);
 
-/// Rounds `n` to a whole number or, where a table gives 2^(k/16), to a sixteenth.
+/// Up to this, 2^n is far enough from the subnormal numbers to be multiplied with anything exactly.
 template <class T>
-inline constexpr T exp_rounder = rounder<T> / (has_tables ? 16 : 1);
+inline constexpr T exp_plain_limit = either<T>(68, 660);
+
+/// Rounds `n` to a sixteenth where a table gives 2^(k/16). Else it rounds to a whole number, and
+/// leaves the exponent of 2^n in the lowest bits.
+template <class T>
+inline constexpr T exp_rounder = has_tables ? rounder<T> / 16 : rounder<T> + exponent_bias<T>;
 
 /// `x - n ln 2`.
 template <class T, int N>
@@ -35,9 +40,11 @@ WEFT_DEVICE Batch<T, N> small_expm1(Batch<T, N> r) {
   return mul_add(r * r, polynomial(r, exp_series), r);
 }
 
-/// `2^n exp(r)`, where `marked` is `n + exp_rounder`.
+/// `2^n exp(r)`, where `marked` is `n + exp_rounder`. If 2^n `is_plain`, fewer steps give the same
+/// bits.
 template <class T, int N>
-WEFT_DEVICE Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
+WEFT_DEVICE Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r,
+                                     [[maybe_unused]] bool is_plain) {
   using B = Batch<T, N>;
   const B n = marked - B(exp_rounder<T>);
   if constexpr (has_tables) {
@@ -45,7 +52,10 @@ WEFT_DEVICE Batch<T, N> exp_of_parts(Batch<T, N> marked, Batch<T, N> r) {
     return times_two_to(mul_add(mul_add(r * r, polynomial(r, short_exp_series), r), entry, entry),
                         n);
   } else {
-    return times_two_to(small_expm1(r) + B(1), n);
+    const B small = small_expm1(r);
+    if (!detail::usually(is_plain)) return times_two_to(small + B(1), n);
+    const B power = reinterpret<T>(shifted_left<fraction_bits<T>>(bits_of(marked)));
+    return mul_add(small, power, power);
   }
 }
 
@@ -54,12 +64,13 @@ template <int Doublings = 0, std::floating_point T, int N, class... Low>
 WEFT_DEVICE Batch<T, N> exp(Batch<T, N> x, Low... low) {
   using B = Batch<T, N>;
   constexpr T marker = exp_rounder<T> + Doublings;
-  if constexpr (!has_tables) x = within(x, exp_limit<T>);
+  const bool is_plain = has_tables || !any_lane(absolute(x) > B(exp_plain_limit<T>));
+  if (!detail::usually(is_plain)) x = within(x, exp_limit<T>);
   const B marked = mul_add(x, B(std::numbers::log2e_v<T>), B(marker));
   const B r = (less_ln2_times(marked - B(marker), x) + ... + low);
   // With tables `x` was not clamped, since AVX-512 scales by any exponent and passes NaN on. A huge
   // `x` then leaves a meaningless `r`, which must only not make the polynomial negative or NaN.
-  return exp_of_parts(marked, has_tables ? number_within(r, T{0.5}) : r);
+  return exp_of_parts(marked, has_tables ? number_within(r, T{0.5}) : r, is_plain);
 }
 
 template <std::floating_point T, int N>
@@ -67,7 +78,8 @@ WEFT_DEVICE Batch<T, N> exp2(Batch<T, N> x) {
   using B = Batch<T, N>;
   x = within(x, exp_limit<T> * T{1.5});
   const B marked = x + B(exp_rounder<T>);
-  return exp_of_parts(marked, (x - (marked - B(exp_rounder<T>))) * B(std::numbers::ln2_v<T>));
+  return exp_of_parts(marked, (x - (marked - B(exp_rounder<T>))) * B(std::numbers::ln2_v<T>),
+                      false);
 }
 
 template <std::floating_point T, int N>
