@@ -109,7 +109,7 @@ def run_tiny(session: Session) -> Table:
         table[row] = session.bench.measure(row, numpy, contenders)
     labels = [contender.label for contender in contenders]
     print_table(["16 elements", *labels, "xtensor / weft", "Eigen / weft"], (
-        [row, *(duration(figures[label]) for label in labels),
+        [row, *(duration(figures.get(label)) for label in labels),
          *(number(ratio(figures, (label for label in labels if label.startswith(library))))
            for library in ("xt", "Array"))] for row, figures in table.items()))
     return table

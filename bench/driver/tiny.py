@@ -10,6 +10,12 @@ SHAPES: dict[str, list[Shape]] = {
     "add_row": [(4, 4), (4,)],
     "matrix_dot": [(4, 4), (4, 4)],
     "column_sums": [(4, 4)],
+    "block_sum": [(6, 6)],
+    "seam": [(1000,), (1000,)],
+    "rolled": [(16,)],
+    "scanned": [(16,), (16,)],
+    "softmax": [(16,)],
+    "stack": [(12, 4), (12, 4)],
 }
 
 
@@ -20,5 +26,11 @@ def formula(row: str, xp: Any) -> Formula:
         "add_row": lambda a, row: a + row,
         "matrix_dot": lambda a, b: (a * b).sum(),
         "column_sums": lambda a: a.sum(0),
+        "block_sum": lambda a: a[1:-1, 1:-1].sum(),
+        "seam": lambda a, b: xp.concatenate([a[-8:], b[:8]]),
+        "rolled": lambda a: xp.roll(a, 1) - a,
+        "scanned": lambda a, b: (a * b).cumsum(),
+        "softmax": lambda a: xp.exp(a) / xp.exp(a).sum(),
+        "stack": lambda a, b: (a.reshape(3, 4, 4) @ b.reshape(3, 4, 4)).reshape(12, 4),
     }
     return formulas[row]

@@ -8,4 +8,15 @@ void bench::add_rows() {
   row<"matrix_dot", V, M, M>([](V& y, auto& a, auto& b) { y(0) = xt::sum(a * b)(); });
   row<"column_sums", V, M>(
       [](V& y, auto& a) { y = xt::sum(a, {0}, xt::evaluation_strategy::immediate); });
+  row<"block_sum", V, M>(
+      [](V& y, auto& a) { y(0) = xt::sum(xt::view(a, xt::range(1, -1), xt::range(1, -1)))(); });
+  row<"seam", V, V, V>([](V& y, auto& a, auto& b) {
+    y = xt::view(xt::concatenate(xt::xtuple(a, b)), xt::range(a.size() - 8, a.size() + 8));
+  });
+  row<"rolled", V, V>([](V& y, auto& a) { y = xt::roll(a, 1) - a; });
+  row<"scanned", V, V, V>([](V& y, auto& a, auto& b) { y = xt::cumsum(a * b); });
+  row<"softmax", V, V>([](V& y, auto& a) {
+    y = xt::exp(a - xt::amax(a)());
+    y *= 1 / xt::sum(y)();
+  });
 }

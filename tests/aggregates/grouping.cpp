@@ -218,6 +218,8 @@ BOOST_AUTO_TEST_CASE(a_crowded_element_of_a_scatter_or_a_bin_is_as_accurate_as_a
 
 BOOST_AUTO_TEST_CASE(segments_of_every_length_agree_with_plain_loops) {
   std::vector<Index> offsets = {0};
+  // Short ones are read as far as their longest neighbours.
+  for (Index i = 0; i < 3000; ++i) offsets.push_back(offsets.back() + 1 + i * i % 29);
   for (Index length = 1; length < 70; ++length) offsets.push_back(offsets.back() + length);
   for (const Index length : {8191, 128, 8193, 3, 90'000, 1, 8192, 50'001})
     offsets.push_back(offsets.back() + length);

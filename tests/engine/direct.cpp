@@ -267,6 +267,26 @@ BOOST_AUTO_TEST_CASE(together_takes_matrices_with_and_without_gaps) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(together_may_read_ahead_of_its_destination_and_behind_it) {
+  for (const Index n : lengths) {
+    for (const Index shift : {-5, -1, 1, 5}) {
+      const auto before = counting(n + 10);
+      auto x = before;
+      Tensor<double, 1> y;
+      const auto own = x(range(5, n + 5)), moved = x(range(5 + shift, n + 5 + shift));
+      // In the first turn `y` gets its shape, and in the second it keeps it.
+      for (int turn = 0; turn < 2; ++turn, x = before) {
+        double total = 0;
+        together(own, y, total) = zip(2 * moved, own - moved, sum(moved));
+        const double* const first = before.data() + 5 + shift;
+        BOOST_TEST(matches(own, {n}, [&](Index i) { return 2 * first[i]; }));
+        BOOST_TEST(matches(y, {n}, [&](Index i) { return before(i + 5) - first[i]; }));
+        BOOST_TEST(total == std::accumulate(first, first + n, 0.0));
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_costly_fold_takes_each_element_of_a_short_line_once) {
   for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129, 257}) {
     const Tensor<float, 1> x = cast<float>(counting(n) * 5 % 11 + 1);

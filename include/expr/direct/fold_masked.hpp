@@ -134,21 +134,14 @@ class MaskedFold {
         first = second;
         if (left == 0) break;
       }
-      State even = paired_lanes<Rows / 2, 0>(first, second);
-      State merged = steps_.merge(even, paired_lanes<Rows / 2, 1>(first, second));
+      State even = shuffled_lanes<simd::paired_blocks<lanes, Rows / 2, 0>>(first, second);
+      State merged = steps_.merge(
+          even, shuffled_lanes<simd::paired_blocks<lanes, Rows / 2, 1>>(first, second));
       if (count >= lanes) return merged;
       using Numbers = simd::Batch<Index, lanes>;
       const Numbers block = simd::lane_numbers<Index, lanes>() & Numbers(Index{-Rows});
       return select_lanes(block < Numbers(count - Rows / 2), merged, even);
     }
-  }
-
-  template <int Block, int Odd>
-  WEFT_INLINE static State paired_lanes(const State& a, const State& b) {
-    return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
-      return simd::shuffle<lanes, simd::paired_blocks<lanes, Block, Odd>>(plane<I::value>(a),
-                                                                          plane<I::value>(b));
-    });
   }
 
   Steps steps_;

@@ -28,8 +28,6 @@ struct InlineLines {
       at[i] = streams[i].data + row * streams[i].row + first * streams[i].column;
       column[i] = streams[i].column;
       may_repeat_[i] = may_repeat;
-    });
-    for_each_axis<Count>([&](int i) WEFT_INLINE_LAMBDA {
       if (reverses(i)) __builtin_unreachable();
     });
   }

@@ -130,20 +130,6 @@ WEFT_INLINE State merged_lanes(const auto& steps, const State& state,
   }
 }
 
-template <int First>
-constexpr int every_other(int lane) {
-  return First + 2 * lane;
-}
-
-/// The even or the odd lanes of `a` and then of `b`.
-template <int First, class State>
-[[gnu::always_inline]] inline State alternate_lanes(const State& a, const State& b) {
-  return each_plane<State>([&]<class I>(I /*plane*/) {
-    return simd::shuffle<PlaneOf<I::value, State>::size, every_other<First>>(plane<I::value>(a),
-                                                                             plane<I::value>(b));
-  });
-}
-
 /// Stores the first `count` lanes of a state, one for each row from `first` on.
 template <class State>
 [[gnu::always_inline]] inline void store_rows(const Stream* outputs, Index first, Index count,
@@ -184,9 +170,9 @@ template <class Folding>
 #pragma GCC unroll 1
     for (; count < lanes; ++count) totals[count] = totals[0];
     const auto merge_pair = [&](int i) {
-      totals[lanes + i] =
-          folding.reducing().merge(alternate_lanes<0>(totals[2 * i], totals[2 * i + 1]),
-                                   alternate_lanes<1>(totals[2 * i], totals[2 * i + 1]));
+      totals[lanes + i] = folding.reducing().merge(
+          shuffled_lanes<simd::every_other<0>>(totals[2 * i], totals[2 * i + 1]),
+          shuffled_lanes<simd::every_other<1>>(totals[2 * i], totals[2 * i + 1]));
     };
     if constexpr (plane_count<StateOf<Folding>> * lanes <= 16) {
 #pragma GCC unroll 16

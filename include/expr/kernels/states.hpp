@@ -55,6 +55,15 @@ template <class State>
   });
 }
 
+/// A state whose lane `i` is lane `Source(i)` of `a` followed by `b`.
+template <auto Source, class State>
+[[gnu::always_inline]] inline State shuffled_lanes(const State& a, const State& b) {
+  return each_plane<State>([&]<class I>(I /*plane*/) WEFT_INLINE_LAMBDA {
+    return simd::shuffle<PlaneOf<I::value, State>::size, Source>(plane<I::value>(a),
+                                                                 plane<I::value>(b));
+  });
+}
+
 /// The first `count` lanes of a state, and the other lanes of `rest`.
 template <class State>
 [[gnu::always_inline]] inline State first_lanes_of(const State& state, Index count,

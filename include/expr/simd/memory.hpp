@@ -18,12 +18,8 @@ struct Partial {
 /// The same for a store that is soon read. It has no mask, for which a load would have to wait.
 struct InPieces : Partial {};
 
-/// Whether a partial store has a mask. If not, it goes in pieces.
-#if defined(__AVX512BW__)
-inline constexpr bool masks_stores = true;
-#else
-inline constexpr bool masks_stores = false;
-#endif
+/// Whether a partial store has a mask, as with AVX-512. If not, it goes in pieces.
+inline constexpr bool masks_stores = register_bytes == 64;
 
 #if defined(__AVX512BW__)
 inline __mmask64 first_bytes(Index bytes) { return ~std::uint64_t{0} >> (64 - bytes); }

@@ -47,29 +47,29 @@ struct TwiceFactor {
 
 /// `exp(e)` over its sum along `axes`, without overflow.
 template <Expression E, detail::IndexList Axes = int>
-auto softmax(E&& e, const Axes& axes = -1) {
-  const auto x = detail::normalization_input("softmax", std::forward<E>(e), axes);
-  const auto weights = cache(exp(x - reduce(x, detail::Peak(), axes, keepdims)));
+[[gnu::flatten]] auto softmax(E&& e, const Axes& axes = -1) {
+  auto x = detail::normalization_input("softmax", std::forward<E>(e), axes);
+  auto weights = cache(exp(x - reduce(x, detail::Peak(), axes, keepdims)));
   return cast<detail::Normalized<E>>(weights * (1 / sum(weights, axes, keepdims)));
 }
 
 /// `log(softmax(e, axes))`, without underflow.
 template <Expression E, detail::IndexList Axes = int>
-auto log_softmax(E&& e, const Axes& axes = -1) {
-  const auto x = detail::normalization_input("log_softmax", std::forward<E>(e), axes);
-  const auto shifted = x - reduce(x, detail::Peak(), axes, keepdims);
+[[gnu::flatten]] auto log_softmax(E&& e, const Axes& axes = -1) {
+  auto x = detail::normalization_input("log_softmax", std::forward<E>(e), axes);
+  auto shifted = x - reduce(x, detail::Peak(), axes, keepdims);
   return cast<detail::Normalized<E>>(
       shifted - log1p(reduce(exp(shifted), detail::SumLessOne(), axes, keepdims)));
 }
 
 /// `log(sum(exp(e), axes))`, without overflow. It takes `keepdims`; no elements give `-inf`.
 template <Expression E, detail::IndexList Axes, std::same_as<KeepDims>... Kept>
-auto logsumexp(E&& e, const Axes& axes, Kept... /*keepdims*/) {
-  const auto x = detail::normalization_input("logsumexp", std::forward<E>(e), axes);
-  const auto peak = reduce(x, detail::Peak(), axes, keepdims);
+[[gnu::flatten]] auto logsumexp(E&& e, const Axes& axes, Kept... /*keepdims*/) {
+  auto x = detail::normalization_input("logsumexp", std::forward<E>(e), axes);
+  auto peak = reduce(x, detail::Peak(), axes, keepdims);
   // Subtracting an infinite peak would give NaN.
-  const auto shift = where(peak - peak == 0, peak, 0);
-  const auto result = cast<detail::Normalized<E>>(
+  auto shift = where(peak - peak == 0, peak, 0);
+  auto result = cast<detail::Normalized<E>>(
       log1p(reduce(exp(x - shift), detail::SumLessOne(), axes, keepdims)) + shift);
   if constexpr (sizeof...(Kept) > 0) {
     return result;
@@ -86,31 +86,31 @@ auto logsumexp(E&& e) {
 
 /// `(e - mean) / sqrt(var + epsilon)` along `axes`. Multiply by a gain and add a bias as usual.
 template <Expression E, detail::IndexList Axes = int>
-auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
-  const auto x = detail::normalization_input("layer_norm", std::forward<E>(e), axes);
+[[gnu::flatten]] auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
+  auto x = detail::normalization_input("layer_norm", std::forward<E>(e), axes);
   // A rounded mean is off by a last digit, which the division would magnify in a row that is almost
   // constant, so it is taken off in two parts. Deviations are halved, since that of 3e38f from
   // -1e38f would overflow.
   if constexpr (std::same_as<detail::Normalized<E>, double>) {
-    const auto halves = x * 0.5 - mean(x * 0x1p-40, axes, keepdims) * 0x1p39;
-    const auto both = reduce(halves, detail::DoubleMoments{{{}, epsilon / 4}}, axes, keepdims);
+    auto halves = x * 0.5 - mean(x * 0x1p-40, axes, keepdims) * 0x1p39;
+    auto both = reduce(halves, detail::DoubleMoments{{{}, epsilon / 4}}, axes, keepdims);
     return (halves - real(both)) * imag(both);
   } else {
-    const auto both = reduce(x, detail::FloatMoments{{{}, epsilon}}, axes, keepdims);
+    auto both = reduce(x, detail::FloatMoments{{{}, epsilon}}, axes, keepdims);
     const auto part = [&](auto of) {
       return Exp(detail::make_map<float>("layer_norm", of, both.node()));
     };
-    const auto high = part(detail::HalfMean());
-    const auto low = part(detail::RestOfHalfMean());
-    const auto factor = part(detail::TwiceFactor());
+    auto high = part(detail::HalfMean());
+    auto low = part(detail::RestOfHalfMean());
+    auto factor = part(detail::TwiceFactor());
     return cast<detail::Normalized<E>>((x * 0.5 - high - low) * factor);
   }
 }
 
 /// `e / sqrt(mean(square(e)) + epsilon)` along `axes`.
 template <Expression E, detail::IndexList Axes = int>
-auto rms_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
-  const auto x = detail::normalization_input("rms_norm", std::forward<E>(e), axes);
+[[gnu::flatten]] auto rms_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
+  auto x = detail::normalization_input("rms_norm", std::forward<E>(e), axes);
   return cast<detail::Normalized<E>>(x *
                                      reduce(x, detail::InverseRms{{}, epsilon}, axes, keepdims));
 }
