@@ -287,6 +287,24 @@ BOOST_AUTO_TEST_CASE(together_may_read_ahead_of_its_destination_and_behind_it) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(all_of_a_block_is_folded_whatever_its_gaps) {
+  // All are negative, so a zero from an idle lane would show.
+  const auto a = sample<float>({70, 140}, 1, -9, -1);
+  for (const Index rows : {1, 2, 5, 33, 65}) {
+    for (const Index columns : {1, 3, 4, 9, 40, 129}) {
+      const auto block = a(range(1, 1 + rows), range(2, 2 + columns));
+      const auto turned = transpose(block);
+      const auto top = std::max_element(block.begin(), block.end());
+      BOOST_TEST(argmax(block).item() == top - block.begin());
+      BOOST_TEST(argmax(turned).item() ==
+                 std::find(turned.begin(), turned.end(), *top) - turned.begin());
+      double total = 0;
+      for (Index i = 0; i < block.size(); ++i) total += block.begin()[i] * a(i / columns, 0);
+      BOOST_TEST(sum(block * a(range(rows), range(1))).item() == total);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_costly_fold_takes_each_element_of_a_short_line_once) {
   for (const Index n : {1, 2, 3, 5, 8, 9, 31, 128, 129, 257}) {
     const Tensor<float, 1> x = cast<float>(counting(n) * 5 % 11 + 1);

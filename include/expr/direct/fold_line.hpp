@@ -176,20 +176,4 @@ WEFT_INLINE auto fold_line(const Bound& folding, const InlineLines<Bound::inputs
   return line_result<Traits>(folding, state, count);
 }
 
-/// Writes the first operand with the fold of all of the others, if they lie as lines; false
-/// otherwise.
-template <class Traits, class Op, class Bound, int R, int... I>
-bool fold_as_line(const Bound& folding, const Shape<R>& shape, const LoopOperand<R>* operands,
-                  Ints<I...> /*inputs*/) {
-  Stream streams[1 + sizeof...(I)];
-  TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
-  if (!two.join_all(shape) || two.loops.rows != 1) return false;
-  const Index count = two.loops.columns;
-  InlineLines in = first_row<Bound::inputs>(two);
-  if (!suits_fold_line<Bound>(in, count)) return false;
-  store_element<typename Traits::Result>(operands[0].data,
-                                         fold_line<Traits, Op>(folding, in, count));
-  return true;
-}
-
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -27,17 +27,28 @@ class MaskedFold {
 
   /// The result for `count` elements of some lines.
   WEFT_INLINE Result of_line(const auto& in, Index count) const {
+    return result_of(after_line(State{}, in, 0, count), count, count);
+  }
+
+  /// Writes the first operand with the fold of all of the others, if they are a few contiguous
+  /// rows; false otherwise.
+  template <int R, int Count>
+  [[gnu::noinline, gnu::flatten]] bool write_total(const Shape<R>& shape,
+                                                   const LoopOperand<R> (&operands)[Count]) const {
+    Stream streams[Count];
+    TwoLoops<R, Count> two(operands, streams);
+    if (!two.join_all(shape)) return false;
+    const Index rows = two.loops.rows, columns = two.loops.columns;
+    InlineLines in = first_row<Sources::inputs>(two);
+    if (rows == 0 || !suits_line(in, columns) ||
+        rows * ceil_div(columns, lanes) > 2 * tuning::masked_fold_batches)
+      return false;
+    const auto down = row_strides<Sources::inputs>(streams + 1);
     State state{};
-    // The masks are worked out once for the whole batches, and once for the last.
-    for (Index column = 0; column < count;) {
-      const simd::Partial some{lesser(lanes, count - column)};
-      do {
-        state = after(state, column == 0, in, Part{column, some});
-        opaque_add(column, lanes);
-      } while (column <= count - lanes);
-    }
-    State total = merged_lanes(steps_, state, lesser(lanes, count));
-    return line_result<Traits>(steps_, total, count);
+    for (Index first = 0; first < rows * columns; opaque_add(first, columns), in.advance(down))
+      state = after_line(state, in, first, columns);
+    store_element(operands[0].data, result_of(state, columns, rows * columns));
+    return true;
   }
 
   /// Writes the first operand with the folds along one axis of a small matrix, if its rows are
@@ -99,21 +110,42 @@ class MaskedFold {
     return sources_.template pass<lanes, 0>(take, in, reach, Ints<0>());
   }
 
-  /// The same for the next batch of a line. Lanes beyond its end stay as they were.
-  WEFT_INLINE State after(const State& state, bool is_first, const auto& in,
-                          const Part& part) const {
-    State next = after(state, is_first, in, part, steps_.indices(part.column, 1));
-    return is_first ? next : first_lanes_of(next, part.lanes.count, state);
+  /// The same for the next batch of a line that has `before` elements before it. Lanes beyond its
+  /// end stay as they were.
+  WEFT_INLINE State after_part(const State& state, const auto& in, Index before,
+                               const Part& part) const {
+    const Index index = before + part.column;
+    State next = after(state, index == 0, in, part, steps_.indices(index, 1));
+    return index == 0 ? next : first_lanes_of(next, part.lanes.count, state);
+  }
+
+  /// The same for all of such a line.
+  WEFT_INLINE State after_line(State state, const auto& in, Index before, Index count) const {
+    // The masks are worked out once for the whole batches, and once for the last.
+    for (Index column = 0; column < count;) {
+      const simd::Partial some{lesser(lanes, count - column)};
+      do {
+        state = after_part(state, in, before, Part{column, some});
+        opaque_add(column, lanes);
+      } while (column <= count - lanes);
+    }
+    return state;
+  }
+
+  /// The result for `count` elements, in lines of this `length`.
+  WEFT_INLINE Result result_of(const State& state, Index length, Index count) const {
+    State total = merged_lanes(steps_, state, lesser(lanes, length));
+    return line_result<Traits>(steps_, total, count);
   }
 
   /// The state of one row of a cheap formula, in as many lanes as it reaches.
   WEFT_INLINE State of_row(const auto& in, Index count) const {
-    State state = after(State{}, true, in, Part{0, {lesser(lanes, count)}});
+    State state = after_part(State{}, in, 0, Part{0, {lesser(lanes, count)}});
     const Index whole = greater(count & -lanes, lanes);
 #pragma GCC unroll 1
     for (Index column = lanes; column < whole; column += lanes)
       state = after(state, false, in, Along<1>{column}, steps_.indices(column, 1));
-    return whole < count ? after(state, false, in, Part{whole, {count - whole}}) : state;
+    return whole < count ? after_part(state, in, 0, Part{whole, {count - whole}}) : state;
   }
 
   /// Folds the next `Rows` rows, or as many as are `left`, so that each block of `Rows` lanes has

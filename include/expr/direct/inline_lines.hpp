@@ -84,6 +84,22 @@ struct InlineLines {
   InlineArray<bool, Count> may_repeat_{};
 };
 
+/// All of each operand after the first, as one line. Above rank 1 they `exist` only if each has
+/// this shape and no gaps.
+template <int R, int... I>
+WEFT_INLINE InlineLines<sizeof...(I)> as_lines(const LoopOperand<R>* operands,
+                                               const Shape<R>& shape, Ints<I...> inputs) {
+  if constexpr (R == 1) {
+    return {operands, shape[0], inputs};
+  } else {
+    LoopOperand<1> lines[1 + sizeof...(I)];
+    const bool are_dense = (true & ... & lines[1 + I].set_dense(operands[1 + I], shape));
+    InlineLines<sizeof...(I)> in(lines, product(shape), inputs);
+    in.exist = are_dense;
+    return in;
+  }
+}
+
 /// The first row of the operands after the first, as two loops walk them.
 template <int Lines, int R, int Count>
 WEFT_INLINE InlineLines<Lines> first_row(const TwoLoops<R, Count>& two, bool may_repeat = true) {

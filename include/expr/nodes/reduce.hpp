@@ -91,8 +91,15 @@ struct Reduce {
   static constexpr bool is_cheap() {
     return Traits::vectorised && loop_cost() <= tuning::inline_cost;
   }
-  static constexpr bool folds_vector() {
-    return source_rank == 1 && (is_cheap() || (Traits::vectorised && Commutative<Op>));
+  /// Whether a fold of all elements gets one, on a line. A matrix without gaps counts as that.
+  static constexpr bool folds_line() {
+    if constexpr (source_rank == 1) return is_cheap() || (Traits::vectorised && Commutative<Op>);
+    return R == 0 && source_rank > 1 && is_cheap() && !reads_positions<Sources>;
+  }
+  /// Whether a few short rows do.
+  static constexpr bool folds_rows() {
+    return is_cheap() && Commutative<Op> && plane_count<typename Traits::Stored> <= 2 &&
+           (... && is_plain_number<ValueOf<Args>>);
   }
 
   /// Plans transpose short rows, for which they want larger blocks.
@@ -100,19 +107,19 @@ struct Reduce {
     return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
   }
 
-  WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_vector()) {
-    return fold_vector(frame);
+  WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_line()) {
+    return fold_all(frame);
   }
 
   WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
-    if constexpr (folds_vector()) {
-      if (R == 0 || axes != 0) return void(*out.data = fold_vector(frame));
+    if constexpr (folds_line()) {
+      if (R == 0 || axes != 0) return void(*out.data = fold_all(frame));
     }
     if constexpr (source_rank > 1 && reads_positions<Sources>) {
       if (rows.axes == 0 && product(source) <= tuning::elements_per_call)
         return write_unfused(out, frame);
     }
-    if constexpr (R > 0 || !folds_vector()) write_folds(out, rows, frame);
+    if constexpr (R > 0 || !folds_line()) write_folds(out, rows, frame);
   }
 
   template <class Visit>
@@ -149,16 +156,17 @@ struct Reduce {
     return SingleStepper<Op, ValueOf<Args>...>(Callable<Op>(op)).empty_result();
   }
 
-  WEFT_INLINE value_type fold_vector(Frame& frame) const {
+  WEFT_INLINE value_type fold_all(Frame& frame) const {
     auto formulas = sources(frame);
     using Formulas = decltype(formulas);
     using Bound = ElementFolding<Op, Formulas, ValueOf<Args>...>;
-    LoopOperand<1> lines[1 + Formulas::inputs];
-    lines[0].set_line(nullptr, erased<value_type>, 1, 0, false);
+    constexpr int operand_count = 1 + Formulas::inputs;
+    LoopOperand<source_rank> operands[operand_count];
+    operands[0].set(Memory<value_type, 0>({}, {}, nullptr));
     const Rows all;
-    ArrayCollector<1> collect{{lines + 1, all, frame}};
+    ArrayCollector<source_rank> collect{{operands + 1, all, frame}};
     for_each_input(collect);
-    InlineLines<Bound::inputs> in(lines, count, IntsBelow<Formulas::inputs>());
+    InlineLines in = as_lines(operands, source, IntsBelow<Formulas::inputs>());
     if constexpr (is_cheap()) {
       if (usually(suits_fold_line<Bound>(in, count)))
         return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);
@@ -170,10 +178,16 @@ struct Reduce {
       if (count == 0) return empty_result();
     }
     value_type result{};
-    OperandCopies<1, 1 + Formulas::inputs> copies(lines);
+    OperandCopies<source_rank, operand_count> copies(operands);
     copies.operands[0].data = bytes_at(&result);
-    fold_operands<1, ValueOf<Args>...>(Callable<Op>(op), Formulas(formulas), count, 1, {{count}},
-                                       copies.operands);
+    if constexpr (source_rank > 1 && folds_rows()) {
+      if (MaskedFold<Traits, Op, Formulas>(op, formulas)
+              .write_total(copy_of(source), copies.operands))
+        return result;
+    }
+    fold_operands<source_rank, ValueOf<Args>...>(Callable<Op>(op), Formulas(formulas), count,
+                                                 all_axes(source_rank), copy_of(source),
+                                                 copies.operands);
     return result;
   }
 
@@ -211,19 +225,11 @@ struct Reduce {
     operands[0].set(results);
     OperandCollector<source_rank> collect{operands + 1, rows, frame};
     for_each_input(collect);
-    [[maybe_unused]] constexpr IntsBelow<Sources::inputs> inputs;
-    if constexpr (R == 0 && source_rank > 1 && is_cheap()) {
-      using Bound = ElementFolding<Op, Sources, ValueOf<Args>...>;
-      if (fold_as_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, sources()}, source, operands,
-                                   inputs))
-        return;
-    } else if constexpr (source_rank == 2 && is_cheap() && Commutative<Op> &&
-                         plane_count<typename Traits::Stored> <= 2 &&
-                         (... && is_plain_number<ValueOf<Args>>)) {
+    if constexpr (R > 0 && source_rank == 2 && folds_rows()) {
       if ((axes == 1 || axes == 2) && rows.axes == 0 &&
           MaskedFold<Traits, Op, Sources>(op, sources())
               .template write_matrix<(needs.values > 0)>(source, axes == 2 ? 1 : 0, operands,
-                                                         inputs))
+                                                         IntsBelow<Sources::inputs>()))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(
