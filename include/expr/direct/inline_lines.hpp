@@ -84,17 +84,29 @@ struct InlineLines {
   InlineArray<bool, Count> may_repeat_{};
 };
 
+/// Makes a line of all of each operand from number `First` on; false unless each has this shape and
+/// no gaps.
+template <int First, int R, int Count>
+WEFT_INLINE bool set_dense_lines(LoopOperand<1> (&lines)[Count], const LoopOperand<R>* operands,
+                                 const Shape<R>& shape) {
+  bool are_dense = true;
+  for_each_axis<Count - First>([&](int i) WEFT_INLINE_LAMBDA {
+    are_dense &= lines[First + i].set_dense(operands[First + i], shape);
+  });
+  return are_dense;
+}
+
 /// All of each operand after the first, as one line. Above rank 1 they `exist` only if each has
 /// this shape and no gaps.
-template <int R, int... I>
-WEFT_INLINE InlineLines<sizeof...(I)> as_lines(const LoopOperand<R>* operands,
-                                               const Shape<R>& shape, Ints<I...> inputs) {
+template <int Lines, int R, int... I>
+WEFT_INLINE InlineLines<Lines> as_lines(const LoopOperand<R>* operands, const Shape<R>& shape,
+                                        Ints<I...> inputs) {
   if constexpr (R == 1) {
     return {operands, shape[0], inputs};
   } else {
     LoopOperand<1> lines[1 + sizeof...(I)];
-    const bool are_dense = (true & ... & lines[1 + I].set_dense(operands[1 + I], shape));
-    InlineLines<sizeof...(I)> in(lines, product(shape), inputs);
+    const bool are_dense = set_dense_lines<1>(lines, operands, shape);
+    InlineLines<Lines> in(lines, product(shape), inputs);
     in.exist = are_dense;
     return in;
   }

@@ -90,9 +90,7 @@ template <class T, class Formula, int R, int... I>
 WEFT_INLINE bool map_line(const Formula& formula, const LoopOperand<R>* operands,
                           Ints<I...> inputs) requires(R > 1) {
   LoopOperand<1> lines[1 + sizeof...(I)];
-  const Shape<R>& shape = operands[0].shape;
-  return lines[0].set_dense(operands[0], shape) &&
-         (... && lines[1 + I].set_dense(operands[1 + I], shape)) &&
+  return set_dense_lines<0>(lines, operands, operands[0].shape) &&
          map_line<T>(formula, lines, inputs);
 }
 

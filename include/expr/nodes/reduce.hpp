@@ -166,7 +166,7 @@ struct Reduce {
     const Rows all;
     ArrayCollector<source_rank> collect{{operands + 1, all, frame}};
     for_each_input(collect);
-    InlineLines in = as_lines(operands, source, IntsBelow<Formulas::inputs>());
+    InlineLines in = as_lines<Bound::inputs>(operands, source, IntsBelow<Formulas::inputs>());
     if constexpr (is_cheap()) {
       if (usually(suits_fold_line<Bound>(in, count)))
         return fold_line<Traits, Op>(Bound{{{Callable<Op>(op)}}, formulas}, in, count);

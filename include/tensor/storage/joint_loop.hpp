@@ -257,15 +257,12 @@ WEFT_INLINE JointOutcome assign_in_joint_line(const Results& results) {
   constexpr int count = Operands::count;
   Operands operands(results);
   LoopOperand<1> lines[count];
-  bool fits = true;
-  for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
-    if (Results::folds && i == 0) return lines[0].set_line_of(operands.all[0], 1, 0);
-    fits &= lines[i].set_dense(operands.all[i], results.shape());
-  });
-  if (!usually(fits)) return JointOutcome::has_gaps;
+  if constexpr (Results::folds) lines[0].set_line_of(operands.all[0], 1, 0);
+  if (!usually(set_dense_lines<Results::folds>(lines, operands.all, results.shape())))
+    return JointOutcome::has_gaps;
 
   const Index size = product(results.shape());
-  fits = usually(size <= tuning::inline_bytes / simd::register_bytes * Operands::Loop::lanes);
+  bool fits = usually(size <= tuning::inline_bytes / simd::register_bytes * Operands::Loop::lanes);
   const auto is_input = [](int i) WEFT_INLINE_LAMBDA { return i > 0 && i <= Operands::read; };
   for_each_axis<count>([&](int own) WEFT_INLINE_LAMBDA {
     // A total is stored last, so it endangers no input.

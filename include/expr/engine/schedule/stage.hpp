@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/core/owner.hpp>
 #include <expr/engine/plan.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -31,21 +32,21 @@ class Identity {
   /// A thread reserves many numbers at once, since an atomic step would take longer than a short
   /// sum.
   WEFT_INLINE static Index next_number() {
+    constexpr Index reserved = 1 << 16;
     // Unlike an `Index`, this type cannot be an extent, which the statement would load again.
     static thread_local constinit long long next = 0;
-    const long long own = usually(next % reserved != 0) ? next : reserve_after(next);
+    Index own = next;
+    if (!usually(own % reserved != 0)) {
+#ifdef WEFT_COUNTS_IN_ASSEMBLY
+      own = reserved;
+      asm volatile("lock xadd {%0, %1|%1, %0}" : "+r"(own) : "m"(counter()) : "cc");
+#else
+      own = __atomic_fetch_add(&counter(), reserved, __ATOMIC_RELAXED);
+#endif
+    }
     next = own + 1;
     return own;
   }
-
-  /// The statement cannot see the counter, so this counts as writing nothing. No thread asks twice
-  /// with one argument, so no two calls can be made into one.
-  [[gnu::cold, gnu::pure]] WEFT_OUT_OF_LINE static Index reserve_after(Index last) {
-    asm volatile("" ::"r"(last));
-    return __atomic_fetch_add(&counter(), reserved, __ATOMIC_RELAXED);
-  }
-
-  static constexpr Index reserved = 1 << 16;
 
   /// Each shared library may have a counter of its own.
   Index* counter_;
