@@ -19,6 +19,8 @@ struct Disk {
   static inline Disk* listening = nullptr;
   std::string calls;
   int rename_error = 0, sync_error = 0, chown_error = 0;
+  /// Called after each look at a path.
+  std::function<void()> after_stat;
 };
 
 }  // namespace weft::test
@@ -45,6 +47,13 @@ extern "C" int fchown(int file, uid_t user, gid_t group) noexcept {
   const auto* disk = weft::test::Disk::listening;
   if (disk != nullptr && disk->chown_error != 0) return errno = disk->chown_error, -1;
   return fchownat(file, "", user, group, AT_EMPTY_PATH);
+}
+
+extern "C" int stat(const char* path, struct stat* status) noexcept {
+  const int result = fstatat(AT_FDCWD, path, status, 0), error = errno;
+  if (const auto* disk = weft::test::Disk::listening; disk != nullptr && disk->after_stat)
+    disk->after_stat();
+  return errno = error, result;
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -101,6 +110,22 @@ BOOST_AUTO_TEST_CASE(the_data_is_on_the_disk_before_it_replaces_a_file) {
   BOOST_CHECK_THROW(save_npy(path, Tensor<float, 1>{3}), IoError);
   BOOST_TEST(equals(load_npy<float, 1>(path), {2}));
   BOOST_TEST(file_count() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_file_that_another_save_replaces_meanwhile_stays_whole_for_its_readers) {
+  const std::string other = path + ".other";
+  for (const int moment : {1, 2, 3}) {
+    write_file(path, "old");
+    write_file(other, "other");
+    const detail::Descriptor reader(open(path.c_str(), O_RDONLY));
+    Disk disk;
+    disk.after_stat = [&, looks = 0]() mutable {
+      if (++looks == moment) rename(other.c_str(), path.c_str());
+    };
+    save_npy(path, Tensor<float, 1>{1});
+    BOOST_TEST(lseek(reader.get(), 0, SEEK_END) == 3);
+    BOOST_TEST(equals(load_npy<float, 1>(path), {1}));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_mount_point_or_another_users_file_is_written_in_place) {

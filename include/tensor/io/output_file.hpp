@@ -68,8 +68,11 @@ class OutputFile {
     old_ = std::move(file_);
     std::error_code unnamed;
     const std::filesystem::path folder = target_.path.parent_path();
-    const bool beside = std::filesystem::equivalent(path, target_.path, unnamed) &&
-                        ::faccessat(AT_FDCWD, (folder / ".").c_str(), W_OK, AT_EACCESS) == 0;
+    // A link in /proc may lead to a file that its text does not name. But if `path` has changed
+    // too, another save has just replaced the file, and the old one may still have readers.
+    const bool is_named = is_old(target_.path) || !is_old(path);
+    const bool beside =
+        is_named && ::faccessat(AT_FDCWD, (folder / ".").c_str(), W_OK, AT_EACCESS) == 0;
     create_draft(beside ? folder : std::filesystem::temp_directory_path(unnamed), 0600);
     // Whoever holds the descriptor would be left with the old file by a rename.
     renames_ = beside && target_.descriptor < 0 && copy_access(old_.get(), old, file_.get());
@@ -128,6 +131,13 @@ class OutputFile {
   /// These are written from where they stand, so that one save follows another.
   bool is_standard_stream() const {
     return target_.descriptor == STDOUT_FILENO || target_.descriptor == STDERR_FILENO;
+  }
+
+  bool is_old(const std::filesystem::path& path) const {
+    struct stat named {};
+    struct stat open {};
+    return ::stat(path.c_str(), &named) == 0 && ::fstat(old_.get(), &open) == 0 &&
+           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
   }
 
   /// `EINVAL` means that the file system has no such operation.
