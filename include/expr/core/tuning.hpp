@@ -118,6 +118,18 @@ inline constexpr Index direct_bytes = 20 << 10;
 /// The elements in a block of rows, when a large statement runs directly. A block, its values and
 /// its results fit the first-level cache together.
 inline constexpr Index row_block = 4 << 10;
+/// The bytes of one array in a block of a row formula.
+inline constexpr Index row_block_bytes = 8 << 10;
+/// A few rows of this length still fit the second-level cache.
+inline constexpr Index longest_block_row = 8 << 10;
+/// Its folds merge up to this many runs of 16 one after another. No chain of additions is then
+/// longer than 80, which keeps a sum of doubles within 1e-14.
+inline constexpr Index interleaved_runs = 60;
+/// A reducer with more work than this for each step takes long to merge, too, which only a row of
+/// more than this many elements repays.
+inline constexpr int quick_merge_cost = 2, costly_merge_row = 64;
+/// More rows than this are folded across if each fills less than half a batch.
+inline constexpr Index few_narrow_rows = 128;
 /// Up to this many elements are followed one by one through any structure, which takes about as
 /// long as making plans would.
 inline constexpr Index followed_elements = 48;
@@ -127,12 +139,15 @@ inline constexpr Index followed_cost = 8;
 inline constexpr Index held_mask = 64;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
-/// Up to this many short rows or columns of a matrix are folded in registers, without a kernel's
-/// set-up. A row may be this long, and a column a `short_row`.
-inline constexpr Index few_short_folds = 64, masked_row = 32;
+/// Up to this many columns of a matrix, each no longer than a `short_row`, are folded in registers,
+/// without a kernel's set-up.
+inline constexpr Index few_short_folds = 64;
 /// The most work for one element in a formula whose loop is compiled into its statement. A longer
 /// one hardly notices the call of its kernel, and would take long to compile twice.
 inline constexpr int inline_cost = 12;
+/// GCC keeps a row formula whose nodes are larger than this in memory, so it might as well be a
+/// call.
+inline constexpr std::size_t inline_tree_bytes = 512;
 /// From this many bytes of a line on, a kernel's aligned and unrolled loop repays its call.
 inline constexpr Index inline_bytes = 4 << 10;
 /// The same for a matrix, of which a kernel also takes longer to start each row.

@@ -51,30 +51,29 @@ class MaskedFold {
     return true;
   }
 
-  /// Writes the first operand with the folds along one axis of a small matrix, if its rows are
+  /// Writes the first operand with the folds down the columns of a small matrix, if its rows are
   /// contiguous; false otherwise. All is read before any result is written, so they may overlap.
   /// Only with `Repeats` can a row be constant.
   template <bool Repeats, int... I>
-  WEFT_INLINE bool write_matrix(const Shape<2>& shape, int axis, const LoopOperand<2>* operands,
-                                Ints<I...> inputs) const {
-    const Index count = shape[axis], folds = shape[1 - axis];
-    const Index longest = axis == 0 ? tuning::short_row : tuning::masked_row;
-    if (folds > tuning::few_short_folds || count > longest || count == 0) return false;
+  WEFT_INLINE bool write_columns(const Shape<2>& shape, const LoopOperand<2>* operands,
+                                 Ints<I...> inputs) const {
+    const Index count = shape[0], folds = shape[1];
+    if (folds > tuning::few_short_folds || count > tuning::short_row || count == 0) return false;
     LoopOperand<1> lines[1 + sizeof...(I)];
     ((lines[1 + I].set_line_of(operands[1 + I], operands[1 + I].shape[1], operands[1 + I].step(1)),
       lines[1 + I].may_repeat &= Repeats),
      ...);
-    if (!suits_line(InlineLines<Sources::inputs>(lines, shape[1], inputs), count)) return false;
+    if (!suits_line(InlineLines<Sources::inputs>(lines, folds, inputs), count)) return false;
     const Stream streams[] = {
         {operands[1 + I].data, 0, operands[1 + I].step(0), operands[1 + I].step(1)}...};
-    const auto write = axis == 0 ? write_folds<0, Repeats> : write_folds<1, Repeats>;
-    write(MaskedFold(*this), streams, count, folds, operands[0].data, operands[0].stride[1 - axis]);
+    write_folds<Repeats>(MaskedFold(*this), streams, count, folds, operands[0].data,
+                         operands[0].stride[1]);
     return true;
   }
 
  private:
   /// Writes `folds` results of `count` elements each, `stride` bytes apart.
-  template <int Axis, bool Repeats>
+  template <bool Repeats>
   [[gnu::noinline, gnu::flatten]] static void write_folds(const MaskedFold& given,
                                                           const Stream* streams, Index count,
                                                           Index folds, std::byte* out,
@@ -82,18 +81,13 @@ class MaskedFold {
     const MaskedFold own = given;
     const auto down = row_strides<Sources::inputs>(streams);
     alignas(cache_line) std::byte results[tuning::few_short_folds * sizeof(Result)];
-    InlineLines<Sources::inputs> row(streams, 0, 0, Repeats);
+    const InlineLines<Sources::inputs> row(streams, 0, 0, Repeats);
     for (Index first = 0; first < folds; opaque_add(first, lanes)) {
-      const Index side = lesser(lanes, folds - first);
+      const Part part{first, {lesser(lanes, folds - first)}};
       State state{};
-      if constexpr (Axis == 0) {
-        InlineLines in = row.copy();
-        for (Index i = 0; i < count; opaque_add(i, 1), in.advance(down))
-          state = own.after(state, i == 0, in, Part{first, {side}}, own.steps_.indices(i));
-      } else {
-        Index left = side;
-        state = own.side_by_side<lanes>(row, down, left, count);
-      }
+      InlineLines in = row.copy();
+      for (Index i = 0; i < count; opaque_add(i, 1), in.advance(down))
+        state = own.after(state, i == 0, in, part, own.steps_.indices(i));
       simd::store(results + first * sizeof(Result),
                   as_batch<Result, lanes>(own.steps_.reducing().finish(state, count)));
     }
@@ -136,44 +130,6 @@ class MaskedFold {
   WEFT_INLINE Result result_of(const State& state, Index length, Index count) const {
     State total = merged_lanes(steps_, state, lesser(lanes, length));
     return line_result<Traits>(steps_, total, count);
-  }
-
-  /// The state of one row of a cheap formula, in as many lanes as it reaches.
-  WEFT_INLINE State of_row(const auto& in, Index count) const {
-    State state = after_part(State{}, in, 0, Part{0, {lesser(lanes, count)}});
-    const Index whole = greater(count & -lanes, lanes);
-#pragma GCC unroll 1
-    for (Index column = lanes; column < whole; column += lanes)
-      state = after(state, false, in, Along<1>{column}, steps_.indices(column, 1));
-    return whole < count ? after_part(state, in, 0, Part{whole, {count - whole}}) : state;
-  }
-
-  /// Folds the next `Rows` rows, or as many as are `left`, so that each block of `Rows` lanes has
-  /// one for each. The states (a b c d) and (e f g h) of two rows become (a+b e+f c+d g+h).
-  template <int Rows>
-  WEFT_INLINE State side_by_side(auto& row, const auto& down, Index& left, Index count) const {
-    if constexpr (Rows == 1) {
-      State state = of_row(row, count);
-      row.advance(down);
-      --left;
-      return state;
-    } else {
-      State first{}, second{};
-      // A loop over the two halves holds the formula once, and keeps their states in registers.
-      for (int half = singly(0);; half = singly(1)) {
-        second = side_by_side<Rows / 2>(row, down, left, count);
-        if (half == 1) break;
-        first = second;
-        if (left == 0) break;
-      }
-      State even = shuffled_lanes<simd::paired_blocks<lanes, Rows / 2, 0>>(first, second);
-      State merged = steps_.merge(
-          even, shuffled_lanes<simd::paired_blocks<lanes, Rows / 2, 1>>(first, second));
-      if (count >= lanes) return merged;
-      using Numbers = simd::Batch<Index, lanes>;
-      const Numbers block = simd::lane_numbers<Index, lanes>() & Numbers(Index{-Rows});
-      return select_lanes(block < Numbers(count - Rows / 2), merged, even);
-    }
   }
 
   Steps steps_;

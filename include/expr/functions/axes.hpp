@@ -146,13 +146,13 @@ auto expand_dims(E&& e, const detail::Braced<N>& axes) {
 
 /// `e` without these axes, which must have extent 1.
 template <Expression E, detail::IndexList Axes>
-auto squeeze(E&& e, const Axes& axes) {
+WEFT_INLINE auto squeeze(E&& e, const Axes& axes) {
   constexpr int rank = detail::rank_of<E> - detail::length_of<Axes>;
   static_assert(rank >= 0, "weft: more axes to squeeze than the expression has");
   const auto dropped = detail::axis_set("squeeze", detail::as_list(axes), detail::rank_of<E>);
   for (int axis = 0; axis < detail::rank_of<E>; ++axis) {
     if (detail::contains(dropped, axis) && e.shape()[axis] != 1) {
-      detail::fail<ShapeError>("squeeze: axis ", axis, " of shape ", e.shape(),
+      detail::fail<ShapeError>("squeeze: axis ", axis, " of shape ", detail::copy_of(e.shape()),
                                " is not of extent 1");
     }
   }

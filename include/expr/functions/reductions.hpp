@@ -101,7 +101,7 @@ WEFT_INLINE auto reduce_as(Op op, E&& e, const Options&... options) {
 /// or your own. It must be associative. Then come an axis or `{axes}` (all, if left out) and
 /// `keepdims`.
 template <class T = void, ReducerInput E, class Op, class... Options>
-auto reduce(E&& e, Op op, const Options&... options) {
+WEFT_INLINE auto reduce(E&& e, Op op, const Options&... options) {
   return detail::reduce_as<T>(std::move(op), std::forward<E>(e), options...);
 }
 

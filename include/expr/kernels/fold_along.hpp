@@ -6,6 +6,12 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// How many states a loop keeps under way. Those of many planes would not fit the registers.
+template <class Folding>
+inline constexpr int fold_ways = Folding::cost > tuning::unrolled_cost ? 1
+                                 : plane_count<StateOf<Folding>> <= 2  ? 4
+                                                                       : 2;
+
 /// Folds the elements from `column` to `end`, at least a batch, into one state per lane.
 /// Several accumulators hide the latency of a step. Without `HasTail`, they are whole batches.
 template <bool HasTail = true, class Folding>
@@ -13,7 +19,7 @@ template <bool HasTail = true, class Folding>
                                             Index end, bool prefetches) {
   using State = StateOf<Folding>;
   constexpr int lanes = Folding::lanes;
-  constexpr int ways = Folding::cost > tuning::unrolled_cost ? 1 : plane_count<State> <= 2 ? 4 : 2;
+  constexpr int ways = fold_ways<Folding>;
   constexpr bool by_fours = ways == 4 && StartsFour<Folding>;
   const auto reducing = folding.reducing();
   auto index = folding.index(0, 1);

@@ -15,11 +15,15 @@ struct Cache {
 
   Shape<rank> shape;
   Children<Child> children;
-  Identity identity{};
+  Identity identity;
+
+  WEFT_INLINE explicit Cache(Child&& cached, Identity original = {})
+      : shape(copy_of(cached.shape)), children(std::move(cached)), identity(original) {}
+  WEFT_INLINE_VALUE(Cache);
 
   template <class Other>
   Cache<Other> with(Other other) const {
-    return {shape, {std::move(other)}, identity};
+    return Cache<Other>(std::move(other), identity);
   }
 
   int aligned_axes() const { return FollowsRows<Child> || Leaf<Child> ? rank : 0; }
@@ -40,9 +44,9 @@ struct Cache {
 /// `e`, computed once in each assignment however often the result is used in it: a block of rows at
 /// a time if all its uses are row by row, else whole.
 template <Expression E>
-auto cache(E&& e) {
+WEFT_INLINE auto cache(E&& e) {
   auto node = detail::operand_node(std::forward<E>(e));
-  return Exp(detail::Cache<decltype(node)>{node.shape, {std::move(node)}});
+  return Exp(detail::Cache<decltype(node)>(std::move(node)));
 }
 
 }  // namespace weft::inline WEFT_TARGET

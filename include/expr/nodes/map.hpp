@@ -76,9 +76,9 @@ struct Map {
   }
 
   WEFT_INLINE const Shape<R>& loop_shape() const { return shape; }
+  static constexpr int loop_inputs() { return decltype(std::declval<Map>().formula())::inputs; }
   static constexpr int loop_cost() {
-    using Formula = decltype(std::declval<Map>().formula());
-    return Formula::cost + Formula::inputs;
+    return decltype(std::declval<Map>().formula())::cost + loop_inputs();
   }
   WEFT_INLINE int aligned_axes() const { return R; }
 

@@ -2,6 +2,7 @@
 
 #include <expr/direct/fold.hpp>
 #include <expr/direct/fold_masked.hpp>
+#include <expr/direct/fold_rows.hpp>
 #include <expr/engine/schedule/stage.hpp>
 #include <expr/nodes/elementwise.hpp>
 #include <expr/plans/serial_reduce.hpp>
@@ -85,6 +86,7 @@ struct Reduce {
                                   (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
 
   WEFT_INLINE const Shape<source_rank>& loop_shape() const { return source; }
+  static constexpr int loop_inputs() { return Sources::inputs; }
   static constexpr int loop_cost() { return Sources::cost + Sources::inputs + cost_of<Op>; }
 
   /// Whether small inputs get a loop of their own, beside the kernels.
@@ -100,6 +102,21 @@ struct Reduce {
   static constexpr bool folds_rows() {
     return is_cheap() && Commutative<Op> && plane_count<typename Traits::Stored> <= 2 &&
            (... && is_plain_number<ValueOf<Args>>);
+  }
+
+  /// Whether it can be a term of a row formula.
+  static constexpr bool folds_each_row = (... && (Args::rank > 0 && !Summary<Args>));
+
+  /// Writes the first stream, which is padded to whole batches, with the folds of some rows.
+  WEFT_INLINE void write_each_row(const Stream* streams, const ErasedElement* const* elements,
+                                  Index rows) const {
+    if constexpr (Traits::vectorised && Commutative<Op>) {
+      using Interleaved = InterleavedFold<Op, Sources, ValueOf<Args>...>;
+      if (usually(Interleaved::suits(rows, count)))
+        return Interleaved::write(Callable<Op>(op), sources(), streams, rows, count, true);
+    }
+    fold_rows_by_kernel<ValueOf<Args>...>(Callable<Op>(op), sources(), streams, elements, rows,
+                                          count);
   }
 
   /// Plans transpose short rows, for which they want larger blocks.
@@ -226,10 +243,14 @@ struct Reduce {
     OperandCollector<source_rank> collect{operands + 1, rows, frame};
     for_each_input(collect);
     if constexpr (R > 0 && source_rank == 2 && folds_rows()) {
-      if ((axes == 1 || axes == 2) && rows.axes == 0 &&
+      constexpr IntsBelow<Sources::inputs> inputs;
+      if (axes == 1 && rows.axes == 0 &&
           MaskedFold<Traits, Op, Sources>(op, sources())
-              .template write_matrix<(needs.values > 0)>(source, axes == 2 ? 1 : 0, operands,
-                                                         IntsBelow<Sources::inputs>()))
+              .template write_columns<(needs.values > 0)>(source, operands, inputs))
+        return;
+      if (axes == 2 && rows.axes == 0 &&
+          InterleavedFold<Op, Sources, ValueOf<Args>...>::write_matrix(op, sources(), source,
+                                                                       operands, inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(

@@ -17,7 +17,7 @@ namespace detail {
 
 /// `e` in floating point, for a formula that reads it several times along `axes`.
 template <class E, class Axes>
-auto normalization_input(const char* operation, E&& e, const Axes& axes) {
+WEFT_INLINE auto normalization_input(const char* operation, E&& e, const Axes& axes) {
   static_assert(!Complex<ValueOf<E>>, "weft: softmax and the norms take real numbers");
   axis_set(operation, as_list(axes), rank_of<E>);
   return reusable(cast<Computed<Floating<ValueOf<E>>>>(std::forward<E>(e)));
@@ -47,7 +47,7 @@ struct TwiceFactor {
 
 /// `exp(e)` over its sum along `axes`, without overflow.
 template <Expression E, detail::IndexList Axes = int>
-[[gnu::flatten]] auto softmax(E&& e, const Axes& axes = -1) {
+WEFT_INLINE auto softmax(E&& e, const Axes& axes = -1) {
   auto x = detail::normalization_input("softmax", std::forward<E>(e), axes);
   auto weights = cache(exp(x - reduce(x, detail::Peak(), axes, keepdims)));
   return cast<detail::Normalized<E>>(weights * (1 / sum(weights, axes, keepdims)));
@@ -55,7 +55,7 @@ template <Expression E, detail::IndexList Axes = int>
 
 /// `log(softmax(e, axes))`, without underflow.
 template <Expression E, detail::IndexList Axes = int>
-[[gnu::flatten]] auto log_softmax(E&& e, const Axes& axes = -1) {
+WEFT_INLINE auto log_softmax(E&& e, const Axes& axes = -1) {
   auto x = detail::normalization_input("log_softmax", std::forward<E>(e), axes);
   auto shifted = x - reduce(x, detail::Peak(), axes, keepdims);
   return cast<detail::Normalized<E>>(
@@ -64,17 +64,14 @@ template <Expression E, detail::IndexList Axes = int>
 
 /// `log(sum(exp(e), axes))`, without overflow. It takes `keepdims`; no elements give `-inf`.
 template <Expression E, detail::IndexList Axes, std::same_as<KeepDims>... Kept>
-[[gnu::flatten]] auto logsumexp(E&& e, const Axes& axes, Kept... /*keepdims*/) {
+WEFT_INLINE auto logsumexp(E&& e, const Axes& axes, Kept... /*keepdims*/) {
   auto x = detail::normalization_input("logsumexp", std::forward<E>(e), axes);
-  auto peak = reduce(x, detail::Peak(), axes, keepdims);
-  // Subtracting an infinite peak would give NaN.
-  auto shift = where(peak - peak == 0, peak, 0);
-  auto result = cast<detail::Normalized<E>>(
-      log1p(reduce(exp(x - shift), detail::SumLessOne(), axes, keepdims)) + shift);
+  auto shift = reduce(x, detail::FinitePeak(), axes, keepdims);
+  auto rest = log1p(reduce(exp(x - shift), detail::SumLessOne(), axes, Kept()...));
   if constexpr (sizeof...(Kept) > 0) {
-    return result;
+    return cast<detail::Normalized<E>>(std::move(rest) + std::move(shift));
   } else {
-    return squeeze(result, axes);
+    return cast<detail::Normalized<E>>(std::move(rest) + squeeze(std::move(shift), axes));
   }
 }
 
@@ -86,7 +83,7 @@ auto logsumexp(E&& e) {
 
 /// `(e - mean) / sqrt(var + epsilon)` along `axes`. Multiply by a gain and add a bias as usual.
 template <Expression E, detail::IndexList Axes = int>
-[[gnu::flatten]] auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
+WEFT_INLINE auto layer_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
   auto x = detail::normalization_input("layer_norm", std::forward<E>(e), axes);
   // A rounded mean is off by a last digit, which the division would magnify in a row that is almost
   // constant, so it is taken off in two parts. Deviations are halved, since that of 3e38f from
@@ -97,7 +94,7 @@ template <Expression E, detail::IndexList Axes = int>
     return (halves - real(both)) * imag(both);
   } else {
     auto both = reduce(x, detail::FloatMoments{{{}, epsilon}}, axes, keepdims);
-    const auto part = [&](auto of) {
+    const auto part = [&](auto of) WEFT_INLINE_LAMBDA {
       return Exp(detail::make_map<float>("layer_norm", of, both.node()));
     };
     auto high = part(detail::HalfMean());
@@ -109,7 +106,7 @@ template <Expression E, detail::IndexList Axes = int>
 
 /// `e / sqrt(mean(square(e)) + epsilon)` along `axes`.
 template <Expression E, detail::IndexList Axes = int>
-[[gnu::flatten]] auto rms_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
+WEFT_INLINE auto rms_norm(E&& e, const Axes& axes = -1, double epsilon = 1e-5) {
   auto x = detail::normalization_input("rms_norm", std::forward<E>(e), axes);
   return cast<detail::Normalized<E>>(x *
                                      reduce(x, detail::InverseRms{{}, epsilon}, axes, keepdims));

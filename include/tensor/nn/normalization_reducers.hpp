@@ -12,6 +12,16 @@ struct Peak : op::Max {
   WEFT_DEVICE auto merge(auto a, auto b) const { return simd::select(a > b, a, b); }
 };
 
+/// The same, or 0 if it is infinite, since subtracting that would give NaN.
+struct FinitePeak : Peak {
+  static constexpr double empty = 0;
+
+  template <class B>
+  WEFT_DEVICE B finish(B peak) const {
+    return simd::select(simd::is_finite(peak), peak, B{});
+  }
+};
+
 /// A sum, less 1. Terms of 1 are counted apart from the others, so that 1 and 1e-22 give 1e-22.
 struct SumLessOne : op::Sum {
   static constexpr double empty = -1;

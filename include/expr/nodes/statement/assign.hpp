@@ -5,6 +5,7 @@
 #include <expr/nodes/map.hpp>
 #include <expr/nodes/restride.hpp>
 #include <expr/nodes/statement/between_seams.hpp>
+#include <expr/nodes/statement/by_rows.hpp>
 #include <expr/nodes/statement/in_line.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -135,6 +136,12 @@ template <class T, int R, class Source>
   assign_in_line<false>(destination, source);
 }
 
+template <class T, int R, class Source>
+[[gnu::noinline, gnu::flatten]] void assign_rows_apart(const Memory<T, R>& destination,
+                                                       const Source& source) {
+  if (!assign_by_rows<false>(destination, source)) assign_in_frame(destination, source);
+}
+
 /// Writes `source`, broadcast, through `destination`. With `InLine`, a small statement is compiled
 /// into the caller. The compiler then optimises a copy of it for each inline
 /// function on the way, so there are as few of those as can be.
@@ -169,6 +176,16 @@ WEFT_INLINE void assign(const Destination& destination, const Source& source) {
     auto kept = destination.shape;
     std::copy(source.shape.end() - rank, source.shape.end(), kept.begin());
     assign(destination, restride(source, broadcasting(source.shape, kept)));
+  } else if constexpr (is_memory<Destination> && Source::rank == rank && RowFormula<Source>) {
+    if constexpr (!InLine || sizeof(Source) > tuning::inline_tree_bytes) {
+      assign_rows_apart(destination, source);
+    } else if (!assign_by_rows<true>(destination, source)) {
+      if constexpr (in_line) {
+        assign_in_line<true>(destination, source);
+      } else {
+        assign_in_frame(for_call(destination), Source(source));
+      }
+    }
   } else if constexpr (!is_memory<Destination> || (needs.room && !in_line)) {
     assign_in_frame(destination, source);
   } else if constexpr (in_line) {

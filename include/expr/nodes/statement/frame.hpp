@@ -99,6 +99,8 @@ constexpr Needs needs_of() {
 class Frame {
  public:
   struct Value {
+    /// Only nodes of one type can be copies, which the compiler can tell without their identities.
+    const void* type;
     /// Zeros unless it is a stage.
     Identity::Key identity;
     void* data;
@@ -111,23 +113,28 @@ class Frame {
   WEFT_INLINE Scratch& scratch() const { return *scratch_; }
 
   /// The elements of a stage, if a copy of it has been computed.
-  template <int R>
+  template <class N, int R = N::rank>
   WEFT_INLINE void* find(const Identity& identity) const {
     for (int i = 0; i < count_; ++i) {
-      if (identity.has(values_[i].identity)) return R == 0 ? values_[i].element : values_[i].data;
+      if (values_[i].type == &mark<N> && identity.has(values_[i].identity))
+        return R == 0 ? values_[i].element : values_[i].data;
     }
     return nullptr;
   }
 
-  template <class T, int R>
+  template <class N, int R = N::rank>
   WEFT_INLINE void* add(Index size, const Identity* identity) {
     Value& value = values_[count_++];
+    value.type = &mark<N>;
     value.identity = {};
     if (identity != nullptr) identity->get(value.identity);
-    return R == 0 ? value.element : value.data = scratch_->take(size * Index{sizeof(T)});
+    return R == 0 ? value.element : value.data = scratch_->take(size * Index{sizeof(ValueOf<N>)});
   }
 
  private:
+  template <class N>
+  static constexpr char mark = 0;
+
   Value* values_;
   Scratch* scratch_;
   int count_ = 0;
@@ -175,10 +182,10 @@ WEFT_INLINE void for_each_offset(const Shape<R>& shape, const std::array<Shape<R
 }
 
 /// The strides of some memory in a loop of rank `R` whose axes from `first` on are its own.
-template <int R, class T, int Own>
-WEFT_INLINE Shape<R> stretched_strides(const Memory<T, Own>& memory, int first = R - Own) {
+template <int R, class N>
+WEFT_INLINE Shape<R> stretched_strides(const N& memory, int first = R - N::rank) {
   Shape<R> strides{};
-  for_each_axis<Own>([&](int axis) WEFT_INLINE_LAMBDA {
+  for_each_axis<N::rank>([&](int axis) WEFT_INLINE_LAMBDA {
     if (memory.shape.data()[axis] != 1) strides.data()[first + axis] = memory.strides.data()[axis];
   });
   return strides;
@@ -268,10 +275,9 @@ WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& gi
     }
     const Identity* identity = nullptr;
     if constexpr (Staged<N>) identity = &node.identity;
-    void* const known = Staged<N> ? frame.find<N::rank>(*identity) : nullptr;
-    room.data =
-        moved_by(static_cast<T*>(known != nullptr ? known : frame.add<T, N::rank>(size, identity)),
-                 -skipped);
+    void* const known = Staged<N> ? frame.find<N>(*identity) : nullptr;
+    room.data = moved_by(static_cast<T*>(known != nullptr ? known : frame.add<N>(size, identity)),
+                         -skipped);
     if constexpr (N::rank == 0 && !needs_of<N>().room) {
       if (known == nullptr) write_directly(node, room, rows, frame);
     } else if constexpr (WritesInLine<N> && needs_of<N>().in_line) {

@@ -22,9 +22,9 @@ WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
   } else if constexpr (!requires { node.compute(frame); }) {
     return *lend(node, {}, frame).data;
   } else if constexpr (Staged<N>) {
-    if (const void* known = frame.find<0>(node.identity)) return *static_cast<const T*>(known);
+    if (const void* known = frame.find<N>(node.identity)) return *static_cast<const T*>(known);
     const T value = node.compute(frame);
-    return *new (frame.add<T, 0>(1, &node.identity)) T(value);
+    return *new (frame.add<N>(1, &node.identity)) T(value);
   } else {
     return node.compute(frame);
   }
@@ -43,7 +43,7 @@ WEFT_INLINE auto operand_formula(const N& node, auto&... frame) {
   } else if constexpr (is_positions<N>) {
     return Position{};
   } else {
-    return Load<ValueOf<N>, Summary<N>>{};
+    return Load < ValueOf<N>, Summary<N> || N::rank == 0 > {};
   }
 }
 
