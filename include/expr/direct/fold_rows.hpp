@@ -52,6 +52,7 @@ class InterleavedFold {
   using Wide = decltype(Bound::template widened<0>(std::declval<State>()));
   using Result = typename ReducerTraits<Op, Ts...>::Result;
   static constexpr int lanes = Bound::lanes, wide = Bound::wide_lanes;
+  static constexpr int cost = Bound::cost + Bound::inputs;
   static constexpr int ways = std::min(fold_ways<Bound>, wide);
   /// A kernel cuts a run into two chains or more.
   static constexpr Index run = Index{largest(Bound::run / 2, 1)} * lanes;
@@ -61,7 +62,8 @@ class InterleavedFold {
   /// rows across, which fills their lanes and spares a reducer like `var` its costly merges.
   WEFT_INLINE static bool suits(Index rows, Index columns) {
     constexpr bool merges_quickly = cost_of<Op> <= tuning::quick_merge_cost;
-    constexpr Index least = merges_quickly ? lanes / 2 : tuning::costly_merge_row;
+    constexpr Index least =
+        merges_quickly ? plane_count<State> * lanes - lanes / 2 : tuning::costly_merge_row;
     constexpr Index few = merges_quickly ? tuning::few_narrow_rows : tuning::rows_folded_singly;
     return columns <= greater(merged_runs<Bound>, tuning::interleaved_runs) * run &&
            (usually(rows <= few) || columns >= least);
@@ -89,33 +91,58 @@ class InterleavedFold {
     }
   }
 
-  /// Writes the first operand with the fold of each row of the others, if all are contiguous, lie
-  /// apart from it and are too little work for threads; false otherwise.
-  template <int... I>
-  WEFT_INLINE static bool write_matrix(const Op& op, const Sources& sources, const Shape<2>& shape,
-                                       const LoopOperand<2>* operands, Ints<I...> /*inputs*/) {
+  /// Writes the first operand with the fold along the last axis of the others; false unless they
+  /// make contiguous rows that lie apart from it.
+  template <int R, int... I>
+  WEFT_INLINE static bool write_operands(const Op& op, const Sources& sources,
+                                         const Shape<R>& shape, const LoopOperand<R>* operands,
+                                         Ints<I...> /*inputs*/) {
     // Here a reduction among the operands need not be constant along the rows.
     if constexpr (!std::same_as<decltype(Bound::sources), Sources>) return false;
-    const Index rows = shape[0], columns = shape[1];
-    const LoopOperand<2>& out = operands[0];
-    const auto fits = [&](const LoopOperand<2>& in) WEFT_INLINE_LAMBDA {
-      return (in.step(1) == in.element->size || in.element->size == 0) && !in.is_table &&
-             (in.is_fresh || !in.region().range().meets(out.region().range()));
+    Stream streams[1 + sizeof...(I)];
+    TwoLoops<R, 1 + sizeof...(I)> two(operands, streams);
+    bool fits = two.join_columns(R - 1, shape[R - 1]);
+    for_each_axis<R - 1>([&](int outward) WEFT_INLINE_LAMBDA {
+      fits = fits && two.join_rows(R - 2 - outward, shape[R - 2 - outward]);
+    });
+    const Index rows = two.loops.rows, columns = two.loops.columns;
+    const auto takes = [&](int i) WEFT_INLINE_LAMBDA {
+      const LoopOperand<R>& in = operands[i];
+      return (streams[i].column == in.element->size || in.element->size == 0) && !in.is_table &&
+             (in.is_fresh || !in.region().range().meets(operands[0].region().range()));
     };
     // The rows that are missing from a group take as long as real ones.
-    if (!usually(suits(rows, columns) && is_serial(rows * columns, Bound::cost + Bound::inputs) &&
+    if (!usually(fits && suits(rows, columns) && (streams[0].row == sizeof(Result) || rows == 1) &&
                  (rows >= ways - 1 || columns <= tuning::masked_fold_batches * lanes) &&
-                 out.stride[0] == sizeof(Result) && (... && fits(operands[1 + I]))))
+                 (... && takes(1 + I))))
       return false;
-    const auto stream = [](const LoopOperand<2>& own) WEFT_INLINE_LAMBDA {
-      return Stream{own.data, 0, own.step(0), own.step(1)};
+    const auto copy = [&](int i) WEFT_INLINE_LAMBDA {
+      return Stream{streams[i].data, 0, streams[i].row, streams[i].column};
     };
-    const Stream streams[] = {stream(out), stream(operands[1 + I])...};
-    write(Callable<Op>(op), sources, streams, rows, columns, false);
+    const Stream copies[] = {copy(0), copy(1 + I)...};
+    const auto write_all = usually(is_serial(rows * columns, cost)) ? write : write_in_tasks;
+    write_all(Callable<Op>(op), sources, copies, rows, columns, false);
     return true;
   }
 
  private:
+  [[gnu::noinline]] static void write_in_tasks(Callable<Op> op, Sources sources,
+                                               const Stream* streams, Index rows, Index columns,
+                                               bool is_padded) {
+    const Index in_task = round_up(ceil_div(tuning::task_box, columns), wide);
+    Scratch scratch;
+    parallel_for(ceil_div(rows, in_task), cost * static_cast<double>(rows * columns), scratch,
+                 [&](Index task, Scratch& /*own*/) {
+                   Stream own[1 + Sources::inputs];
+                   for (const int i : Below(1 + Sources::inputs)) {
+                     own[i] = streams[i];
+                     own[i].data += task * in_task * own[i].row;
+                   }
+                   write(op, sources, own, lesser(in_task, rows - task * in_task), columns,
+                         is_padded);
+                 });
+  }
+
   /// The state of `ways` rows, side by side.
   WEFT_INLINE static Wide of_rows(const Bound* foldings, const Cursor* lines, Index columns) {
     const Bound& any = foldings[0];

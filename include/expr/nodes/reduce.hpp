@@ -242,15 +242,17 @@ struct Reduce {
     operands[0].set(results);
     OperandCollector<source_rank> collect{operands + 1, rows, frame};
     for_each_input(collect);
-    if constexpr (R > 0 && source_rank == 2 && folds_rows()) {
+    if constexpr (R > 0 && source_rank > 1 && folds_rows()) {
       constexpr IntsBelow<Sources::inputs> inputs;
-      if (axes == 1 && rows.axes == 0 &&
-          MaskedFold<Traits, Op, Sources>(op, sources())
-              .template write_columns<(needs.values > 0)>(source, operands, inputs))
-        return;
-      if (axes == 2 && rows.axes == 0 &&
-          InterleavedFold<Op, Sources, ValueOf<Args>...>::write_matrix(op, sources(), source,
-                                                                       operands, inputs))
+      if constexpr (source_rank == 2) {
+        if (axes == 1 && rows.axes == 0 &&
+            MaskedFold<Traits, Op, Sources>(op, sources())
+                .template write_columns<(needs.values > 0)>(source, operands, inputs))
+          return;
+      }
+      if (axes == 1U << (source_rank - 1) && rows.axes == 0 &&
+          InterleavedFold<Op, Sources, ValueOf<Args>...>::write_operands(op, sources(), source,
+                                                                         operands, inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(
