@@ -53,6 +53,15 @@ template <class T, class Formula, int... I>
     copy_line<T>(out.data + row * out.row, out.column, spare.bytes + row * to.row, columns);
 }
 
+/// Whether `run_rows` is the quicker way even for many rows. The kernel takes long to start each
+/// row that it does not take by columns, which aligning repays only where a batch is a cache line.
+template <class T, class Formula>
+WEFT_INLINE bool outruns_kernel(Index rows, Index columns) {
+  return rows > 1 && is_serial(rows * columns, Formula::cost + Formula::inputs + 1) &&
+         columns >= tuning::least_row_batches * simd::register_bytes / Formula::width &&
+         (simd::register_bytes < cache_line || columns * Index{sizeof(T)} < tuning::long_row_bytes);
+}
+
 /// Writes the first operand with a formula of the others, if their axes join into a few rows; false
 /// otherwise. It leaves reversed axes to the kernel. The checks are compiled into the statement,
 /// which knows most of the strides.
@@ -64,12 +73,13 @@ WEFT_INLINE bool map_few_rows(const Formula& formula, const LoopOperand<R>* oper
   if (!two.join_all(operands[0].shape) || !two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, count = rows * columns;
   const bool are_contiguous = (... && !two.is_strided(1 + I));
+  const bool by_batches = are_contiguous && streams[0].column == sizeof(T);
   const Index most =
-      are_contiguous && streams[0].column == sizeof(T)
-          ? (rows > 1 ? tuning::few_rows_bytes : tuning::inline_bytes) / Formula::width
-          : tuning::one_lane_matrix;
-  if (count > most || count == 0 || streams[0].column == 0 || !two.has_distinct_rows(0))
+      by_batches ? (rows > 1 ? tuning::few_rows_bytes : tuning::inline_bytes) / Formula::width
+                 : tuning::one_lane_matrix;
+  if (!usually(count <= most) && !(by_batches && outruns_kernel<T, Formula>(rows, columns)))
     return false;
+  if (count == 0 || streams[0].column == 0 || !two.has_distinct_rows(0)) return false;
   const bool is_apart = (... && two.spares(0, 1 + I));
   if (!is_apart && count > tuning::inline_bytes / Index{sizeof(T)}) return false;
   const auto copy = [&](int i) WEFT_INLINE_LAMBDA {
