@@ -47,6 +47,9 @@ struct JointMap {
   WEFT_INLINE bool run(InlineLines<inputs> in, std::byte* out, Index count) const {
     return run_line<T>(formula, in, out, sizeof(T), count), true;
   }
+  WEFT_INLINE void run_alone(InlineLines<inputs> in, std::byte* out, Index count) const {
+    run(in.copy(), out, count);
+  }
   static bool merge(bool /*a*/, bool /*b*/) { return true; }
   static void finish(bool /*state*/, std::byte* /*out*/, Index /*count*/) {}
 };
@@ -61,6 +64,10 @@ struct JointFold {
 
   WEFT_INLINE auto run(InlineLines<inputs> in, std::byte* /*out*/, Index count) const {
     return line_state<Traits, Op>(folding, in, count);
+  }
+  /// The same for a line that is all of the statement.
+  WEFT_INLINE void run_alone(InlineLines<inputs> in, std::byte* out, Index count) const {
+    store_element(out, fold_line<Traits, Op>(folding, in, count));
   }
   auto merge(const auto& a, const auto& b) const { return folding.merge(a, b); }
   WEFT_INLINE void finish(const auto& state, std::byte* out, Index count) const {
@@ -110,9 +117,10 @@ struct JointResults {
   }
 
   /// The loop for `size` elements of each operand.
+  template <bool IsLong = true>
   WEFT_INLINE auto loop(Index size) const {
     auto formula = rest.apply([&](const Rest&... each) WEFT_INLINE_LAMBDA {
-      return storing(size, formula_of(looped(first.source)), formula_of(each.source)...);
+      return storing<IsLong>(size, formula_of(looped(first.source)), formula_of(each.source)...);
     });
     using Formula = decltype(formula);
     if constexpr (folds) {
@@ -132,11 +140,13 @@ struct JointResults {
     return operand_formula<Fusable<N>>(node, frame);
   }
 
-  template <class... Formulas>
+  template <bool IsLong, class... Formulas>
   WEFT_INLINE static auto storing(Index size, const Formulas&... formulas) {
-    using Formula = Storing<folds, Formulas...>;
-    return Formula{{{{formulas}...}},
-                   size >= tuning::streamed_bytes / Formula::width / (1 + Formula::inputs)};
+    using Formula = Storing<folds && IsLong, Formulas...>;
+    // Prefetching from the last-level cache slows the loop. An operand is often named twice, so the
+    // arrays are counted as two for each result.
+    constexpr Index arrays = 2 * (others + !folds);
+    return Formula{{{{formulas}...}}, size >= tuning::streamed_bytes / Formula::width / arrays};
   }
 };
 
@@ -181,21 +191,6 @@ template <class Loop>
   return merge_tree(Subtree{0, tasks}, of_task, merge);
 }
 
-/// Whether one loop may write operand `Own`. The operands are the first result, `Read` inputs, and
-/// the other results.
-template <int Own, int Read, int R, int Count>
-WEFT_INLINE bool may_write(const TwoLoops<R, Count>& two) {
-  bool fits =
-      two.streams[Own].column == two.operands[Own].element->size && two.has_distinct_rows(Own);
-  for_each_axis<Count>([&](int other) WEFT_INLINE_LAMBDA {
-    const bool is_input = other > 0 && other <= Read;
-    if (other == Own || (!is_input && other > Own)) return;
-    fits = fits && usually(two.spares(Own, other)) &&
-           usually(is_input || two.streams[other].data != two.streams[Own].data);
-  });
-  return usually(fits);
-}
-
 /// Whether plans would let the stores of a result bypass the cache, which saves more than one loop
 /// does. They do not if it is also read.
 template <int Read, int R, int Count>
@@ -215,6 +210,29 @@ struct JointOperands {
 
   LoopOperand<R> all[count];
 
+  /// Calls `visit(i)` for each operand that the loop writes. A total is stored after it.
+  WEFT_INLINE static void for_each_written(const auto& visit) {
+    for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
+      if (i > read || (i == 0 && !Results::folds)) visit(i);
+    });
+  }
+
+  /// Whether each of those `spares(own, input)` every input, and `avoids(own, other)` every other
+  /// result.
+  WEFT_INLINE static bool are_safe(const auto& spares, const auto& avoids) {
+    bool safe = true;
+    for_each_written([&](int own) WEFT_INLINE_LAMBDA {
+      for_each_axis<count>([&](int other) WEFT_INLINE_LAMBDA {
+        if (other > 0 && other <= read) {
+          safe = safe && usually(spares(own, other));
+        } else if (other < own) {
+          safe = safe && usually(avoids(own, other));
+        }
+      });
+    });
+    return safe;
+  }
+
   WEFT_INLINE explicit JointOperands(const Results& results) {
     Frame frame(nullptr, nullptr);
     const Rows whole;
@@ -229,20 +247,22 @@ struct JointOperands {
 template <int R, class Results>
 WEFT_INLINE bool assign_in_one_loop(const Results& results) {
   using Operands = JointOperands<R, Results>;
-  constexpr int read = Operands::read;
   Operands operands(results);
   Stream streams[Operands::count];
   TwoLoops<R, Operands::count> two(operands.all, streams);
   if (!two.join_all(results.shape()) || !two.goes_forward()) return false;
   const Index rows = two.loops.rows, columns = two.loops.columns, size = rows * columns;
   bool fits = first_row<Operands::count - 1>(two, false).are_contiguous &&
-              (rows == 1 || columns >= tuning::least_joint_row) &&
-              (Results::folds || (may_write<0, read>(two) && !would_stream<read>(two, 0)));
-  unrolled<Results::others>([&]<class I>(I /*result*/) WEFT_INLINE_LAMBDA {
-    constexpr int own = 1 + read + I::value;
-    fits = fits && may_write<own, read>(two) && !would_stream<read>(two, own);
+              (rows == 1 || columns >= tuning::least_joint_row);
+  Operands::for_each_written([&](int own) WEFT_INLINE_LAMBDA {
+    fits = fits && streams[own].column == operands.all[own].element->size &&
+           two.has_distinct_rows(own) && !would_stream<Operands::read>(two, own);
   });
-  if (!fits) return false;
+  const auto spared = [&](int own, int other) WEFT_INLINE_LAMBDA { return two.spares(own, other); };
+  const auto avoided = [&](int own, int other) WEFT_INLINE_LAMBDA {
+    return spared(own, other) && streams[other].data != streams[own].data;
+  };
+  if (!fits || !Operands::are_safe(spared, avoided)) return false;
   const auto loop = results.loop(size);
   loop.finish(run_in_pieces(loop, streams, rows, columns), streams[0].data, size);
   return true;
@@ -262,23 +282,17 @@ WEFT_INLINE JointOutcome assign_in_joint_line(const Results& results) {
     return JointOutcome::has_gaps;
 
   const Index size = product(results.shape());
-  bool fits = usually(size <= tuning::inline_bytes / simd::register_bytes * Operands::Loop::lanes);
-  const auto is_input = [](int i) WEFT_INLINE_LAMBDA { return i > 0 && i <= Operands::read; };
-  for_each_axis<count>([&](int own) WEFT_INLINE_LAMBDA {
-    // A total is stored last, so it endangers no input.
-    if (is_input(own) || (Results::folds && own == 0)) return;
-    for_each_axis<count>([&](int other) WEFT_INLINE_LAMBDA {
-      if (is_input(other)) {
-        fits = fits && usually(spares(lines[own], lines[other]));
-      } else if (other < own) {
-        fits = fits && usually(!lines[own].region().range().meets(lines[other].region().range()));
-      }
-    });
-  });
-  if (!usually(fits)) return JointOutcome::refused;
-  auto loop = results.loop(0);
+  const auto spared = [&](int own, int other)
+                          WEFT_INLINE_LAMBDA { return spares(lines[own], lines[other]); };
+  const auto avoided = [&](int own, int other) WEFT_INLINE_LAMBDA {
+    return !lines[own].region().range().meets(lines[other].region().range());
+  };
+  if (!usually(size <= tuning::inline_bytes / simd::register_bytes * Operands::Loop::lanes &&
+               Operands::are_safe(spared, avoided)))
+    return JointOutcome::refused;
+  auto loop = results.template loop<false>(0);
   InlineLines<count - 1> in(lines, size, IntsBelow<count - 1>());
-  loop.finish(loop.run(in.copy(), lines[0].data, size), lines[0].data, size);
+  loop.run_alone(in.copy(), lines[0].data, size);
   return JointOutcome::done;
 }
 
