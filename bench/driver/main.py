@@ -3,6 +3,7 @@
   workloads  the twenty workloads (the default)
   programs   whole programs beside Eigen, NumPy, Numba, PyTorch and JAX
   fixed      formulas on fixed sizes beside Eigen's
+  rows       formulas of row reductions at many widths, beside loops over rows in Eigen
   spots      statements that are hard to fuse, beside plain C++ loops
   steps      the largest jump in a statement's time from one size to the next
   tiny       16-element assignments beside Eigen and xtensor
@@ -39,7 +40,7 @@ COMMANDS = {"workloads": suites.run_workloads, "programs": comparisons.run_progr
             "tiny": suites.run_tiny, "scaling": suites.run_scaling, "breadth": sweep.run_breadth,
             "growth": sweep.run_growth, "kernels": suites.run_kernels, "compile": run_compile,
             "routines": suites.run_routines, "products": suites.run_products, "chart": run_chart,
-            "calls": suites.run_calls}
+            "calls": suites.run_calls, "rows": suites.run_rows}
 
 
 def parse_options() -> argparse.Namespace:

@@ -9,11 +9,12 @@ from pathlib import Path
 import calls
 import kernels
 import routines
+import rows
 import tiny
 import workloads
 from contender import Contender
 from operands import Shape, uniform
-from report import Table, duration, number, print_comparison, print_table, ratio
+from report import Table, duration, mean, number, print_comparison, print_table, ratio
 from session import Session
 
 TYPES = {"float": "f4", "double": "f8"}
@@ -112,6 +113,25 @@ def run_tiny(session: Session) -> Table:
         [row, *(duration(figures.get(label)) for label in labels),
          *(number(ratio(figures, (label for label in labels if label.startswith(library))))
            for library in ("xt", "Array"))] for row, figures in table.items()))
+    return table
+
+
+def run_rows(session: Session) -> Table:
+    options = session.options
+    numpy = session.python("numpy", "rows")
+    contenders = [session.weft("rows", options.type), session.eigen("rows", options.type)]
+    session.build()
+    chosen = list(filter(session.wants, rows.FORMULAS))
+    table: Table = {}
+    for row in chosen:
+        for shape in rows.SHAPES:
+            progress(f"{row} {shape}")
+            set_uniform_inputs(session, [shape] * rows.operand_count(row))
+            table[f"{row} {shape}"] = session.bench.measure(row, numpy, contenders)
+    print_table(["Eigen / weft", *("x".join(map(str, shape)) for shape in rows.SHAPES)], (
+        [row, *(number(ratio(table[f"{row} {shape}"], ["Eigen"])) for shape in rows.SHAPES)]
+        for row in chosen))
+    print("\nGeometric mean:", mean(ratio(figures, ["Eigen"]) for figures in table.values()))
     return table
 
 

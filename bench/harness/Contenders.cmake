@@ -37,7 +37,7 @@ add_contender(copy harness/copy.cpp)
 
 file(GLOB sources CONFIGURE_DEPENDS
   workloads/*.cpp tiny/*.cpp programs/*.cpp kernels/*.cpp routines/*.cpp
-  fixed/*.cpp spots/*.cpp steps/*.cpp)
+  fixed/*.cpp rows/*.cpp spots/*.cpp steps/*.cpp)
 foreach(source IN LISTS sources)
   string(REGEX REPLACE ".*/([^/]+)/([^/]+)\\.cpp" "\\1_\\2" name "${source}")
   foreach(type float double)
