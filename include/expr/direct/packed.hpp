@@ -7,7 +7,8 @@
 namespace weft::inline WEFT_TARGET::detail {
 
 /// Copies an operand, broadcast, to another that it does not overlap. Each call of the element's
-/// routine takes the last axis and the longest other one.
+/// routine takes the last axis and the longest other one. The engine's `copy` finds better loops,
+/// but takes 50 ns longer to start.
 template <int R>
 [[gnu::noinline]] void copy_in_slices(const LoopOperand<R>& to, const LoopOperand<R>& from) {
   int down = 0;

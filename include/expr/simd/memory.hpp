@@ -18,7 +18,8 @@ struct Partial {
 /// The same for a store that is soon read. It has no mask, for which a load would have to wait.
 struct InPieces : Partial {};
 
-/// Whether a partial store has a mask, as with AVX-512. If not, it goes in pieces.
+/// Whether a store that skips some lanes has a mask and is about as quick as a plain one, as with
+/// AVX-512. If not, a partial store goes in pieces.
 inline constexpr bool masks_stores = register_bytes == 64;
 
 #if defined(__AVX512BW__)

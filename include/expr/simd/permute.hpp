@@ -13,9 +13,6 @@ inline constexpr int permuted_bytes = 4;
 inline constexpr int permuted_bytes = 0;
 #endif
 
-/// Whether a store that skips some words is about as quick as a plain one.
-inline constexpr bool stores_with_gaps = register_bytes == 64;
-
 /// Collects words from some places in a few registers' worth of memory into one register, and
 /// stores that. It does so for many groups of rows, and touches no byte outside them.
 template <int Bytes>
@@ -45,7 +42,7 @@ class Permutation {
   }
 
   /// Moves `rows` rows, `group` at a time, reading `shift` bytes on from where the loads point.
-  /// Without `stores_with_gaps`, the rows that are written must have no gaps.
+  /// Without `masks_stores`, the rows that are written must have no gaps.
   void apply(std::byte* to, Index row_bytes, Index rows, Index group, Index shift) const {
     const Register sources = load_vector<Register>(sources_, Whole{});
     const Lanes written = lanes(written_);

@@ -93,7 +93,7 @@ class RowPermutation {
     if (written > std::min(room, first_.to_row) ||
         layers_.count * first_.rows * columns < tuning::least_permuted)
       return 0;
-    if (!simd::stores_with_gaps && first_.to_row != columns * size_) return 0;
+    if (!simd::masks_stores && first_.to_row != columns * size_) return 0;
     Index group = std::min((room - written) / first_.to_row + 1,
                            layers_.count > 1 ? first_.rows : first_.rows / Permutation::batch);
     for (; group > 0; group /= 2) {
@@ -109,8 +109,7 @@ class RowPermutation {
     }
     // Without masked stores, a group that does not fill the register writes beyond its end. The
     // next group of a block overwrites that, but the next layer lies elsewhere.
-    return simd::stores_with_gaps || layers_.count == 1 || group * first_.to_row == room ? group
-                                                                                         : 0;
+    return simd::masks_stores || layers_.count == 1 || group * first_.to_row == room ? group : 0;
   }
 
   /// Adds the load that supplies some rows of a group, and some columns of `b`.

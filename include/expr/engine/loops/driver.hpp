@@ -263,7 +263,7 @@ inline bool suits_map(const Kernel& kernel, std::span<const Stream> streams, con
   if (loops.rows == 1) return true;
   if (magnitude(out.row) < loops.columns * out.column) return false;
   if (loops.columns >= kernel.lanes || loops.rows <= tuning::unpacked_rows) return true;
-  if (!kernel.cheap || !simd::stores_with_gaps) return false;
+  if (!kernel.cheap || !simd::masks_stores) return false;
   if (magnitude(out.row) >= simd::register_bytes) return true;
   // A load waits for a store that it overlaps, even if only in lanes that are masked out.
   for (const Stream& in : streams.subspan(1)) {
