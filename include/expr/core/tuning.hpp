@@ -173,6 +173,12 @@ inline constexpr Index one_lane_matrix = 128;
 inline constexpr Index one_lane_run = 128, one_lane_fold = 1024;
 /// Fewer elements than this go into one state, which takes less time than starting a second.
 inline constexpr Index one_chain_fold = 24;
+/// Up to this many elements in a line, and that many in all, a scan takes them one by one, sooner
+/// than its kernel is set up. So short a chain of additions keeps doubles within 1e-14 without
+/// runs.
+inline constexpr Index one_lane_scan = 80, one_lane_scans = 256;
+/// The carries of this many lines fit the scratch on the stack, beside a packed copy of the lines.
+inline constexpr Index direct_scan_lines = 448;
 
 // Matrix products.
 

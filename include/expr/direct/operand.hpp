@@ -122,6 +122,13 @@ struct LoopOperand {
     return region().same_as(out) ? out.may_repeat() : may_overlap(region(), out);
   }
 
+  /// Sets `memory` to the same, for code that takes its rank at run time.
+  WEFT_INLINE void get(Strided& memory) const {
+    memory.data = data;
+    memory.element = element;
+    for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA { memory.stride[axis] = step(axis); });
+  }
+
   [[gnu::noinline]] Plan& plan(Scratch& scratch) const {
     Strided memory{data, element};
     if (is_table) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expr/nodes/reduce.hpp>
+#include <expr/plans/scan.hpp>
 #include <expr/plans/scan_kernel.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -12,6 +13,37 @@ WEFT_ENGINE Plan& scan_plan(std::span<const Index> shape, const ErasedElement& e
   for (Plan*& input : inputs) input = &broadcast_plan(*input, source, scratch);
   auto& plan = scratch.make<ScanPlan>(shape, element, kernels, cost, inputs, order);
   return scratch.make<Stage>(plan, identity, order.axis);
+}
+
+/// Scans with the kernels. The first operand gets the results, and the others are inputs of `Ts`.
+template <bool Shifted, class... Ts, class Op, int R>
+[[gnu::noinline]] void scan_operands(Callable<Op> op, ScanOrder order, Index source_length,
+                                     const LoopOperand<R>* operands) {
+  using Steps = SingleStepper<Op, Ts...>;
+  typename Steps::Result initial{};
+  if constexpr (Shifted) {
+    initial = Steps{op}.empty_result();
+    order.initial = &initial;
+  }
+  constexpr int count = 1 + sizeof...(Ts);
+  const ScanKernels kernels = scan_kernels<Ts...>(*op);
+  Scratch scratch;
+  if constexpr (R == 1 && !Shifted) {
+    // A contiguous line is as the kernel takes it.
+    Stream streams[count];
+    bool is_plain = !order.reverse;
+    for_each_axis<count>([&](int i) WEFT_INLINE_LAMBDA {
+      streams[i] = {operands[i].data, 0, 0, operands[i].step(0)};
+      is_plain = is_plain && streams[i].column == operands[i].element->size;
+    });
+    if (is_plain) {
+      std::byte* const carry = scratch.take(kernels.along.carry_bytes(source_length));
+      return kernels.along.scan(&*op, streams, {1, 0, source_length, 0, 1, carry, 1, false});
+    }
+  }
+  Strided memories[count];
+  for (const int i : Below(count)) operands[i].get(memories[i]);
+  scan_directly(operands[0].shape, source_length, kernels, order, memories, scratch);
 }
 
 /// The running results of `Op` along one axis of its broadcast inputs. If `Shifted`, the first is
@@ -55,10 +87,9 @@ struct Scan {
                      source, inputs, own, identity, scratch);
   }
 
-  /// So short a chain of additions needs no runs to stay accurate.
+  /// Lines that go side by side have a carry each, which must fit the scratch on the stack.
   WEFT_INLINE bool suits_direct() const {
-    return shape[order.axis] <= tuning::one_lane_run / 2 &&
-           product(shape) <= tuning::elements_per_call / 2;
+    return rank == 1 || product(shape) <= tuning::direct_scan_lines * shape[order.axis];
   }
 
   WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
@@ -73,7 +104,25 @@ struct Scan {
   }
 
  private:
-  /// Computes each element as the scan comes to it, while that waits for the step before.
+  WEFT_INLINE int axis() const { return rank == 1 ? 0 : order.axis; }
+
+  WEFT_INLINE bool goes_singly() const {
+    return usually(shape[axis()] <= tuning::one_lane_scan &&
+                   product(shape) <= tuning::one_lane_scans) ||
+           product(shape) == 0;
+  }
+
+  WEFT_INLINE void scan_by_kernel(const Memory<value_type, rank>& out,
+                                  const auto&... inputs) const {
+    LoopOperand<rank> operands[1 + sizeof...(Args)];
+    LoopOperand<rank>* next = operands;
+    next->set(for_call(out));
+    (..., (++next)->set(for_call(inputs)));
+    scan_operands<Shifted, ValueOf<Args>...>(Callable<Op>(op), {order.axis, order.reverse},
+                                             source[axis()], operands);
+  }
+
+  /// A short scan computes each element as it comes to it, while it waits for the step before.
   WEFT_INLINE void scan_formula(const Memory<value_type, 1>& out, const auto& node,
                                 Frame& frame) const {
     auto formula = node.formula(frame);
@@ -82,6 +131,13 @@ struct Scan {
     const Rows all;
     ArrayCollector<1> collect{{lines + 1, all, frame}};
     node.for_each_input(collect);
+    if (!goes_singly()) {
+      const auto room = room_for<ValueOf<Args>...>(source, frame.scratch());
+      lines[0].set(room);
+      map_by_kernel<ValueOf<Args>...>(formula,
+                                      OperandCopies<1, 1 + Formula::inputs>(lines).operands);
+      return scan_by_kernel(out, room);
+    }
     const auto scan = [&](const InlineLines<Formula::inputs>& in) WEFT_INLINE_LAMBDA {
       scan_line(out.data, out.strides[0], 0, [&](Index i, const auto& take) WEFT_INLINE_LAMBDA {
         return take(values_of<16 / Formula::width>(formula, in.from(i), OneElement()).items[0][0]);
@@ -99,8 +155,9 @@ struct Scan {
   template <int... I>
   WEFT_INLINE void scan_elements(const Memory<value_type, rank>& out, Ints<I...> /*each*/,
                                  const auto&... inputs) const {
+    if (!goes_singly()) return scan_by_kernel(out, inputs...);
     const std::array strides{out.strides, stretched_strides<rank>(inputs)...};
-    const int axis = rank == 1 ? 0 : order.axis;
+    const int axis = this->axis();
     Shape<rank> lines = copy_of(shape);
     lines[axis] = 1;
     for_each_offset(lines, strides, [&](const auto& at) WEFT_INLINE_LAMBDA {

@@ -2,7 +2,7 @@
 
 #include <expr/kernels/stepper.hpp>
 #include <expr/ops/reducers.hpp>
-#include <expr/plans/scan.hpp>
+#include <expr/plans/scanner.hpp>
 #include <expr/simd/floating.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
