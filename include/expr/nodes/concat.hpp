@@ -2,6 +2,7 @@
 
 #include <expr/nodes/elementwise.hpp>
 #include <expr/nodes/fixed/structure.hpp>
+#include <expr/nodes/statement/by_slices.hpp>
 #include <expr/plans/concat.hpp>
 
 #include <vector>
@@ -22,6 +23,20 @@ void for_each_part(const auto& pieces, int axis, const Memory<T, R>& whole, cons
 void store_in_parts(const auto& pieces, int axis, const auto& values, Frame& frame) {
   for_each_part(pieces, axis, values,
                 [&](const auto& piece, const auto& part) { store_directly(piece, part, frame); });
+}
+
+/// Writes the elements of a slice from number `done` on, for as long as they lie in a piece that
+/// begins at index `start`. Returns how many are then done.
+template <class Piece, int R>
+WEFT_INLINE Index write_piece(const Piece& piece, int axis, Index start, const IndexSteps<R>& steps,
+                              const Memory<ValueOf<Piece>, R>& out, Index done, Frame& frame) {
+  if (done == out.shape[axis]) return done;
+  IndexSteps<R> own{copy_of(steps.first), copy_of(steps.step)};
+  own.first[axis] = steps.at(axis, done) - start;
+  if (own.first[axis] >= piece.shape[axis]) return done;
+  const Index count = own.count_below(axis, out.shape[axis] - done, piece.shape[axis]);
+  write_slice_of(piece, own, part_of(out, axis, done, count), frame);
+  return done + count;
 }
 
 template <class T, int R, class... Pieces>
@@ -57,6 +72,16 @@ struct Concat {
   void write(const Memory<T, R>& out, const Rows& /*all*/, Frame& frame) const {
     for_each_part(children, axis, out,
                   [&](const auto& piece, const auto& part) { write_part(piece, part, {}, frame); });
+  }
+
+  WEFT_INLINE void write_slice(const IndexSteps<R>& steps, const Memory<T, R>& out,
+                               Frame& frame) const {
+    const int along = R > 1 ? axis : 0;
+    Index start = 0, done = 0;
+    children.for_each([&](const auto& piece) WEFT_INLINE_LAMBDA {
+      done = write_piece(piece, along, start, steps, out, done, frame);
+      start += piece.shape[along];
+    });
   }
 
   void store(const Memory<const T, R>& values, Frame& frame) const {
@@ -131,6 +156,15 @@ struct ConcatList {
     for_each_part(children, axis, out, [&](const Piece& piece, const auto& part) {
       write_part(piece, part, {}, frame);
     });
+  }
+
+  void write_slice(const IndexSteps<rank>& steps, const Memory<value_type, rank>& out,
+                   Frame& frame) const {
+    for (Index done = 0; done < out.shape[axis];) {
+      const Index piece = piece_at(steps.at(axis, done));
+      done = write_piece(children.nodes[piece], axis, starts.nodes[piece] - starts.nodes[0], steps,
+                         out, done, frame);
+    }
   }
 
   void store(const Memory<const value_type, rank>& values, Frame& frame) const {

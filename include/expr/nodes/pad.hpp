@@ -1,33 +1,52 @@
 #pragma once
 
 #include <expr/nodes/elementwise.hpp>
+#include <expr/nodes/statement/by_slices.hpp>
 #include <expr/plans/pad.hpp>
 
 namespace weft::inline WEFT_TARGET {
 namespace detail {
 
-/// Writes `out` from `in`, which are the same run on the axes before `Axis`.
-template <int Axis = 0, class T, int R>
-[[gnu::noinline, gnu::flatten]] void write_padded(const Memory<T, R>& out,
-                                                  const Memory<const T, R>& in,
-                                                  const Shape<R>& before, pad_mode mode, T value) {
-  const PaddedAxis padded{in.shape[Axis], before[Axis], mode};
-  for (Index at = 0, end = 0; at < out.shape[Axis]; at = end) {
-    const PaddedAxis::Run run = padded.run_at(at);
-    end = std::min(run.end, out.shape[Axis]);
-    const auto part = part_of(out, Axis, at, end - at);
+/// Writes a slice of a padded node. On the axes before `Axis` it is one run, and `steps` has the
+/// node's own indices.
+template <int Axis = 0, class N, class T, int R>
+[[gnu::noinline, gnu::flatten]] void write_padded(const Memory<T, R>& out, const N& node,
+                                                  const IndexSteps<R>& steps,
+                                                  const Shape<R>& before, pad_mode mode, T value,
+                                                  Frame& frame) {
+  const PaddedAxis padded{node.shape[Axis], before[Axis], mode};
+  const Index count = out.shape[Axis];
+  const Index period =
+      count / 2 >= padded.period() && !out.region().may_repeat() ? padded.period() : count;
+  for (Index at = 0, length = 0; at < period; at += length) {
+    IndexSteps<R> own{copy_of(steps.first), copy_of(steps.step)};
+    own.first[Axis] = steps.at(Axis, at);
+    const PaddedAxis::Run run = padded.run_at(own.first[Axis]);
+    length = own.count_below(Axis, period - at, run.end);
+    own.first[Axis] = run.source;
+    own.step[Axis] *= run.step;
+    const auto part = part_of(out, Axis, at, length);
     if (mode == pad_mode::constant && run.number != 0) {
       copy_directly(part, Memory<const T, 0>({}, {}, &value), {}, true);
     } else if constexpr (Axis + 1 < R) {
-      write_padded<Axis + 1>(part, part_of(in, Axis, run.source, end - at, run.step), before, mode,
-                             value);
-    } else if (R == 1 && out.strides[0] == 1 && run.step * in.strides[0] == 1) {
-      // The runs seldom start on a batch, so `copy_line` would only take longer.
-      std::memcpy(part.data, in.data + run.source * in.strides[0], (end - at) * sizeof(T));
+      write_padded<Axis + 1>(part, node, own, before, mode, value, frame);
     } else {
-      copy_directly(part, part_of(in, Axis, run.source, end - at, run.step), {}, true);
+      write_slice_of(node, own, part, frame);
     }
   }
+  // Each copy doubles the periods of a tiling.
+  for (Index at = period; at < count; at *= 2)
+    write_slice_of(out, IndexSteps<R>::all(), part_of(out, Axis, at, lesser(at, count - at)),
+                   frame);
+}
+
+/// The same for all of some padded memory.
+template <class T, int R>
+WEFT_INLINE void write_padded(const Memory<T, R>& out, const Memory<const T, R>& in,
+                              const Shape<R>& before, pad_mode mode, T value) {
+  Frame unused(nullptr, nullptr);
+  if (product(out.shape) > 0)
+    write_padded(out, in, IndexSteps<R>::all(), before, mode, value, unused);
 }
 
 /// A window on `Child` continued beyond its ends. It is writable if it shows each element once.
@@ -64,12 +83,6 @@ struct Pad {
     return pad_plan(shape, before.data(), mode, &value, child(*this).plan(scratch), scratch);
   }
 
-  /// Each run is a copy of its own, and a tiling may have many.
-  WEFT_INLINE bool suits_direct() const {
-    return mode < pad_mode::reflect || product(shape) <= tuning::followed_elements ||
-           product(shape) <= (Index{4} << rank) * product(child(*this).shape);
-  }
-
   ElementOrValue<value_type, writable> element(Shape<rank> at, Frame& frame) const {
     for (int axis = 0; axis < rank; ++axis) {
       const auto run = PaddedAxis{child(*this).shape[axis], before[axis], mode}.run_at(at[axis]);
@@ -88,6 +101,16 @@ struct Pad {
       *out.data = *in.data;
     } else {
       write_padded(for_call(out), for_call(in), copy_of(before), mode, value);
+    }
+  }
+
+  void write_slice(const IndexSteps<rank>& steps, const Memory<value_type, rank>& out,
+                   Frame& frame) const requires(rank > 0) {
+    if constexpr (is_memory<Child>) {
+      // Whole pads share this code.
+      write_padded(out, borrowed(child(*this)), steps, before, mode, value, frame);
+    } else {
+      write_padded(out, child(*this), steps, before, mode, value, frame);
     }
   }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/nodes/statement/by_slices.hpp>
 #include <expr/nodes/statement/may_fail.hpp>
 #include <expr/plans/restride.hpp>
 
@@ -40,6 +41,7 @@ struct Restride : Restriding<R, Child::rank> {
   static constexpr int rank = R;
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool summary = Summary<Child>;
+  static constexpr bool slices_child = PassesSlices<Child> && has_slices<Child>;
 
   Children<Child> children;
 
@@ -68,15 +70,19 @@ struct Restride : Restriding<R, Child::rank> {
 
   bool goes_by_elements() const requires FollowsIndex<Child> && has_elements<Child> {
     const Index size = product(this->shape);
+    if (slices_child && size < tuning::least_sliced) return true;
     return size <= tuning::followed_elements &&
            (hidden() >= tuning::followed_cost * size || !suits_direct());
   }
 
-  /// Otherwise all of the child is computed. That is right for a stage, and else if the elements
-  /// that are not shown are few, and computing them can neither throw nor call the user's code.
+  /// Otherwise all of the child is computed, or a slice of it. That is right for a stage, and else
+  /// if the elements that are not shown are few, and computing them can neither throw nor call the
+  /// user's code.
   bool suits_direct() const {
     return Staged<Child> || hidden() <= (may_fail<Child> ? 0 : tuning::elements_per_call);
   }
+
+  Index sliced_size() const requires slices_child { return product(cover().shape); }
 
   Memory<const value_type, R> lend(const Rows& rows, Frame& frame) const {
     if constexpr (requires { goes_by_elements(); }) {
@@ -85,12 +91,79 @@ struct Restride : Restriding<R, Child::rank> {
         return write_by_elements(*this, room, frame), borrowed(room);
       }
     }
-    const Rows own = rows.axes <= aligned_axes() ? rows : Rows();
-    return restride_memory(detail::lend(child(*this), own, frame), *this);
+    if constexpr (slices_child) {
+      const Cover slice = cover();
+      const auto room = room_for<value_type>(slice.shape, frame.scratch());
+      write_slice_of(child(*this), slice.steps, room, frame);
+      return shown_in(borrowed(room), slice);
+    } else {
+      const Rows own = rows.axes <= aligned_axes() ? rows : Rows();
+      return restride_memory(detail::lend(child(*this), own, frame), *this);
+    }
+  }
+
+  void write(const Memory<value_type, R>& out, const Rows& rows,
+             Frame& frame) const requires slices_child {
+    const Cover slice = cover();
+    Memory<value_type, Child::rank> inverse(slice.shape, {}, out.data);
+    bool is_one_to_one = rows.axes == 0 && slice.gapless == 0 && !goes_by_elements();
+    for (int axis = 0; axis < R; ++axis) {
+      const AxisStep& along = this->axes.data()[axis];
+      if (this->shape.data()[axis] == 1) continue;
+      is_one_to_one = is_one_to_one && along.axis >= 0 && along.twin < 0;
+      if (is_one_to_one)
+        inverse.strides[Child::rank > 1 ? along.axis : 0] = out.strides.data()[axis];
+    }
+    if (usually(is_one_to_one)) return write_slice_of(child(*this), slice.steps, inverse, frame);
+    copy_directly(out, lend(rows, frame), rows, true);
   }
 
  private:
-  Index hidden() const { return product(child(*this).shape) - product(this->shape); }
+  /// A slice of the child that holds all that is shown.
+  struct Cover {
+    IndexSteps<Child::rank> steps;
+    Shape<Child::rank> shape;
+    /// Windows move along these axes of the child in two ways, so no index of them is skipped.
+    AxisSet gapless;
+  };
+
+  Cover cover() const {
+    Cover slice{IndexSteps<Child::rank>::all(), {}, 0};
+    for (int source = 0; source < Child::rank; ++source) {
+      Index low = this->first[source], high = low, count = 1, step = 1;
+      for (int axis = 0; axis < R; ++axis) {
+        if (!this->axes.data()[axis].moves(source) || this->shape.data()[axis] == 1) continue;
+        if (count != 1) slice.gapless |= 1U << source;
+        count = this->shape.data()[axis], step = this->axes.data()[axis].step;
+        low += lesser(step * (count - 1), 0), high += greater(step * (count - 1), 0);
+      }
+      const bool gapless = contains(slice.gapless, source);
+      slice.steps.first[source] = gapless ? low : this->first[source];
+      slice.steps.step[source] = gapless ? 1 : step;
+      slice.shape[source] = gapless ? high - low + 1 : count;
+    }
+    return slice;
+  }
+
+  /// Its own elements, given those of such a slice.
+  Memory<const value_type, R> shown_in(const auto& memory, const Cover& slice) const {
+    Memory<const value_type, R> shown(this->shape, {}, memory.data);
+    for (int source = 0; source < Child::rank; ++source) {
+      const Index stride = memory.strides[source];
+      shown.data += (this->first[source] - slice.steps.first[source]) * stride;
+      for (int axis = 0; axis < R; ++axis) {
+        if (!this->axes.data()[axis].moves(source)) continue;
+        shown.strides.data()[axis] +=
+            (contains(slice.gapless, source) ? this->axes.data()[axis].step : 1) * stride;
+      }
+    }
+    return shown;
+  }
+
+  Index hidden() const {
+    if constexpr (slices_child) return sliced_size() - product(this->shape);
+    return product(child(*this).shape) - product(this->shape);
+  }
 };
 
 template <class N, int R>

@@ -76,6 +76,12 @@ class Survey {
         work_ += static_cast<double>(product(node.loop_shape())) * N::loop_cost();
         auto visit_input = each(node.loop_shape());
         node.for_each_input(visit_input);
+      } else if constexpr (requires { node.sliced_size(); }) {
+        each(node.shape);
+        const Index sliced = lesser(node.sliced_size(), too_many);
+        room_ += sliced * Index{sizeof(ValueOf<N>)};
+        if (4 * sliced > tuning::row_block) row_axes_ = 0;
+        visit_followed(child(node));
       } else {
         for_each_child(node, each(node.shape));
       }
@@ -87,7 +93,7 @@ class Survey {
     }
   }
 
-  /// Of a node that goes by elements, only the stages are computed.
+  /// Of a node that goes by elements or slices, only the stages are computed.
   template <class N>
   WEFT_INLINE void visit_followed(const N& node) {
     if constexpr (FollowsIndex<N>) {
