@@ -37,17 +37,25 @@ struct Diff {
   void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
     auto in = lend(child(*this), {}, frame);
     if (order() == 0) return copy_directly(out, in, rows);
-    if (order() > 1) {
-      const Scratch::Scope scope(frame.scratch());
-      const auto room = room_for<value_type>(in.shape, frame.scratch());
-      while (in.shape[axis] > shape[axis] + 1) {
-        const auto shorter = part_of(room, axis, 0, in.shape[axis] - 1);
-        subtract_once(shorter, in, {});
-        in = borrowed(shorter);
-      }
-      return subtract_once(out, in, rows);
+    const Scratch::Scope scope(frame.scratch());
+    const auto room = order() > 1 ? room_for<value_type>(in.shape, frame.scratch()) : out;
+    for (Index left = order(); left > 0; --left) {
+      const auto to = left > 1 ? part_of(room, axis, 0, in.shape[axis] - 1) : out;
+      subtract_once(to, in, left > 1 ? Rows() : rows);
+      in = borrowed(to);
     }
-    subtract_once(out, in, rows);
+  }
+
+  [[gnu::noinline]] value_type element(Shape<rank> at, Frame& frame) const {
+    // The frame's scratch could not be given back, since a stage below may take room in it.
+    Scratch scratch;
+    const auto line = scratch.array<value_type>(order() + 1);
+    for (value_type& next : line) next = element_at(child(*this), at, frame), ++at[axis];
+    for (Index left = order(); left > 0; --left) {
+      for (Index i = 0; i < left; ++i)
+        line[i] = subtracted<Scalar<value_type>>({line[i + 1]}, {line[i]}).compute(frame);
+    }
+    return line[0];
   }
 
   /// The same elements, if the order is 1.
