@@ -142,6 +142,10 @@ inline constexpr Index least_sliced = 8;
 inline constexpr Index held_mask = 64;
 /// Up to this many rows are folded each by itself, however short.
 inline constexpr Index rows_folded_singly = 24;
+/// Up to this many narrow rows are folded with idle lanes, sooner than a second pass is set up.
+inline constexpr Index idle_rows = 320;
+/// From this many elements on, a fold in several passes hardly notices plans.
+inline constexpr Index direct_passes = 8 << 10;
 /// Up to this many columns of a matrix, each no longer than a `short_row`, are folded in registers,
 /// without a kernel's set-up.
 inline constexpr Index few_short_folds = 64;
