@@ -82,8 +82,8 @@ struct Reduce {
 
   template <class Arg>
   static constexpr bool fuses = Traits::vectorised&& FusesIntoFold<Arg, source_rank>;
-  static constexpr Needs needs = (Needs{is_plain_state<typename Traits::Stored>} + ... +
-                                  (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
+  static constexpr Needs needs =
+      (Needs() + ... + (fuses<Args> ? needs_of<Args>() : needs_as_input<Args>));
 
   WEFT_INLINE const Shape<source_rank>& loop_shape() const { return source; }
   static constexpr int loop_inputs() { return Sources::inputs; }
