@@ -206,6 +206,12 @@ inline constexpr Index tiny_product = 12, tiny_row = 32;
 /// A stack of up to this many small products is a call for each. Plans take longer to set up, and
 /// less time for each.
 inline constexpr Index few_products = 24;
+/// With more terms than this in all its sums, it hardly notices plans, and may repay threads.
+inline constexpr Index stacked_terms = 256 << 10;
+/// Copying its operands, so that their axes join into larger matrices, takes as long as this many.
+inline constexpr Index products_per_packing = 8;
+/// Nor do plans repay a chain whose operands and result have up to this many elements: 12 x 12.
+inline constexpr Index chained_factor = 144;
 /// With no more rows than this, a product takes about as long as reading its right operand.
 inline constexpr Index few_rows = 16;
 /// That operand is then read this many rows at a time, which the processor can still prefetch,

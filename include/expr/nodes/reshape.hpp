@@ -5,6 +5,14 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// The elements of some memory in another shape, copied into the frame if they have gaps.
+template <class T, int R, int To>
+Memory<const T, To> reshaped(const Memory<const T, R>& memory, const Shape<To>& extents,
+                             Frame& frame) {
+  return {extents, dense_strides(extents),
+          memory.is_dense() ? memory.data : stored(memory, frame).data};
+}
+
 template <class Child, int R>
 struct Reshape {
   using value_type = ValueOf<Child>;
@@ -48,14 +56,6 @@ struct Reshape {
       own.data()[axis] = axis == 0 ? flat : std::exchange(flat, flat / extent) % extent;
     });
     return element_at(child(*this), own, frame);
-  }
-
- private:
-  template <int To>
-  static Memory<const value_type, To> reshaped(const auto& memory, const Shape<To>& extents,
-                                               Frame& frame) {
-    return {extents, dense_strides(extents),
-            memory.is_dense() ? memory.data : stored(memory, frame).data};
   }
 };
 

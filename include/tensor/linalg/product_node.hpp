@@ -53,8 +53,7 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
 
   static constexpr bool is_of_matrices =
       Depth == 1 && Left::rank <= 2 && Right::rank <= 2 && Left::rank + Right::rank == R + 2;
-  /// A sum over more axes is a convolution, which is seldom small.
-  static constexpr Needs needs = Needs{Depth <= 2} + needs_as_input<Left> + needs_as_input<Right>;
+  static constexpr Needs needs = needs_as_input<Left> + needs_as_input<Right>;
 
   Children<Left, Right> children;
   value_type factor;
@@ -190,15 +189,15 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     if (size == 0 || size > tuning::direct_bytes / Index{sizeof(value_type)} ||
         product(this->depth) == 0)
       return false;
-    const ProductStack stack(this->shape, this->depth, Memories::of(left()), this->left_axes.data(),
-                             Memories::of(right()), this->right_axes.data());
-    if (!stack.is_small()) return false;
+    ProductStack stack(this->shape, this->depth, Memories::of(left()), this->left_axes.data(),
+                       Memories::of(right()), this->right_axes.data());
     Scratch scratch;
+    const value_type *a = left().data, *b = right().data;
+    if (!stack.choose_few_matrices(a, b, scratch)) return false;
     auto sums = room_for<value_type>(this->shape, scratch);
     stack.get_result_strides(sums.strides.data());
     if (accumulates) copy_directly(sums, borrowed(out), {}, true);
-    stack.multiply(sums.data, left().data, right().data,
-                   factor == value_type(1) ? nullptr : &factor, accumulates);
+    stack.multiply(sums.data, a, b, factor == value_type(1) ? nullptr : &factor, accumulates);
     copy_directly(out, borrowed(sums), {}, true);
     return true;
   }

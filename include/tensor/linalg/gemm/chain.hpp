@@ -173,7 +173,7 @@ struct Chain {
 
   bool suits_direct() const {
     const auto is_few = [](const auto& node) {
-      return product(node.shape) > 0 && product(node.shape) <= tuning::held_factor;
+      return product(node.shape) > 0 && product(node.shape) <= tuning::chained_factor;
     };
     return children.apply(
         [&](const auto&... each) { return (is_few(*this) && ... && is_few(each)); });
@@ -192,8 +192,8 @@ struct Chain {
     const Term all = planner(scratch).run(
         std::span<Term>(operands),
         [&](const ChainPlanner::Step& step, const Term& a, const Term& b) {
-          const ProductStack stack(step.shape, step.depth, a, step.left.data(), b,
-                                   step.right.data());
+          ProductStack stack(step.shape, step.depth, a, step.left.data(), b, step.right.data());
+          stack.choose_matrices();
           value_type* const sums = scratch.array<value_type>(product(step.shape)).data();
           Index* const strides = scratch.array<Index>(step.shape.size()).data();
           stack.get_result_strides(strides);

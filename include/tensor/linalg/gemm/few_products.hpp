@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expr/engine/copy/copy.hpp>
 #include <tensor/linalg/gemm/direct.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -19,8 +20,9 @@ struct Factor {
 /// A small product over any axes, as one product of matrices for each index of the other axes.
 class ProductStack {
  public:
-  /// The axes are those of the results and then those of the terms, and none is empty.
-  /// `left_axes` and `right_axes` say which of them each axis of a factor is.
+  /// One of the next two functions must follow. The axes are those of the results and then those of
+  /// the terms, and none is empty. `left_axes` and `right_axes` say which of them each axis of a
+  /// factor is.
   template <class T>
   ProductStack(std::span<const Index> shape, std::span<const Index> depth, const Factor<T>& left,
                const int* left_axes, const Factor<T>& right, const int* right_axes)
@@ -31,15 +33,42 @@ class ProductStack {
       loops_[left_axes[own]].left += left.shape[own] == 1 ? 0 : left.strides[own];
     for (const int own : Below(right.shape.size()))
       loops_[right_axes[own]].right += right.shape[own] == 1 ? 0 : right.strides[own];
-    choose_matrices();
   }
 
-  /// Whether it has so few and so small matrices that plans would take longer.
-  bool is_small() const {
-    Index calls = 1;
-    for (const int axis : Below(count_)) calls *= loops_[axis].extent;
-    return calls <= tuning::few_products &&
-           std::max({rows_.extent, columns_.extent, terms_.extent}) <= tuning::small_product;
+  /// Takes the three axes of the matrices out of the loops. Each is as many of them as can be
+  /// walked as one.
+  void choose_matrices() {
+    terms_ = join(Role::term, 0);
+    columns_ = join(Role::column, 1);
+    rows_ = join(Role::row, columns_.extent);
+    Index stride = rows_.extent * columns_.extent;
+    for (Loop& loop : std::span(loops_).first(rank_)) {
+      if (loop.extent > 1) loop.out = std::exchange(stride, stride * loop.extent);
+    }
+  }
+
+  /// The same, if that leaves so few and so small matrices that plans would take longer; else
+  /// false. To that end it may move the operands to copies in `scratch`. The copy of a
+  /// convolution's windows is a single matrix.
+  template <class T>
+  bool choose_few_matrices(const T*& left, const T*& right, Scratch& scratch) {
+    const Index stacked = count_of(Role::stack), m = count_of(Role::row),
+                n = count_of(Role::column), k = count_of(Role::term);
+    if (stacked > tuning::few_products || k > tuning::product_leaf ||
+        stacked * m * n * k > tuning::stacked_terms)
+      return false;
+    const std::array given = loops_;
+    choose_matrices();
+    if (calls() > stacked + tuning::products_per_packing &&
+        stacked * (m * k + k * n + m * n) <= tuning::direct_bytes / Index{sizeof(T)}) {
+      loops_ = given;
+      left =
+          static_cast<const T*>(pack(&Loop::left, Role::term, Role::row, left, erased<T>, scratch));
+      right = static_cast<const T*>(
+          pack(&Loop::right, Role::column, Role::term, right, erased<T>, scratch));
+      choose_matrices();
+    }
+    return calls() <= tuning::few_products;
   }
 
   /// The results lie as one row-major matrix after another.
@@ -72,29 +101,71 @@ class ProductStack {
   }
 
  private:
+  /// What an axis is to the matrices.
+  enum class Role { stack, row, column, term };
+
   struct Loop {
     Index extent = 1, left = 0, right = 0, out = 0;
   };
 
-  /// Takes the three axes of the matrices out of the loops.
-  void choose_matrices() {
-    const auto take = [&](Loop& loop) {
-      return Loop{std::exchange(loop.extent, 1), loop.left, loop.right};
-    };
-    if (count_ > rank_) terms_ = take(loops_[count_ - 1]);
-    Loop *down = nullptr, *across = nullptr;
-    for (Loop& loop : std::span(loops_).first(rank_)) {
-      if (loop.extent > 1 && (loop.left == 0 || loop.right == 0))
-        (loop.left == 0 ? across : down) = &loop;
+  Role role_of(int axis) const {
+    if (axis >= rank_) return Role::term;
+    return loops_[axis].left == 0    ? Role::column
+           : loops_[axis].right == 0 ? Role::row
+                                     : Role::stack;
+  }
+
+  Index count_of(Role role) const {
+    Index count = 1;
+    for (const int axis : Below(count_)) count *= role_of(axis) == role ? loops_[axis].extent : 1;
+    return count;
+  }
+
+  Index calls() const {
+    Index count = 1;
+    for (const int axis : Below(count_)) count *= loops_[axis].extent;
+    return count;
+  }
+
+  /// Takes out the last loop of a role, and those that continue it. Its results lie `unit` apart.
+  Loop join(Role role, Index unit) {
+    Loop joined;
+    for (int axis = count_ - 1; axis >= 0; --axis) {
+      Loop& loop = loops_[axis];
+      if (loop.extent == 1 || role_of(axis) != role) continue;
+      if (joined.extent == 1) {
+        joined = {1, loop.left, loop.right};
+      } else if (loop.left != joined.left * joined.extent ||
+                 loop.right != joined.right * joined.extent ||
+                 joined.extent * loop.extent > tuning::product_leaf) {
+        continue;
+      }
+      loop.out = unit * joined.extent;
+      joined.extent *= std::exchange(loop.extent, 1);
     }
-    if (down != nullptr) rows_ = take(*down);
-    if (across != nullptr) columns_ = take(*across);
-    Index stride = rows_.extent * columns_.extent;
-    for (Loop& loop : std::span(loops_).first(rank_)) {
-      loop.out = &loop == down     ? columns_.extent
-                 : &loop == across ? 1
-                                   : std::exchange(stride, stride * loop.extent);
+    return joined;
+  }
+
+  /// Copies the operand that has these `strides` to a stack of row-major matrices.
+  [[gnu::noinline]] const void* pack(Index Loop::*strides, Role across, Role down, const void* data,
+                                     const ErasedElement& element, Scratch& scratch) {
+    Box box;
+    box.rank = count_;
+    std::fill_n(box.extent.begin(), count_, 1);
+    Strided to{nullptr, &element}, from{bytes_at(data), &element};
+    Index size = 1;
+    for (const Role role : {across, down, Role::stack}) {
+      for (int axis = count_ - 1; axis >= 0; --axis) {
+        if (role_of(axis) != role) continue;
+        Loop& loop = loops_[axis];
+        box.extent[axis] = loop.extent;
+        from.stride[axis] = std::exchange(loop.*strides, size) * element.size;
+        to.stride[axis] = std::exchange(size, size * loop.extent) * element.size;
+      }
     }
+    to.data = scratch.take(size * element.size);
+    copy(box, to, from);
+    return to.data;
   }
 
   int rank_, count_;

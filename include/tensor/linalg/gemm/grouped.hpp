@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/plans/reshape.hpp>
+#include <expr/nodes/reshape.hpp>
 #include <tensor/linalg/product_node.hpp>
 
 namespace weft::inline WEFT_TARGET::detail {
@@ -71,6 +71,10 @@ struct Ungrouped {
     const Stage& stage = static_cast<Stage&>(groups);
     return scratch.make<Stage>(scratch.make<UngroupedPlan>(shape, axis, stage.body), stage.identity,
                                std::min(stage.divisible, axis));
+  }
+
+  Memory<const value_type, rank> lend(const Rows& /*any*/, Frame& frame) const {
+    return reshaped(detail::lend(child(*this), {}, frame), shape, frame);
   }
 };
 
