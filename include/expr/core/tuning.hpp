@@ -185,6 +185,9 @@ inline constexpr Index one_chain_fold = 24;
 inline constexpr Index one_lane_scan = 80, one_lane_scans = 256;
 /// The carries of this many lines fit the scratch on the stack, beside a packed copy of the lines.
 inline constexpr Index direct_scan_lines = 448;
+/// Overlapping windows with up to this many elements are added up one by one, sooner than a vector
+/// loop is set up for each place in a window.
+inline constexpr Index added_singly = 2 << 10;
 
 // Matrix products.
 

@@ -5,6 +5,13 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
+/// Whether no element lies in two windows, so that none need be added.
+inline bool are_apart(std::span<const Slide> slides) {
+  return std::all_of(slides.begin(), slides.end(), [](const Slide& slide) {
+    return (slide.size - 1) * slide.dilation < slide.stride;
+  });
+}
+
 /// The adjoint of `windows`: each element is the sum of the windows' elements that lie on it.
 ///
 /// It adds one layer at a time: a set of elements that land evenly spaced, no two in one place.
@@ -14,9 +21,12 @@ class OverlapAddPlan final : public Plan {
  public:
   OverlapAddPlan(std::span<const Index> shape, std::span<const Slide> slides, const Kernel& add,
                  Plan& windows)
-      : Plan(shape, windows.element()), slides_(slides), add_(add), windows_(windows) {
+      : Plan(shape, windows.element()),
+        slides_(slides),
+        add_(add),
+        windows_(windows),
+        apart_(are_apart(slides)) {
     adopt(windows, slides.front().axis);
-    for (const Slide& slide : slides) apart_ &= (slide.size - 1) * slide.dilation < slide.stride;
   }
 
   void fill(const Box& box, const Strided& out, Scratch& scratch) const override {
@@ -77,7 +87,7 @@ class OverlapAddPlan final : public Plan {
   std::span<const Slide> slides_;
   Kernel add_;
   const Plan& windows_;
-  bool apart_ = true;
+  bool apart_;
 };
 
 template <class Child, std::size_t Count>
@@ -99,6 +109,49 @@ struct OverlapAdd {
     const Sum& sum = scratch.make<Sum>(Sum{Callable<op::Add>(op::Add()), {}});
     return scratch.make<OverlapAddPlan>(shape, slides, map_kernel<value_type>(sum),
                                         child(*this).plan(scratch));
+  }
+
+  bool suits_direct() const {
+    bool suits = product(child(*this).shape) <= tuning::added_singly;
+    for (const Slide& slide : slides) suits = suits && slide.padding <= shape[slide.axis];
+    return suits;
+  }
+
+  /// Adds single elements, layer by layer as the plan does, into an image that has its padding.
+  Memory<const value_type, rank> lend(const Rows& /*any*/, Frame& frame) const {
+    auto in = detail::lend(child(*this), {}, frame);
+    Shape<rank> padded = shape;
+    for (const Slide& slide : slides) padded[slide.axis] += 2 * slide.padding;
+    const auto room = room_for<value_type>(padded, frame.scratch());
+    std::fill_n(room.data, product(padded), value_type());
+    Memory<const value_type, rank> image(shape, room.strides, room.data);
+    Shape<Child::rank> lands{};
+    std::copy(room.strides.begin(), room.strides.end(), lands.begin());
+    for (int own = rank; const Slide& slide : slides) {
+      const Index unit = room.strides[slide.axis];
+      image.data = moved_by(image.data, slide.padding * unit);
+      // A step that is never taken may be of any size.
+      lands[slide.axis] = in.shape[slide.axis] > 1 ? slide.stride * unit : 0;
+      lands[own] = slide.size > 1 ? slide.dilation * unit : 0;
+      if (slide.size > in.shape[slide.axis]) {
+        for (auto* each : {&in.shape, &in.strides, &lands})
+          std::swap((*each)[own], (*each)[slide.axis]);
+      }
+      ++own;
+    }
+    for (auto* each : {&in.shape, &in.strides, &lands})
+      std::rotate(each->begin(), each->begin() + rank, each->end());
+    const bool copies = are_apart(slides);
+    for_each_offset(
+        in.shape, std::array{lands, in.strides}, [&](const auto& at) WEFT_INLINE_LAMBDA {
+          using Term = Scalar<value_type>;
+          value_type& sum = room.data[at[0]];
+          const value_type term = in.data[at[1]];
+          sum = copies
+                    ? term
+                    : make_map<value_type>("add", op::Add(), Term{sum}, Term{term}).compute(frame);
+        });
+    return image;
   }
 };
 
