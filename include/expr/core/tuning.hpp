@@ -136,7 +136,8 @@ inline constexpr Index few_narrow_rows = 128;
 inline constexpr Index followed_elements = 48;
 /// One of them takes as long as computing this many in a loop.
 inline constexpr Index followed_cost = 8;
-/// From this many on, a slice of a concat or a pad repays a copy from each piece.
+/// From this many on, a slice of a concat or a pad repays a copy from each piece. A copy on several
+/// axes takes four times as long to start.
 inline constexpr Index least_sliced = 8;
 /// A mask of up to this many flags, a cache line, lies in its node and needs no allocation.
 inline constexpr Index held_mask = 64;

@@ -70,7 +70,7 @@ struct Restride : Restriding<R, Child::rank> {
 
   bool goes_by_elements() const requires FollowsIndex<Child> && has_elements<Child> {
     const Index size = product(this->shape);
-    if (slices_child && size < tuning::least_sliced) return true;
+    if (slices_child && size < tuning::least_sliced * (Child::rank > 1 ? 4 : 1)) return true;
     return size <= tuning::followed_elements &&
            (hidden() >= tuning::followed_cost * size || !suits_direct());
   }
