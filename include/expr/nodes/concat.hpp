@@ -50,6 +50,10 @@ struct Concat {
   int axis;
   Children<Pieces...> children;
 
+  WEFT_INLINE Concat(const Shape<R>& extents, int along, Children<Pieces...>&& pieces)
+      : shape(copy_of(extents)), axis(along), children(std::move(pieces)) {}
+  WEFT_INLINE_VALUE(Concat);
+
   template <class... Others>
   Concat<T, R, Others...> with(Others... others) const {
     return {shape, axis, {std::move(others)...}};

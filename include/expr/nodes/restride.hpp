@@ -45,6 +45,23 @@ struct Restride : Restriding<R, Child::rank> {
 
   Children<Child> children;
 
+  // GCC would copy the base as bytes, and those wide loads would wait for the narrow stores.
+  WEFT_INLINE Restride(const Restriding<R, Child::rank>& how, Children<Child>&& source)
+      : Restriding<R, Child::rank>{copy_of(how.shape), {}, copy_of(how.first)},
+        children(std::move(source)) {
+    for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
+      const AxisStep& along = how.axes.data()[axis];
+      this->axes.data()[axis] = {along.axis, along.step, along.twin};
+    });
+  }
+  WEFT_INLINE Restride(const Restride& other) : Restride(other, Children<Child>(other.children)) {}
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it is if a user's callable's is
+  WEFT_INLINE Restride(Restride&& other) noexcept(std::is_nothrow_move_constructible_v<Child>)
+      : Restride(other, std::move(other.children)) {}
+  Restride& operator=(const Restride&) = default;
+  Restride& operator=(Restride&&) = default;  // NOLINT(performance-noexcept-move-constructor)
+  WEFT_INLINE ~Restride() = default;
+
   template <class Other>
   Restride<Other, R> with(Other other) const {
     return {*this, {std::move(other)}};
