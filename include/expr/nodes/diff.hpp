@@ -75,7 +75,7 @@ struct Diff {
     operands[0].set(out);
     operands[1].set(part_of(in, axis, 1, out.shape[axis]));
     operands[2].set(part_of(in, axis, 0, out.shape[axis]));
-    map_by_kernel<value_type>(difference(), operands, rows);
+    map_formula<value_type, OwnLoops{rank == 1, false}>(difference(), operands, rows);
   }
 
   template <class N>
