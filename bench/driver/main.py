@@ -6,7 +6,7 @@
   rows       formulas of row reductions at many widths, beside loops over rows in Eigen
   spots      statements that are hard to fuse, beside plain C++ loops
   steps      the largest jump in a statement's time from one size to the next
-  tiny       16-element assignments beside Eigen and xtensor
+  tiny       small statements beside Eigen and xtensor
   kernels    products, small solvers, activations and images beside Eigen, PyTorch and JAX
   products   matrix products beside OpenBLAS and oneDNN, and narrow weights
   routines   Fourier transforms beside SciPy, and long sorts beside NumPy and Highway

@@ -106,10 +106,10 @@ def run_tiny(session: Session) -> Table:
     session.build()
     table: Table = {}
     for row in filter(session.wants, tiny.SHAPES):
-        set_uniform_inputs(session, tiny.SHAPES[row])
+        session.bench.set_inputs(tiny.inputs(row, TYPES[session.options.type]))
         table[row] = session.bench.measure(row, numpy, contenders)
     labels = [contender.label for contender in contenders]
-    print_table(["16 elements", *labels, "xtensor / weft", "Eigen / weft"], (
+    print_table(["small statement", *labels, "xtensor / weft", "Eigen / weft"], (
         [row, *(duration(figures.get(label)) for label in labels),
          *(number(ratio(figures, (label for label in labels if label.startswith(library))))
            for library in ("xt", "Array"))] for row, figures in table.items()))
