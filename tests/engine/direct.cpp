@@ -383,4 +383,11 @@ BOOST_AUTO_TEST_CASE(a_result_is_broadcast_into_a_larger_destination) {
   BOOST_TEST(equals(a, {{31, 31, 31}, {31, 31, 31}}));
 }
 
+BOOST_AUTO_TEST_CASE(a_view_that_is_assigned_to_itself_keeps_its_elements) {
+  const auto before = sample<float>({325, 3});
+  auto a = before;
+  transpose(a) = transpose(a);
+  BOOST_TEST(equals(a, before));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -229,6 +229,8 @@ class Packer {
 
 template <Index Size>
 void copy_block(const CopyBlock& b) {
+  // A view may be assigned to itself, and a permutation would overwrite what it has yet to read.
+  if (b.to == b.from && b.to_row == b.from_row && b.to_column == b.from_column) return;
   Packer<Size>::copy(b);
 }
 
