@@ -128,6 +128,8 @@ inline constexpr Index interleaved_runs = 60;
 /// A reducer with more work than this for each step takes long to merge, too, which only a row of
 /// more than this many elements repays.
 inline constexpr int quick_merge_cost = 2, costly_merge_row = 64;
+/// One or two rows of more batches than this repay the set-up of a kernel.
+inline constexpr Index lone_row_batches = 64;
 /// More rows than this are folded across if each fills less than half a batch, and one more for
 /// each further plane of the state.
 inline constexpr Index few_narrow_rows = 128;

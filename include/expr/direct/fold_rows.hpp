@@ -60,13 +60,15 @@ class InterleavedFold {
  public:
   /// Whether it is accurate on such rows, and the kernels would not do better. They fold many short
   /// rows across, which fills their lanes and spares a reducer like `var` its costly merges.
+  /// And rows that are missing from a group take as long here as real ones.
   WEFT_INLINE static bool suits(Index rows, Index columns) {
     constexpr bool merges_quickly = cost_of<Op> <= tuning::quick_merge_cost;
     constexpr Index least =
         merges_quickly ? plane_count<State> * lanes - lanes / 2 : tuning::costly_merge_row;
     constexpr Index few = merges_quickly ? tuning::few_narrow_rows : tuning::rows_folded_singly;
     return columns <= greater(merged_runs<Bound>, tuning::interleaved_runs) * run &&
-           (usually(rows <= few) || columns >= least);
+           (usually(rows <= few) || columns >= least) &&
+           (rows >= ways - 1 || columns <= tuning::lone_row_batches * lanes);
   }
 
   /// Writes the first stream with the fold of each row; if it `is_padded`, in whole batches.
@@ -111,9 +113,7 @@ class InterleavedFold {
       return (streams[i].column == in.element->size || in.element->size == 0) && !in.is_table &&
              (in.is_fresh || !in.region().range().meets(operands[0].region().range()));
     };
-    // The rows that are missing from a group take as long as real ones.
     if (!usually(fits && suits(rows, columns) && (streams[0].row == sizeof(Result) || rows == 1) &&
-                 (rows >= ways - 1 || columns <= tuning::masked_fold_batches * lanes) &&
                  (... && takes(1 + I))))
       return false;
     const auto copy = [&](int i) WEFT_INLINE_LAMBDA {
