@@ -115,9 +115,6 @@ inline constexpr double most_work_per_row = 4 << 20;
 /// The most that one may keep in its frame, or copy on the way. It fits the scratch on the stack
 /// and the first-level cache, and copying it takes about as long as making plans would.
 inline constexpr Index direct_bytes = 20 << 10;
-/// The elements in a block of rows, when a large statement runs directly. A block, its values and
-/// its results fit the first-level cache together.
-inline constexpr Index row_block = 4 << 10;
 /// The bytes of one array in a block of a row formula.
 inline constexpr Index row_block_bytes = 8 << 10;
 /// A few rows of this length still fit the second-level cache.
@@ -147,6 +144,8 @@ inline constexpr Index held_mask = 64;
 inline constexpr Index rows_folded_singly = 24;
 /// Up to this many narrow rows are folded with idle lanes, sooner than a second pass is set up.
 inline constexpr Index idle_rows = 320;
+/// From this many on, plans have a better way for folds of a few elements each.
+inline constexpr Index many_short_folds = 2 << 10;
 /// From this many elements on, a fold in several passes hardly notices plans.
 inline constexpr Index direct_passes = 8 << 10;
 /// Up to this many columns of a matrix, each no longer than a `short_row`, are folded in registers,

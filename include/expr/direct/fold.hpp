@@ -94,7 +94,7 @@ template <int R, int Count>
   const bool along = kernels.suit_along(count <= tuning::rows_folded_singly ? 1 : count, length) &&
                      (count == 1 || prefer_along >= 0);
   // Plans have a better way for many short folds.
-  if (!along && count >= tuning::row_block / 2 && length <= 2 * sweep_rows) return false;
+  if (!along && count >= tuning::many_short_folds && length <= 2 * sweep_rows) return false;
   const bool in_passes = length > (along ? kernels.longest_along : kernels.longest_across) ||
                          (!along && length > tuning::idle_rows && kernels.is_narrow(length, count));
   if (in_passes && count * length > tuning::direct_passes) return false;
@@ -139,22 +139,15 @@ WEFT_ENGINE void fold_by_plans(const PlannedReducer& reducer, int cost, AxisSet 
       scratch);
 }
 
-/// Writes some rows of the first operand, which has extent 1 on the reduced axes, with the fold
-/// over `shape` of `sources`, formulas of `Ts` that read the other operands. Each result has
-/// `count` elements. It takes any size, layout and overlap: a large job that two loops cannot do
-/// goes to plans.
+/// Writes the first operand, which has extent 1 on the reduced axes, with the fold over `shape` of
+/// `sources`, formulas of `Ts` that read the other operands. Each result has `count` elements. It
+/// takes any size, layout and overlap: a large job that two loops cannot do goes to plans.
 template <int R, class... Ts, class Op, class Sources>
 [[gnu::noinline]] void fold_operands(Callable<Op> op, const Sources& sources, Index count,
-                                     AxisSet axes, Shape<R> shape, LoopOperand<R>* operands,
-                                     const Rows& rows = {}) {
+                                     AxisSet axes, Shape<R> shape, LoopOperand<R>* operands) {
   using Traits = ReducerTraits<Op, Ts...>;
   using Stored = typename Traits::Stored;
   constexpr int operand_count = 1 + Sources::inputs;
-  if (rows.axes > 0) {
-    narrow<R>({operands, operand_count}, rows);
-    for_each_axis<R>(
-        [&](int axis) { shape.data()[axis] = rows.extent_on(axis, shape.data()[axis]); });
-  }
   if (product(shape) == 0) return;
   Scratch scratch;
   if constexpr (!is_plain_state<Stored>) {

@@ -81,13 +81,10 @@ WEFT_ENGINE void map_by_plans(const Kernel* kernel, int cost, std::span<Plan*> p
                scratch);
 }
 
-/// Writes some rows of the first operand from the others through a kernel, or without one copies
-/// the second. It takes any size, layout and overlap: a large job that two loops cannot do goes to
-/// plans.
+/// Writes the first operand from the others through a kernel, or without one copies the second. It
+/// takes any size, layout and overlap: a large job that two loops cannot do goes to plans.
 template <int R, int Count>
-[[gnu::noinline]] void map_operands(const Kernel* kernel, int cost, LoopOperand<R>* operands,
-                                    const Rows& rows = {}) {
-  if (rows.axes > 0) narrow<R>({operands, Count}, rows);
+[[gnu::noinline]] void map_operands(const Kernel* kernel, int cost, LoopOperand<R>* operands) {
   const Index size = product(operands[0].shape);
   if (size == 0) return;
   Scratch scratch;
@@ -102,16 +99,16 @@ template <int R, int Count>
 
 /// The same through the kernel of a formula. A copy or a fill needs none.
 template <class T, int R, class Formula>
-WEFT_INLINE void map_by_kernel(Formula formula, LoopOperand<R>* operands, const Rows& rows = {}) {
+WEFT_INLINE void map_by_kernel(Formula formula, LoopOperand<R>* operands) {
   if constexpr (std::same_as<Formula, Load<T>> || std::same_as<Formula, Load<T, true>>) {
-    map_operands<R, 2>(nullptr, 0, operands, rows);
+    map_operands<R, 2>(nullptr, 0, operands);
   } else if constexpr (std::same_as<Formula, Constant<T>>) {
     LoopOperand<R> both[2]{operands[0]};
     both[1].set(&formula.value, erased<T>, Shape<0>(), Shape<0>(), 0, true);
-    map_operands<R, 2>(nullptr, 0, both, rows);
+    map_operands<R, 2>(nullptr, 0, both);
   } else {
     const Kernel kernel = map_kernel<T>(formula);
-    map_operands<R, 1 + Formula::inputs>(&kernel, Formula::cost, operands, rows);
+    map_operands<R, 1 + Formula::inputs>(&kernel, Formula::cost, operands);
   }
 }
 

@@ -99,20 +99,19 @@ struct OwnLoops {
   bool line, rows;
 };
 
-/// Writes some rows of the first operand with a formula of the others, in the first way that suits.
+/// Writes the first operand with a formula of the others, in the first way that suits.
 template <class T, OwnLoops Own, int R, class Formula>
 WEFT_INLINE void map_formula(const Formula& formula, const LoopOperand<R>* operands,
-                             const Rows& rows, bool fits = true) {
+                             bool fits = true) {
   constexpr bool is_cheap = Formula::cost <= tuning::inline_cost;
   if constexpr (is_cheap && Own.line) {
-    if (fits && rows.axes == 0 && map_line<T>(formula, operands, IntsBelow<Formula::inputs>()))
-      return;
+    if (fits && map_line<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
   }
   if constexpr (is_cheap && Own.rows && R > 1) {
-    if (rows.axes == 0 && map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
+    if (map_few_rows<T>(formula, operands, IntsBelow<Formula::inputs>())) return;
   }
   OperandCopies<R, 1 + Formula::inputs> copies(operands);
-  map_by_kernel<T>(formula, copies.operands, Rows(rows));
+  map_by_kernel<T>(formula, copies.operands);
 }
 
 }  // namespace weft::inline WEFT_TARGET::detail

@@ -7,21 +7,6 @@
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// The rows of a statement that are being computed: `extent[a]` indices from `first[a]` on, on each
-/// of the first `axes` axes. With no axes, it is all of the statement.
-struct Rows {
-  int axes = 0;
-  const Index *first = nullptr, *extent = nullptr;
-
-  /// The part of a shape that lies in these rows. An axis of extent 1 is broadcast, and stays.
-  WEFT_INLINE Index first_on(int axis, Index whole) const {
-    return axis < axes && whole != 1 ? first[axis] : 0;
-  }
-  WEFT_INLINE Index extent_on(int axis, Index whole) const {
-    return axis < axes && whole != 1 ? extent[axis] : whole;
-  }
-};
-
 /// Memory that a loop of rank `R` reads or writes, with its type erased. Strides are in bytes.
 template <int R>
 struct LoopOperand {
@@ -149,18 +134,6 @@ struct LoopOperand {
     table_extent = table_stride = 0;
   }
 };
-
-/// Leaves of each operand the part that lies in `rows`.
-template <int R>
-[[gnu::noinline]] void narrow(std::span<LoopOperand<R>> operands, const Rows& rows) {
-  for (LoopOperand<R>& operand : operands) {
-    for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
-      Index& extent = operand.shape.data()[axis];
-      operand.data += rows.first_on(axis, extent) * operand.stride.data()[axis];
-      extent = rows.extent_on(axis, extent);
-    });
-  }
-}
 
 /// Copies of some operands, for a function that is not inlined. No address of the originals reaches
 /// it, so they can stay in registers.

@@ -55,7 +55,7 @@ struct RowCursor {
   }
   template <int First, class... Formulas>
   WEFT_INLINE auto bound(const Arguments<Formulas...>& all) const {
-    return bound<First, Formulas...>(all.formulas, IntsBelow<sizeof...(Formulas)>());
+    return bound<First>(all, IntsBelow<sizeof...(Formulas)>());
   }
   template <int First, class T, class F, class... Formulas>
   WEFT_INLINE auto bound(const Apply<T, F, Formulas...>& formula) const {
@@ -66,9 +66,9 @@ struct RowCursor {
 
  private:
   template <int First, class... Formulas, int... I>
-  WEFT_INLINE auto bound(const Tuple<Formulas...>& all, Ints<I...> /*each*/) const {
-    return Arguments<decltype(bound<0>(member<I>(all)))...>{
-        {{bound<First + sum_of_first(I, Formulas::inputs...)>(member<I>(all))}...}};
+  WEFT_INLINE auto bound(const Arguments<Formulas...>& all, Ints<I...> /*each*/) const {
+    return Arguments<decltype(bound<0>(member<I>(all.formulas)))...>{
+        {{bound<First + sum_of_first(I, Formulas::inputs...)>(member<I>(all.formulas))}...}};
   }
 };
 

@@ -12,6 +12,7 @@ struct Cache {
   static constexpr int rank = Child::rank;
   static constexpr bool summary = Summary<Child>;
   static constexpr bool passes_on = true;
+  static constexpr bool takes_any_size = true;
 
   Shape<rank> shape;
   Children<Child> children;
@@ -26,10 +27,8 @@ struct Cache {
     return Cache<Other>(std::move(other), identity);
   }
 
-  int aligned_axes() const { return FollowsRows<Child> || Leaf<Child> ? rank : 0; }
-
-  void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
-    write_part(child(*this), out, rows, frame);
+  void write(const Memory<value_type, rank>& out, Frame& frame) const {
+    write_part(child(*this), out, frame);
   }
 
   Plan& plan(Scratch& scratch) const {

@@ -73,9 +73,9 @@ struct Concat {
     return element_at(piece, at, frame);
   }
 
-  void write(const Memory<T, R>& out, const Rows& /*all*/, Frame& frame) const {
+  void write(const Memory<T, R>& out, Frame& frame) const {
     for_each_part(children, axis, out,
-                  [&](const auto& piece, const auto& part) { write_part(piece, part, {}, frame); });
+                  [&](const auto& piece, const auto& part) { write_part(piece, part, frame); });
   }
 
   WEFT_INLINE void write_slice(const IndexSteps<R>& steps, const Memory<T, R>& out,
@@ -156,10 +156,9 @@ struct ConcatList {
     return concat_plan(shape, axis, plans.first(count), scratch);
   }
 
-  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
-    for_each_part(children, axis, out, [&](const Piece& piece, const auto& part) {
-      write_part(piece, part, {}, frame);
-    });
+  void write(const Memory<value_type, rank>& out, Frame& frame) const {
+    for_each_part(children, axis, out,
+                  [&](const Piece& piece, const auto& part) { write_part(piece, part, frame); });
   }
 
   void write_slice(const IndexSteps<rank>& steps, const Memory<value_type, rank>& out,

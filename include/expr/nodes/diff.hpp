@@ -32,16 +32,16 @@ struct Diff {
   }
 
   /// A block of rows reads one row beyond itself, which only memory has at hand.
-  int aligned_axes() const requires is_memory<Child> { return rank; }
+  static constexpr bool takes_any_size = is_memory<Child>;
 
-  void write(const Memory<value_type, rank>& out, const Rows& rows, Frame& frame) const {
-    auto in = lend(child(*this), {}, frame);
-    if (order() == 0) return copy_directly(out, in, rows);
+  void write(const Memory<value_type, rank>& out, Frame& frame) const {
+    auto in = lend(child(*this), frame);
+    if (order() == 0) return copy_directly(out, in);
     const Scratch::Scope scope(frame.scratch());
     const auto room = order() > 1 ? room_for<value_type>(in.shape, frame.scratch()) : out;
     for (Index left = order(); left > 0; --left) {
       const auto to = left > 1 ? part_of(room, axis, 0, in.shape[axis] - 1) : out;
-      subtract_once(to, in, left > 1 ? Rows() : rows);
+      subtract_once(to, in);
       in = borrowed(to);
     }
   }
@@ -69,13 +69,13 @@ struct Diff {
  private:
   Index order() const { return child(*this).shape[axis] - shape[axis]; }
 
-  void subtract_once(const Memory<value_type, rank>& out, const Memory<const value_type, rank>& in,
-                     const Rows& rows) const {
+  void subtract_once(const Memory<value_type, rank>& out,
+                     const Memory<const value_type, rank>& in) const {
     LoopOperand<rank> operands[3];
     operands[0].set(out);
     operands[1].set(part_of(in, axis, 1, out.shape[axis]));
     operands[2].set(part_of(in, axis, 0, out.shape[axis]));
-    map_formula<value_type, OwnLoops{rank == 1, false}>(difference(), operands, rows);
+    map_formula<value_type, OwnLoops{rank == 1, false}>(difference(), operands);
   }
 
   template <class N>

@@ -80,7 +80,6 @@ struct Map {
   static constexpr int loop_cost() {
     return decltype(std::declval<Map>().formula())::cost + loop_inputs();
   }
-  WEFT_INLINE int aligned_axes() const { return R; }
 
   WEFT_INLINE T compute(Frame& frame) const requires(R == 0) { return only_value(formula(frame)); }
 
@@ -91,11 +90,11 @@ struct Map {
     });
   }
 
-  WEFT_INLINE void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write(const Memory<T, R>& out, Frame& frame) const {
     if constexpr (R == 0) {
       *out.data = compute(frame);
     } else {
-      write_formula(out, *this, rows, frame);
+      write_formula(out, *this, frame);
     }
   }
 
@@ -141,7 +140,6 @@ struct ElementMap {
   static constexpr Needs needs = (Needs() + ... + needs_as_input<Args>);
   WEFT_INLINE const Shape<R>& loop_shape() const { return shape; }
   static constexpr int loop_cost() { return tuning::work_per_call; }
-  WEFT_INLINE int aligned_axes() const { return R; }
   void for_each_input(auto& visit) const { children.for_each(visit); }
 
   T element(const Shape<R>& at, Frame& frame) const {
@@ -150,12 +148,12 @@ struct ElementMap {
     });
   }
 
-  void write(const Memory<T, R>& out, const Rows& rows, Frame& frame) const {
+  void write(const Memory<T, R>& out, Frame& frame) const {
     LoopOperand<R> operands[1 + sizeof...(Args)];
     operands[0].set(out);
-    children.for_each(OperandCollector<R>{operands + 1, rows, frame});
+    children.for_each(OperandCollector<R>{operands + 1, frame});
     const Kernel kernel = element_kernel<T, ValueOf<Args>...>(f);
-    map_operands<R, 1 + sizeof...(Args)>(&kernel, loop_cost(), operands, rows);
+    map_operands<R, 1 + sizeof...(Args)>(&kernel, loop_cost(), operands);
   }
 };
 

@@ -47,7 +47,7 @@ struct TruePositions {
   bool suits_direct() const { return product(mask.shape) <= tuning::elements_per_call; }
 
   /// It is only ever an input, so `out` is contiguous.
-  void write(const Memory<Index, 1>& out, const Rows& /*all*/, Frame& /*frame*/) const {
+  void write(const Memory<Index, 1>& out, Frame& /*frame*/) const {
     find_true(flags(), {out.data, static_cast<std::size_t>(shape[0])});
   }
 };

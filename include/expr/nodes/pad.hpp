@@ -27,7 +27,7 @@ template <int Axis = 0, class N, class T, int R>
     own.step[Axis] *= run.step;
     const auto part = part_of(out, Axis, at, length);
     if (mode == pad_mode::constant && run.number != 0) {
-      copy_directly(part, Memory<const T, 0>({}, {}, &value), {}, true);
+      copy_directly(part, Memory<const T, 0>({}, {}, &value), true);
     } else if constexpr (Axis + 1 < R) {
       write_padded<Axis + 1>(part, node, own, before, mode, value, frame);
     } else {
@@ -94,9 +94,8 @@ struct Pad {
     return element_at(child(*this), at, frame);
   }
 
-  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
-                         Frame& frame) const {
-    const auto in = detail::lend(child(*this), {}, frame);
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, Frame& frame) const {
+    const auto in = detail::lend(child(*this), frame);
     if constexpr (rank == 0) {
       *out.data = *in.data;
     } else {

@@ -119,24 +119,18 @@ struct Reduce {
                                           count);
   }
 
-  /// Plans transpose short rows, for which they want larger blocks.
-  WEFT_INLINE int aligned_axes() const {
-    return count < 2 * tuning::least_cut_row ? 0 : std::min(std::countr_zero(axes), source_rank);
-  }
-
   WEFT_INLINE value_type compute(Frame& frame) const requires(R == 0 && folds_line()) {
     return fold_all(frame);
   }
 
-  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& rows, Frame& frame) const {
+  WEFT_INLINE void write(const Memory<value_type, R>& out, Frame& frame) const {
     if constexpr (folds_line()) {
       if (R == 0 || axes != 0) return void(*out.data = fold_all(frame));
     }
     if constexpr (source_rank > 1 && reads_positions<Sources>) {
-      if (rows.axes == 0 && product(source) <= tuning::elements_per_call)
-        return write_unfused(out, frame);
+      if (product(source) <= tuning::elements_per_call) return write_unfused(out, frame);
     }
-    if constexpr (R > 0 || !folds_line()) write_folds(out, rows, frame);
+    if constexpr (R > 0 || !folds_line()) write_folds(out, frame);
   }
 
   template <class Visit>
@@ -180,8 +174,7 @@ struct Reduce {
     constexpr int operand_count = 1 + Formulas::inputs;
     LoopOperand<source_rank> operands[operand_count];
     operands[0].set(Memory<value_type, 0>({}, {}, nullptr));
-    const Rows all;
-    ArrayCollector<source_rank> collect{{operands + 1, all, frame}};
+    ArrayCollector<source_rank> collect{{operands + 1, frame}};
     for_each_input(collect);
     InlineLines in = as_lines<Bound::inputs>(operands, source, IntsBelow<Formulas::inputs>());
     if constexpr (is_cheap()) {
@@ -214,19 +207,18 @@ struct Reduce {
     rebuilt(*this, [&]<class Arg>(const Arg& arg) {
       if constexpr (fuses<Arg>) {
         const auto room = room_for<ValueOf<Arg>>(arg.shape, scratch);
-        return arg.write(room, {}, frame), borrowed(room);
+        return arg.write(room, frame), borrowed(room);
       } else {
-        return lend(arg, {}, frame);
+        return lend(arg, frame);
       }
-    }).write(out, {}, frame);
+    }).write(out, frame);
   }
 
-  WEFT_INLINE void write_folds(const Memory<value_type, R>& out, const Rows& rows,
-                               Frame& frame) const {
+  WEFT_INLINE void write_folds(const Memory<value_type, R>& out, Frame& frame) const {
     if constexpr (HasEmptyResult<Op>) {
       if (count == 0) [[unlikely]] {
         const value_type value = empty_result();
-        return copy_directly(out, Memory<const value_type, 0>({}, {}, &value), rows, true);
+        return copy_directly(out, Memory<const value_type, 0>({}, {}, &value), true);
       }
     }
     // The results, with an axis of extent 1 for each that is reduced.
@@ -240,24 +232,23 @@ struct Reduce {
     });
     LoopOperand<source_rank> operands[1 + Sources::inputs];
     operands[0].set(results);
-    OperandCollector<source_rank> collect{operands + 1, rows, frame};
+    OperandCollector<source_rank> collect{operands + 1, frame};
     for_each_input(collect);
     if constexpr (R > 0 && source_rank > 1 && folds_rows()) {
       constexpr IntsBelow<Sources::inputs> inputs;
       if constexpr (source_rank == 2) {
-        if (axes == 1 && rows.axes == 0 &&
-            MaskedFold<Traits, Op, Sources>(op, sources())
-                .template write_columns<(needs.values > 0)>(source, operands, inputs))
+        if (axes == 1 && MaskedFold<Traits, Op, Sources>(op, sources())
+                             .template write_columns<(needs.values > 0)>(source, operands, inputs))
           return;
       }
-      if (axes == 1U << (source_rank - 1) && rows.axes == 0 &&
+      if (axes == 1U << (source_rank - 1) &&
           InterleavedFold<Op, Sources, ValueOf<Args>...>::write_operands(op, sources(), source,
                                                                          operands, inputs))
         return;
     }
     fold_operands<source_rank, ValueOf<Args>...>(
         Callable<Op>(op), sources(), count, axes, copy_of(source),
-        OperandCopies<source_rank, 1 + Sources::inputs>(operands).operands, rows);
+        OperandCopies<source_rank, 1 + Sources::inputs>(operands).operands);
   }
 };
 

@@ -39,8 +39,8 @@ struct Reshape {
     return reshape_plan(shape, child(*this).plan(scratch), scratch);
   }
 
-  Memory<const value_type, R> lend(const Rows& /*any*/, Frame& frame) const {
-    return reshaped(detail::lend(child(*this), {}, frame), shape, frame);
+  Memory<const value_type, R> lend(Frame& frame) const {
+    return reshaped(detail::lend(child(*this), frame), shape, frame);
   }
 
   void store(const Memory<const value_type, R>& values, Frame& frame) const {

@@ -41,6 +41,7 @@ struct Restride : Restriding<R, Child::rank> {
   static constexpr int rank = R;
   static constexpr bool writable = WritableNode<Child>;
   static constexpr bool summary = Summary<Child>;
+  static constexpr bool takes_any_size = true;
   static constexpr bool slices_child = PassesSlices<Child> && has_slices<Child>;
 
   Children<Child> children;
@@ -72,8 +73,6 @@ struct Restride : Restriding<R, Child::rank> {
                          child(*this).plan(scratch), scratch);
   }
 
-  int aligned_axes() const { return unmoved_axes(rank, this->axes.data(), this->first.data()); }
-
   ElementOrValue<value_type, writable> element(const Shape<R>& at, Frame& frame) const {
     Shape<Child::rank> own = copy_of(this->first);
     for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
@@ -101,7 +100,7 @@ struct Restride : Restriding<R, Child::rank> {
 
   Index sliced_size() const requires slices_child { return product(cover().shape); }
 
-  Memory<const value_type, R> lend(const Rows& rows, Frame& frame) const {
+  Memory<const value_type, R> lend(Frame& frame) const {
     if constexpr (requires { goes_by_elements(); }) {
       if (goes_by_elements()) {
         const auto room = room_for<value_type>(this->shape, frame.scratch());
@@ -114,16 +113,14 @@ struct Restride : Restriding<R, Child::rank> {
       write_slice_of(child(*this), slice.steps, room, frame);
       return shown_in(borrowed(room), slice);
     } else {
-      const Rows own = rows.axes <= aligned_axes() ? rows : Rows();
-      return restride_memory(detail::lend(child(*this), own, frame), *this);
+      return restride_memory(detail::lend(child(*this), frame), *this);
     }
   }
 
-  void write(const Memory<value_type, R>& out, const Rows& rows,
-             Frame& frame) const requires slices_child {
+  void write(const Memory<value_type, R>& out, Frame& frame) const requires slices_child {
     const Cover slice = cover();
     Memory<value_type, Child::rank> inverse(slice.shape, {}, out.data);
-    bool is_one_to_one = rows.axes == 0 && slice.gapless == 0 && !goes_by_elements();
+    bool is_one_to_one = slice.gapless == 0 && !goes_by_elements();
     for (int axis = 0; axis < R; ++axis) {
       const AxisStep& along = this->axes.data()[axis];
       if (this->shape.data()[axis] == 1) continue;
@@ -132,7 +129,7 @@ struct Restride : Restriding<R, Child::rank> {
         inverse.strides[Child::rank > 1 ? along.axis : 0] = out.strides.data()[axis];
     }
     if (usually(is_one_to_one)) return write_slice_of(child(*this), slice.steps, inverse, frame);
-    copy_directly(out, lend(rows, frame), rows, true);
+    copy_directly(out, lend(frame), true);
   }
 
  private:

@@ -92,13 +92,12 @@ struct Scan {
     return rank == 1 || product(shape) <= tuning::direct_scan_lines * shape[order.axis];
   }
 
-  WEFT_INLINE void write(const Memory<value_type, rank>& out, const Rows& /*all*/,
-                         Frame& frame) const {
+  WEFT_INLINE void write(const Memory<value_type, rank>& out, Frame& frame) const {
     children.apply([&](const Args&... nodes) WEFT_INLINE_LAMBDA {
       if constexpr (rank == 1 && sizeof...(Args) == 1 && (... && CheapFormula<Args>)) {
         scan_formula(out, nodes..., frame);
       } else {
-        scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, {}, frame)...);
+        scan_elements(out, IntsBelow<sizeof...(Args)>(), lend(nodes, frame)...);
       }
     });
   }
@@ -128,8 +127,7 @@ struct Scan {
     auto formula = node.formula(frame);
     using Formula = decltype(formula);
     LoopOperand<1> lines[1 + Formula::inputs];
-    const Rows all;
-    ArrayCollector<1> collect{{lines + 1, all, frame}};
+    ArrayCollector<1> collect{{lines + 1, frame}};
     node.for_each_input(collect);
     if (!goes_singly()) {
       const auto room = room_for<ValueOf<Args>...>(source, frame.scratch());

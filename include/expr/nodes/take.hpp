@@ -113,11 +113,9 @@ struct Take {
   }
 
   WEFT_INLINE const Shape<R>& loop_shape() const requires fusable { return shape; }
-  static constexpr int loop_cost() { return 6; }
 
-  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*all*/,
-                         Frame& frame) const requires fusable {
-    write_formula(out, *this, {}, frame);
+  WEFT_INLINE void write(const Memory<value_type, R>& out, Frame& frame) const requires fusable {
+    write_formula(out, *this, frame);
   }
 
   value_type element(const Shape<R>& at, Frame& frame) const {
@@ -137,11 +135,11 @@ struct Take {
                        (Leaf<Table> || product(table().shape) <= tuning::elements_per_call));
   }
 
-  void write(const Memory<value_type, R>& out, const Rows& /*all*/, Frame& frame) const {
+  void write(const Memory<value_type, R>& out, Frame& frame) const {
     if constexpr (requires { goes_by_elements(); }) {
       if (goes_by_elements()) return write_by_elements(*this, out, frame);
     }
-    for_each_taken(out, lend(table(), {}, frame), lend(indices(), {}, frame),
+    for_each_taken(out, lend(table(), frame), lend(indices(), frame),
                    [](value_type& listed, const value_type& element) { listed = element; });
   }
 

@@ -136,13 +136,12 @@ struct Cross {
   }
 
   /// All is read before anything is written, so `out` may overlap the operands.
-  WEFT_INLINE void write(const Memory<value_type, 1>& out, const Rows& /*all*/,
-                         Frame& frame) const {
+  WEFT_INLINE void write(const Memory<value_type, 1>& out, Frame& frame) const {
     const auto elements = [&](const auto& operand) WEFT_INLINE_LAMBDA {
       if constexpr (in_line) {
         return held_from<Held<value_type, 3>>(operand);
       } else {
-        return held_vector<Held<value_type, 3>>(lend(operand, {}, frame));
+        return held_vector<Held<value_type, 3>>(lend(operand, frame));
       }
     };
     const auto one =

@@ -127,10 +127,10 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
   }
 
   /// Writes the product to `out`, or adds it. That may be of any size, and overlap the operands.
-  WEFT_INLINE void write(const Memory<value_type, R>& out, const Rows& /*rows*/, Frame& frame,
+  WEFT_INLINE void write(const Memory<value_type, R>& out, Frame& frame,
                          bool accumulates = false) const requires(needs.direct) {
-    const auto a = lend(left(), {}, frame);
-    const auto b = lend(right(), {}, frame);
+    const auto a = lend(left(), frame);
+    const auto b = lend(right(), frame);
     const value_type scale = factor;
     if constexpr (is_of_matrices) {
       if (usually(try_matrices(out, a, b, scale, accumulates))) return;
@@ -196,9 +196,9 @@ struct Product : Contracting<R, Depth, Left::rank, Right::rank> {
     if (!stack.choose_few_matrices(a, b, scratch)) return false;
     auto sums = room_for<value_type>(this->shape, scratch);
     stack.get_result_strides(sums.strides.data());
-    if (accumulates) copy_directly(sums, borrowed(out), {}, true);
+    if (accumulates) copy_directly(sums, borrowed(out), true);
     stack.multiply(sums.data, a, b, factor == value_type(1) ? nullptr : &factor, accumulates);
-    copy_directly(out, borrowed(sums), {}, true);
+    copy_directly(out, borrowed(sums), true);
     return true;
   }
 

@@ -118,8 +118,8 @@ struct OverlapAdd {
   }
 
   /// Adds single elements, layer by layer as the plan does, into an image that has its padding.
-  Memory<const value_type, rank> lend(const Rows& /*any*/, Frame& frame) const {
-    auto in = detail::lend(child(*this), {}, frame);
+  Memory<const value_type, rank> lend(Frame& frame) const {
+    auto in = detail::lend(child(*this), frame);
     Shape<rank> padded = shape;
     for (const Slide& slide : slides) padded[slide.axis] += 2 * slide.padding;
     const auto room = room_for<value_type>(padded, frame.scratch());

@@ -27,7 +27,7 @@
   X(reduce_plan<>); X(repeated_indices<>); X(reshape_plan<>); X(restride_plan<>); \
   X(room_like<>); X(scan_plan<>); X(stage_plan<>); X(take_plan<>); X(tile_extents<>); \
   X(fold_in_passes<>); X(scan_directly<>); \
-  X(transfer<>); X(transfer_in_tasks<>); X(write_flagged<>); X(write_in_blocks<>); \
+  X(transfer<>); X(transfer_in_tasks<>); X(write_flagged<>); \
   X(append_shape<>); X(append_number<int>); X(append_number<Index>); \
   X(copy_block<1>); X(copy_block<2>); X(copy_block<4>); X(copy_block<8>); X(copy_block<16>); \
   WEFT_ENGINE_LOOPS(X, 1); WEFT_ENGINE_LOOPS(X, 2); WEFT_ENGINE_LOOPS(X, 3)

@@ -43,7 +43,7 @@ WEFT_INLINE bool is_small_result(JointResult<Out, Source> result) {
   return usually(size > 0 && size <= tuning::input_box && !out.region().may_repeat()) &&
          (Source::rank == 0 || usually(same_shape(source.shape, out.shape)) ||
           broadcasts_to(copy_of(source.shape), copy_of(out.shape))) &&
-         usually(is_small_throughout(source, tuning::input_box));
+         usually(Survey(source, tuning::input_box).is_small());
 }
 
 /// A number or a reduction goes into the frame anyway, and does so before anything is written. It
@@ -53,7 +53,7 @@ WEFT_INLINE decltype(auto) computed_first(const N& node, Frame& frame) {
   if constexpr (N::rank == 0) {
     return Scalar<ValueOf<N>>{value_of(node, frame)};
   } else if constexpr (Staged<N> && !LendsItself<N> && !Fusable<N>) {
-    return lend(node, {}, frame);
+    return lend(node, frame);
   } else {
     return node;
   }

@@ -235,9 +235,8 @@ struct JointOperands {
 
   WEFT_INLINE explicit JointOperands(const Results& results) {
     Frame frame(nullptr, nullptr);
-    const Rows whole;
     all[0].set(results.first.out);
-    ArrayCollector<R> collect{{all + 1, whole, frame}};
+    ArrayCollector<R> collect{{all + 1, frame}};
     results.for_each_input(collect);
   }
 };

@@ -38,7 +38,7 @@ struct Held {
     return memory_plan(shape, erased<T>, elements, strides.data(), scratch);
   }
 
-  WEFT_INLINE Memory<const T, rank> lend(const Rows& /*any*/, Frame& /*frame*/) const {
+  WEFT_INLINE Memory<const T, rank> lend(Frame& /*frame*/) const {
     return {shape, strides, elements};
   }
 };

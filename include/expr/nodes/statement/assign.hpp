@@ -30,26 +30,7 @@ template <class Destination, class Source>
   }
 }
 
-/// Calls `write(rows, scratch)` for blocks of rows that fit the first-level cache; false if the
-/// statement has no such blocks.
-WEFT_ENGINE bool write_in_blocks(const Region& written, const ErasedElement& element,
-                                 const Survey& survey, Scratch& scratch,
-                                 FunctionRef<void(const Rows&, Scratch&)> write) {
-  const Box all(written.shape.first(survey.block_axes()));
-  const Index per_row = ceil_div(survey.widest(), all.size());
-  if (all.rank == 0 || per_row > tuning::block_elements || written.may_repeat() ||
-      is_streamed(survey.widest(), element)) {
-    return false;
-  }
-  const Tiling blocks(all, tile_extents(all, Dims{}, ceil_div(tuning::row_block, per_row)));
-  parallel_for(blocks.size(), survey.work(), scratch, [&](Index i, Scratch& own) {
-    const Box block = blocks[i];
-    write({block.rank, block.offset.data(), block.extent.data()}, own);
-  });
-  return true;
-}
-
-/// Runs a statement that keeps arrays in its frame: whole, a block of rows at a time, or by plans.
+/// Runs a statement that keeps arrays in its frame if it is small, and else by plans.
 template <class Destination, class Source>
 [[gnu::noinline]] void assign_in_frame(const Destination& destination, const Source& source) {
   using T = ValueOf<Source>;
@@ -61,24 +42,9 @@ template <class Destination, class Source>
     if (source.shape == destination.shape) [[likely]] {
       if (product(destination.shape) == 0) return;
       if (!may_spoil(destination, source)) {
-        const Index widest = widest_if_small(source);
-        if constexpr (FollowsRows<Source> && Source::rank > 0) {
-          // Rows that would leave the cache between two loops go in blocks, however small their
-          // values.
-          if (widest < 0 || widest > tuning::task_box) [[unlikely]] {
-            const auto write = [&](const Rows& rows, Scratch& own) {
-              Frame::Value own_values[value_count];
-              Frame own_frame(own_values, &own);
-              write_apart(source, destination, rows, own_frame);
-            };
-            const Region written = destination.region();
-            const Survey survey = survey_for_blocks(source, written);
-            if (write_in_blocks(written, erased<T>, survey, scratch, write)) return;
-            if (survey.row_axes() > 0) return assign_by_plan(destination, source);
-          }
-        }
-        if (widest < 0) return assign_by_plan(destination, source);
-        return write_apart(source, destination, {}, frame);
+        // Plans keep an operand in cache from one loop to the next, however small the values are.
+        if (!is_small(source, tuning::task_box)) return assign_by_plan(destination, source);
+        return write_apart(source, destination, frame);
       }
     }
   }
@@ -120,7 +86,7 @@ WEFT_INLINE void assign_in_line(const Memory<T, R>& destination, const Source& s
   if (!fits) check_fit(copy_of(source.shape), copy_of(destination.shape));
   ThreadRoom<Scratch> scratch;
   if constexpr (has_room) {
-    if (!usually(is_small_throughout(source, tuning::task_box)))
+    if (!usually(Survey(source, tuning::task_box).is_small()))
       return assign_copies_by_plan(destination, source);
     scratch.take();
   }

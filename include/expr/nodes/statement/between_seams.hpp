@@ -38,8 +38,7 @@ WEFT_INLINE bool write_between_seams(const Memory<T, 1>& out, const Source& sour
   const Index count = out.shape[0];
   LoopOperand<1> lines[1 + inputs];
   InlineArray<Index, inputs> seams;
-  const Rows all;
-  RollCollector collect{{{lines + 1, all, frame}}, seams.data()};
+  RollCollector collect{{{lines + 1, frame}}, seams.data()};
   source.for_each_input(collect);
   lines[0].set(out);
   bool fits = usually(count <= tuning::inline_bytes / decltype(formula)::width);

@@ -40,7 +40,7 @@ WEFT_INLINE ElementOrValue<ValueOf<N>, WritableNode<N>> element_at(const N& node
   } else if constexpr (is_memory<N>) {
     return node.data[offset_of(at, node.strides)];
   } else {
-    const auto lent = lend(node, {}, frame);
+    const auto lent = lend(node, frame);
     return lent.data[offset_of(at, lent.strides)];
   }
 }

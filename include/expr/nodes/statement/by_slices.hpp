@@ -84,13 +84,12 @@ WEFT_INLINE void write_slice_of(const N& node, const IndexSteps<R>& steps,
     auto formula = node.formula();
     LoopOperand<R> operands[1 + decltype(formula)::inputs];
     operands[0].set(out);
-    const Rows all;
-    OperandCollector<R> collect{operands + 1, all, frame};
+    OperandCollector<R> collect{operands + 1, frame};
     node.for_each_input(collect);
     slice_inputs<R>(operands, steps);
     map_by_kernel<T>(formula, operands);
   } else {
-    auto in = lend(node, {}, frame);
+    auto in = lend(node, frame);
     in.data += offset_of(steps.first, in.strides);
     for_each_axis<R>([&](int axis) WEFT_INLINE_LAMBDA {
       in.shape[axis] = out.shape[axis];
@@ -100,7 +99,7 @@ WEFT_INLINE void write_slice_of(const N& node, const IndexSteps<R>& steps,
       // The parts seldom start on a batch, so `copy_line` would only take longer.
       std::memcpy(out.data, in.data, out.shape[0] * sizeof(T));
     } else {
-      copy_directly(for_call(out), for_call(in), {}, true);
+      copy_directly(for_call(out), for_call(in), true);
     }
   }
 }

@@ -36,12 +36,6 @@ concept Staged = requires(const N& node) {
   node.identity;
 };
 
-/// A node that takes `Rows`, and writes only those.
-template <class N>
-concept FollowsRows = requires(const N& node) {
-  node.aligned_axes();
-};
-
 /// A node whose `write` is a line's loop or a call, and is compiled into its statement.
 template <class N>
 concept WritesInLine = N::in_line;
@@ -54,13 +48,13 @@ class Frame;
 
 template <class N>
 concept LendsItself = requires(const N& node, Frame& frame) {
-  node.lend(Rows(), frame);
+  node.lend(frame);
 };
 
 template <class N>
 concept WritesItself = requires(const N& node, const Memory<ValueOf<N>, N::rank>& out,
                                 Frame& frame) {
-  node.write(out, Rows(), frame);
+  node.write(out, frame);
 };
 
 template <class N>
@@ -194,42 +188,41 @@ WEFT_INLINE Shape<R> stretched_strides(const N& memory, int first = R - N::rank)
 template <class T, int R, int Own>
 [[gnu::noinline, gnu::flatten]] void copy_any_rows(const Memory<T, R>& to,
                                                    const Memory<const T, Own>& from,
-                                                   const Rows& rows, bool is_fresh) {
+                                                   bool is_fresh) {
   LoopOperand<R> operands[2];
   operands[0].set(to);
   operands[1].set(from, is_fresh);
-  map_formula<T, OwnLoops{true, true}>(Load<T>(), operands, rows);
+  map_formula<T, OwnLoops{true, true}>(Load<T>(), operands);
 }
 
-/// Copies some rows of `from`, broadcast, to those of `to`. The two may overlap, unless `from` is
-/// fresh.
+/// Copies `from`, broadcast, to `to`. The two may overlap, unless `from` is fresh.
 template <class T, int R, int Own>
-void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from, const Rows& rows = {},
+void copy_directly(const Memory<T, R>& to, const Memory<const T, Own>& from,
                    bool is_fresh = false) {
   if constexpr (R == 0) {
     *to.data = *from.data;
   } else {
     if constexpr (R == 1 && Own == 1) {
       const Index count = to.shape[0];
-      if (is_fresh && rows.axes == 0 && from.shape[0] == count && from.strides[0] == 1 &&
+      if (is_fresh && from.shape[0] == count && from.strides[0] == 1 &&
           count * Index{sizeof(T)} <= tuning::inline_bytes)
         return copy_line<T>(to.data, to.strides[0] * Index{sizeof(T)}, from.data, count);
     }
-    copy_any_rows(to, from, rows, is_fresh);
+    copy_any_rows(to, from, is_fresh);
   }
 }
 
 template <class N>
-Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& rows, Frame& frame);
+Memory<const ValueOf<N>, N::rank> lend(const N& node, Frame& frame);
 
-/// Writes some rows of a node to those of `out`, which has its shape.
+/// Writes a node to `out`, which has its shape.
 template <class N>
 WEFT_INLINE void write_directly(const N& node, const Memory<ValueOf<N>, N::rank>& out,
-                                const Rows& rows, Frame& frame) {
+                                Frame& frame) {
   if constexpr (WritesItself<N>) {
-    node.write(out, rows, frame);
+    node.write(out, frame);
   } else {
-    copy_directly(out, lend(node, rows, frame), rows, is_scalar<N>);
+    copy_directly(out, lend(node, frame), is_scalar<N>);
   }
 }
 
@@ -237,53 +230,44 @@ WEFT_INLINE void write_directly(const N& node, const Memory<ValueOf<N>, N::rank>
 template <class N>
 [[gnu::noinline, gnu::flatten]] void write_apart(const N& node,
                                                  const Memory<ValueOf<N>, N::rank>& out,
-                                                 const Rows& rows, Frame& frame) {
-  write_directly(node, out, rows, frame);
+                                                 Frame& frame) {
+  write_directly(node, out, frame);
 }
 
 /// Writes a node that is a part of the statement. A stage goes by way of the frame, where its other
 /// copies will find it.
 template <class N>
-void write_part(const N& node, const Memory<ValueOf<N>, N::rank>& out, const Rows& rows,
-                Frame& frame) {
+void write_part(const N& node, const Memory<ValueOf<N>, N::rank>& out, Frame& frame) {
   if constexpr (WritesItself<N> && !Staged<N>) {
-    node.write(out, rows, frame);
+    node.write(out, frame);
   } else {
-    copy_directly(out, lend(node, rows, frame), rows, true);
+    copy_directly(out, lend(node, frame), true);
   }
 }
 
-/// Memory that has the node's shape, of which only the given rows need exist. It lasts as long as
-/// the node and the frame do.
+/// Memory that has the node's elements. It lasts as long as the node and the frame do.
 template <class N>
-WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, const Rows& given, Frame& frame) {
+WEFT_INLINE Memory<const ValueOf<N>, N::rank> lend(const N& node, Frame& frame) {
   using T = ValueOf<N>;
   if constexpr (is_memory<N>) {
     return borrowed(node);
   } else if constexpr (is_scalar<N>) {
     return {{}, {}, &node.value};
   } else if constexpr (LendsItself<N>) {
-    return node.lend(given, frame);
+    return node.lend(frame);
   } else {
-    const Rows rows = FollowsRows<N> ? given : Rows();
-    Memory<T, N::rank> room(node.shape, {}, nullptr);
-    Index size = 1, skipped = 0;
-    for (int axis = N::rank - 1; axis >= 0; --axis) {
-      room.strides[axis] = size;
-      skipped += rows.first_on(axis, node.shape[axis]) * size;
-      size *= rows.extent_on(axis, node.shape[axis]);
-    }
+    Memory<T, N::rank> room(node.shape, dense_strides(node.shape), nullptr);
+    const Index size = product(node.shape);
     const Identity* identity = nullptr;
     if constexpr (Staged<N>) identity = &node.identity;
     void* const known = Staged<N> ? frame.find<N>(*identity) : nullptr;
-    room.data = moved_by(static_cast<T*>(known != nullptr ? known : frame.add<N>(size, identity)),
-                         -skipped);
+    room.data = static_cast<T*>(known != nullptr ? known : frame.add<N>(size, identity));
     if constexpr (N::rank == 0 && !needs_of<N>().room) {
-      if (known == nullptr) write_directly(node, room, rows, frame);
+      if (known == nullptr) write_directly(node, room, frame);
     } else if constexpr (WritesInLine<N> && needs_of<N>().in_line) {
-      if (known == nullptr && size > 0) node.write(room, rows, frame);
+      if (known == nullptr && size > 0) node.write(room, frame);
     } else {
-      if (known == nullptr && size > 0) write_apart(node, room, rows, frame);
+      if (known == nullptr && size > 0) write_apart(node, room, frame);
     }
     return borrowed(room);
   }
@@ -299,10 +283,10 @@ WEFT_INLINE Memory<T, R> room_for(const Shape<R>& shape, Scratch& scratch) {
 template <class N>
 Memory<const ValueOf<N>, N::rank> stored(const N& node, Frame& frame) {
   using T = ValueOf<N>;
-  const auto lent = lend(node, {}, frame);
+  const auto lent = lend(node, frame);
   if (!is_memory<N> && !LendsItself<N>) return lent;
   const auto copy = room_for<T>(node.shape, frame.scratch());
-  copy_directly(copy, lent, {}, true);
+  copy_directly(copy, lent, true);
   return borrowed(copy);
 }
 
@@ -323,7 +307,7 @@ template <class N, int Own>
 void store_directly(const N& destination, const Memory<const ValueOf<N>, Own>& values,
                     Frame& frame) {
   if constexpr (is_memory<N>) {
-    copy_directly(destination, values, {}, true);
+    copy_directly(destination, values, true);
   } else {
     destination.store({destination.shape, stretched_strides<N::rank>(values), values.data}, frame);
   }
@@ -333,7 +317,6 @@ void store_directly(const N& destination, const Memory<const ValueOf<N>, Own>& v
 template <int R>
 struct OperandCollector {
   LoopOperand<R>* next;
-  const Rows& rows;
   Frame& frame;
 
   template <class N>
@@ -344,9 +327,8 @@ struct OperandCollector {
       next->set(Memory<const ValueOf<N>, 0>({}, {}, node.data));
       next->set_table(node.extent, node.stride * Index{sizeof(ValueOf<N>)});
     } else {
-      // The leading axes of an input of lower rank are not the rows.
       constexpr bool is_fresh = !is_memory<N> && (Leaf<N> || !LendsItself<N>);
-      next->set(lend(node, N::rank == R ? rows : Rows(), frame), is_fresh);
+      next->set(lend(node, frame), is_fresh);
     }
     if constexpr (R == 1 && !is_memory<N>) next->stride[0] = next->step(0);
     ++next;

@@ -29,12 +29,6 @@ template <int R, class Source>
 inline constexpr Needs needs_at_rank = Leaf<Source> || Source::rank < R ? needs_as_input<Source>
                                                                         : needs_of<Source>();
 
-/// Whether a node is small, and none of its loops has more than `most` elements.
-template <class N>
-WEFT_INLINE bool is_small_throughout(const N& node, Index most) {
-  return Survey(node, nullptr, most).is_small();
-}
-
 /// Where a result is written first: its destination, or scratch if it has to wait.
 template <class T, int R>
 struct Target {
@@ -53,7 +47,7 @@ struct Target {
   }
 
   WEFT_INLINE void deliver(const Memory<T, R>& out) const {
-    if (waits) copy_directly(for_call(out), borrowed(memory), {}, true);
+    if (waits) copy_directly(for_call(out), borrowed(memory), true);
   }
 };
 
@@ -61,13 +55,12 @@ struct Target {
 template <bool InLine, class T, int R, class Source>
 WEFT_INLINE void write_result(const Memory<T, R>& out, const Source& source, bool fits,
                               Frame& frame, ThreadRoom<Scratch>& scratch) {
-  Rows all;
   if constexpr (R == 0) {
     *out.data = value_of(source, frame);
   } else if constexpr (Leaf<Source> || Source::rank == 0 || (Fusable<Source> && R == 1)) {
-    write_formula<InLine>(out, source, all, frame, fits);
+    write_formula<InLine>(out, source, frame, fits);
   } else if constexpr (Source::rank < R || !WritesItself<Source>) {
-    copy_directly(for_call(out), lend(source, all, frame));
+    copy_directly(for_call(out), lend(source, frame));
   } else {
     Target target(out);
     if (!fits || may_spoil(out, source)) {
@@ -75,9 +68,9 @@ WEFT_INLINE void write_result(const Memory<T, R>& out, const Source& source, boo
       target.wait(source.shape, scratch);
     }
     if constexpr (Fusable<Source>) {
-      write_formula<InLine>(target.memory, source, all, frame);
+      write_formula<InLine>(target.memory, source, frame);
     } else {
-      source.write(target.memory, all, frame);
+      source.write(target.memory, frame);
     }
     target.deliver(out);
   }

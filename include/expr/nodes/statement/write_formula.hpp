@@ -20,7 +20,7 @@ WEFT_INLINE ValueOf<N> value_of(const N& node, Frame& frame) {
   if constexpr (is_positions<N>) {
     return node.first;
   } else if constexpr (!requires { node.compute(frame); }) {
-    return *lend(node, {}, frame).data;
+    return *lend(node, frame).data;
   } else if constexpr (Staged<N>) {
     if (const void* known = frame.find<N>(node.identity)) return *static_cast<const T*>(known);
     const T value = node.compute(frame);
@@ -67,18 +67,18 @@ struct ArrayCollector : OperandCollector<R> {
   }
 };
 
-/// Writes some rows of `out` with a leaf or a node that has a formula, broadcast. With `InLine`,
-/// arrays without gaps count as vectors.
+/// Writes `out` with a leaf or a node that has a formula, broadcast. With `InLine`, arrays without
+/// gaps count as vectors.
 template <bool InLine = false, class T, int R, class N>
-WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, const Rows& rows,
-                               Frame& frame, bool fits = true) {
+WEFT_INLINE void write_formula(const Memory<T, R>& out, const N& node, Frame& frame,
+                               bool fits = true) {
   constexpr bool fused = !Leaf<N> && N::rank != 0;
   auto formula = operand_formula<fused>(node, frame);
   LoopOperand<R> operands[1 + decltype(formula)::inputs];
   operands[0].set(out);
-  ArrayCollector<R> collect{{operands + 1, rows, frame}};
+  ArrayCollector<R> collect{{operands + 1, frame}};
   for_each_operand<fused>(node, collect);
-  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands, rows,
+  map_formula<T, OwnLoops{R == 1 || InLine, !fused || !needs_of<N>().room}>(formula, operands,
                                                                             fits);
 }
 

@@ -179,9 +179,9 @@ struct Chain {
         [&](const auto&... each) { return (is_few(*this) && ... && is_few(each)); });
   }
 
-  void write(const Memory<value_type, rank>& out, const Rows& /*all*/, Frame& frame) const {
+  void write(const Memory<value_type, rank>& out, Frame& frame) const {
     children.apply(
-        [&](const auto&... each) { multiply(out, frame.scratch(), lend(each, {}, frame)...); });
+        [&](const auto&... each) { multiply(out, frame.scratch(), lend(each, frame)...); });
   }
 
  private:
@@ -202,7 +202,7 @@ struct Chain {
         });
     Memory<const value_type, rank> results(shape, {}, all.data);
     std::copy_n(all.strides, rank, results.strides.begin());
-    copy_directly(out, results, {}, true);
+    copy_directly(out, results, true);
   }
 };
 

@@ -50,7 +50,7 @@ WEFT_INLINE void accumulate(const Target& target, const P& product) {
     assign_sum(Target(target), P(product));
   } else if constexpr (needs.direct && !needs.room) {
     Frame frame(nullptr, nullptr);
-    product.write(target, {}, frame, true);
+    product.write(target, frame, true);
   } else {
     product.write_by_plan(target, true);
   }

@@ -73,8 +73,8 @@ struct Ungrouped {
                                std::min(stage.divisible, axis));
   }
 
-  Memory<const value_type, rank> lend(const Rows& /*any*/, Frame& frame) const {
-    return reshaped(detail::lend(child(*this), {}, frame), shape, frame);
+  Memory<const value_type, rank> lend(Frame& frame) const {
+    return reshaped(detail::lend(child(*this), frame), shape, frame);
   }
 };
 
