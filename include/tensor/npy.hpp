@@ -6,6 +6,7 @@
 #include <tensor/io/npy_reader.hpp>
 #include <tensor/io/npy_writer.hpp>
 #include <tensor/io/output_file.hpp>
+#include <tensor/io/saved_plan.hpp>
 #include <tensor/tensor.hpp>
 
 namespace weft::inline WEFT_TARGET {
@@ -67,8 +68,8 @@ template <Expression E>
 void save_npy(const std::filesystem::path& path, const E& e) {
   const auto& node = e.node();
   detail::Scratch scratch;
-  detail::write_npy(path, node.plan(scratch), detail::numpy_type_code<detail::ValueOf<E>>(),
-                    scratch);
+  detail::write_npy(path, detail::saved_plan(node, scratch),
+                    detail::numpy_type_code<detail::ValueOf<E>>(), scratch);
 }
 
 }  // namespace weft::inline WEFT_TARGET

@@ -144,6 +144,11 @@ BOOST_AUTO_TEST_CASE(every_layout_survives_on_any_number_of_threads) {
     BOOST_TEST(round_trip(transpose(a) * 2));
     BOOST_TEST(round_trip(a / 7 - sum(a / 7, 1, keepdims)));
   }
+  // A small reduction, and one whose result is saved in pieces.
+  for (const Index rows : {5, 4100}) {
+    const auto b = sample<float>({rows, 1031});
+    BOOST_TEST(round_trip(b / 7 - sum(b / 7, 1, keepdims)));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(saving_computes_a_cache_piece_by_piece) {

@@ -94,7 +94,7 @@ class InterleavedFold {
   }
 
   /// Writes the first operand with the fold along the last axis of the others; false unless they
-  /// make contiguous rows that lie apart from it.
+  /// make contiguous rows that lie apart from it, and it stays in cache.
   template <int R, int... I>
   WEFT_INLINE static bool write_operands(const Op& op, const Sources& sources,
                                          const Shape<R>& shape, const LoopOperand<R>* operands,
@@ -113,8 +113,8 @@ class InterleavedFold {
       return (streams[i].column == in.element->size || in.element->size == 0) && !in.is_table &&
              (in.is_fresh || !in.region().range().meets(operands[0].region().range()));
     };
-    if (!usually(fits && suits(rows, columns) && (streams[0].row == sizeof(Result) || rows == 1) &&
-                 (... && takes(1 + I))))
+    if (!usually(fits && suits(rows, columns) && !is_streamed(rows, erased<Result>) &&
+                 (streams[0].row == sizeof(Result) || rows == 1) && (... && takes(1 + I))))
       return false;
     const auto copy = [&](int i) WEFT_INLINE_LAMBDA {
       return Stream{streams[i].data, 0, streams[i].row, streams[i].column};

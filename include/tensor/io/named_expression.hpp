@@ -1,6 +1,6 @@
 #pragma once
 
-#include <expr/nodes/node.hpp>
+#include <tensor/io/saved_plan.hpp>
 #include <tensor/io/type_code.hpp>
 
 #include <memory>
@@ -17,21 +17,25 @@ class NamedExpression {
         type_(detail::type_code_of<detail::ValueOf<E>>),
         shape_(e.shape().begin(), e.shape().end()),
         node_(std::make_shared<detail::NodeOf<const E&>>(e.node())),
-        plan_([](const void* node, detail::Scratch& scratch) -> detail::Plan& {
-          return static_cast<const detail::NodeOf<const E&>*>(node)->plan(scratch);
+        plan_([](const void* held, bool is_read, detail::Scratch& scratch) -> detail::Plan& {
+          const auto& node = *static_cast<const detail::NodeOf<const E&>*>(held);
+          return is_read ? detail::saved_plan(node, scratch) : node.plan(scratch);
         }) {}
 
   const std::string& name() const { return name_; }
   const std::vector<Index>& shape() const { return shape_; }
   detail::TypeCode type() const { return type_; }
-  detail::Plan& plan(detail::Scratch& scratch) const { return plan_(node_.get(), scratch); }
+  /// It computes nothing unless the plan `is_read`.
+  detail::Plan& plan(detail::Scratch& scratch, bool is_read = true) const {
+    return plan_(node_.get(), is_read, scratch);
+  }
 
  private:
   std::string name_;
   detail::TypeCode type_;
   std::vector<Index> shape_;
   std::shared_ptr<const void> node_;
-  detail::Plan& (*plan_)(const void*, detail::Scratch&);
+  detail::Plan& (*plan_)(const void*, bool, detail::Scratch&);
 };
 
 namespace detail {

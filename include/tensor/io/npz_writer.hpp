@@ -23,14 +23,14 @@ namespace detail {
 class NpzMemberSource final : public ZipSource {
  public:
   NpzMemberSource(const NpzEntry& entry, std::exception_ptr& failure)
-      : ZipSource(failure), entry_(entry), size_(Encoding(entry).encoder.size()) {}
+      : ZipSource(failure), entry_(entry), size_(Encoding(entry, false).encoder.size()) {}
 
   Index size() const { return size_; }
 
  private:
   struct Encoding {
-    explicit Encoding(const NpzEntry& entry)
-        : encoder(entry.plan(scratch), entry.type(), scratch) {}
+    Encoding(const NpzEntry& entry, bool is_read)
+        : encoder(entry.plan(scratch, is_read), entry.type(), scratch) {}
 
     Scratch scratch;
     NpyEncoder encoder;
@@ -44,7 +44,7 @@ class NpzMemberSource final : public ZipSource {
       case ZIP_SOURCE_STAT:
         return describe(*reinterpret_cast<zip_stat_t*>(data.data()));
       case ZIP_SOURCE_OPEN:
-        encoding_ = std::make_unique<Encoding>(entry_);
+        encoding_ = std::make_unique<Encoding>(entry_, true);
         return 0;
       case ZIP_SOURCE_READ:
         return read(data);
