@@ -39,7 +39,7 @@ def run_compile(session: Session) -> Table:
          including("tensor/tensor.hpp"), including("unsupported/Eigen/CXX11/Tensor")),
         ("twenty workloads, against xtensor", 1,
          [f"{ROOT}/bench/workloads/weft.cpp"], [f"{ROOT}/bench/workloads/xtensor.cpp"]),
-        ("eleven formulas with weft::engine, against headers alone", 1,
+        ("tiny formulas with weft::engine, against headers alone", 1,
          ["-DWEFT_EXTERN_ENGINE", f"{ROOT}/bench/tiny/weft.cpp"], [f"{ROOT}/bench/tiny/weft.cpp"]),
     ]
     rows = []

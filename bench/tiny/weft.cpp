@@ -1,6 +1,6 @@
 #include <harness/weft.hpp>
-#include <tensor/linalg.hpp>
 #include <tensor/nn.hpp>
+#include <tensor/products.hpp>
 
 void bench::add_rows() {
   using Cube = Tensor<Real, 3>;

@@ -114,6 +114,16 @@ BOOST_AUTO_TEST_CASE(values_of_rows_make_a_formula_of_their_own) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(a_vector_that_every_row_reads_may_get_the_values_of_the_rows) {
+  const Index n = 100;
+  const auto x = sample<float>({n, n});
+  auto v = sample<float>({n}, 2);
+  const Tensor<float, 2> weighted = x * v;
+  const RowFacts plain(x), facts(weighted);
+  v = sum(x * v, 1) - max(x, 1);
+  BOOST_TEST(matches(v, {n}, [&](Index i) { return facts.sums[i] - plain.peaks[i]; }));
+}
+
 BOOST_AUTO_TEST_CASE(reductions_that_are_not_along_the_rows_are_not_taken_for_it) {
   for (const Index n : {2, 9, 70}) {
     const auto x = sample<float>({n, n});

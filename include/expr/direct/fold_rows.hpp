@@ -59,8 +59,8 @@ class InterleavedFold {
 
  public:
   /// Whether it is accurate on such rows, and the kernels would not do better. They fold many short
-  /// rows across, which fills their lanes and spares a reducer like `var` its costly merges.
-  /// And rows that are missing from a group take as long here as real ones.
+  /// rows across, which fills their lanes and spares a reducer like `var` its costly merges. Here
+  /// the rows that are missing from a group take as long as real ones.
   WEFT_INLINE static bool suits(Index rows, Index columns) {
     constexpr bool merges_quickly = cost_of<Op> <= tuning::quick_merge_cost;
     constexpr Index least =

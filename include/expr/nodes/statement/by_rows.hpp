@@ -120,7 +120,7 @@ template <int S, class T, int R, class Source>
 template <bool InLine, class T, int R, RowFormula Source>
 WEFT_INLINE bool assign_by_rows(const Memory<T, R>& out, const Source& source) {
   constexpr int rank = GivesRows<Source> ? R : row_folds<Source, 0>().rank;
-  const RowCheck<rank, Memory<T, R>> check(out, source);
+  const RowCheck<rank, Memory<T, R>, !GivesRows<Source>> check(out, source);
   const Index rows = check.rows(), columns = check.columns();
   // Plans share longer rows among threads, and let larger results bypass the cache.
   if (!check.fits || columns > tuning::longest_block_row || is_streamed(rows * columns, erased<T>))

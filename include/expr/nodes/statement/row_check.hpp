@@ -35,16 +35,15 @@ struct RowShape {
 
 /// Sees whether the shapes, axes and strides of a row formula are what its type suggests, and
 /// whether writing `out` a block at a time leaves its operands as they are until they are read.
-template <int S, class Out>
+template <int S, class Out, bool WritesPerRow>
 class RowCheck : public RowShape<S> {
  public:
   template <class Source>
   WEFT_INLINE RowCheck(const Out& out, const Source& source) : RowShape<S>{}, out_(out) {
-    constexpr bool per_row = !GivesRows<Source>;
     take_shape(source);
     require(source.shape == out.shape && this->rows() > 0 && this->columns() > 1);
-    require(has_layout<per_row>(out) && !out.region().may_repeat());
-    visit<per_row>(source);
+    require(has_layout<WritesPerRow>(out) && !out.region().may_repeat());
+    visit<WritesPerRow>(source);
   }
 
   bool fits = true;
@@ -80,8 +79,10 @@ class RowCheck : public RowShape<S> {
   template <bool PerRow, class N>
   WEFT_INLINE void visit(const N& node) {
     if constexpr (is_memory<N>) {
-      require(has_layout<PerRow>(node) && (!node.region().range().meets(out_.region().range()) ||
-                                           node.region().same_as(out_.region())));
+      // A vector that every row reads is not read in step with the values of the rows.
+      require(has_layout<PerRow>(node) &&
+              (!node.region().range().meets(out_.region().range()) ||
+               (PerRow == WritesPerRow && node.region().same_as(out_.region()))));
     } else if constexpr (is_positions<N>) {
       Index step = 0;
       require(this->find_step(node, step));
