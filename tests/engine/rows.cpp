@@ -66,7 +66,8 @@ BOOST_AUTO_TEST_CASE(rows_of_any_width_touch_no_byte_beyond_their_ends) {
 }
 
 BOOST_AUTO_TEST_CASE(a_row_formula_may_overlap_its_operands_and_have_any_strides) {
-  for (const auto& [rows, columns] : {std::pair<Index, Index>{3, 3}, {6, 11}, {150, 150}}) {
+  for (const Shape<2> shape : {Shape<2>{3, 3}, Shape<2>{6, 11}, Shape<2>{150, 150}}) {
+    const Index rows = shape[0], columns = shape[1];
     const auto before = sample<float>({rows + 1, columns + 1});
     const auto top = range(rows), left = range(columns), rest = range(1, _);
     const auto check = [&](const auto& to, const auto& from, const auto& weights) {
