@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 
 folder=optimised
-test_subset test "ranges;maths/exact.cpp;maths/random.cpp;aggregates/statistics.cpp" \
+test_subset test "ranges;maths/exact.cpp;maths/random.cpp;aggregates/statistics.cpp;fixed/same_bits.cpp" \
   -DCMAKE_CXX_FLAGS_RELEASE=-O3
 
 # Each line is a program of .ci/programs, and a compiler with its flags.

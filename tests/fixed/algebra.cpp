@@ -98,6 +98,14 @@ BOOST_AUTO_TEST_CASE(the_scale_does_not_matter) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(floats_are_inverted_at_both_ends_of_their_range) {
+  using M4 = Fixed<float, 4, 4>;
+  const M4 a = {{1, 2, 0, 0}, {0, 1, 0, 3}, {0, 0, 1, 0}, {0, 0, 1, 1}};
+  const M4 inverse = {{1, -2, -6, 6}, {0, 1, 3, -3}, {0, 0, 1, 0}, {0, 0, -1, 1}};
+  for (const float unit : {0x1p-124F, 1.0F, 0x1p124F})
+    BOOST_TEST(values(inv(a * unit)) == values(inverse / unit));
+}
+
 BOOST_AUTO_TEST_CASE(a_singular_matrix_is_refused_by_its_place) {
   const M3 singular = M3{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}} * 0.1;
   BOOST_TEST(thrown<LinAlgError>([&] { inv(singular); }) == "inv: the matrix is singular");

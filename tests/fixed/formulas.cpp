@@ -44,7 +44,9 @@ void check_against_loops(unsigned seed) {
 BOOST_AUTO_TEST_CASE(seeded_formulas_match_plain_loops) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     check_against_loops<double, 3, 3>(seed);
+    check_against_loops<float, 4, 4>(seed);
     check_against_loops<float, 5, 7>(seed);
+    check_against_loops<std::int16_t, 2, 3>(seed);
     check_against_loops<std::int8_t, 2, 19>(seed);
   }
 }

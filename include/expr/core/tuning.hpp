@@ -231,6 +231,9 @@ inline constexpr Index product_block_rows = 96;
 inline constexpr Index held_fold = 64;
 /// The same for a product whose factors have at most this many: 12 x 12.
 inline constexpr Index held_factor = 144;
+/// A row of a `Fixed` with up to this many numbers takes longer to put into a register than to
+/// compute singly.
+inline constexpr Index held_short_row = 3;
 /// The rows in a packed panel of a left operand: whole tiles of 6 rows, and whole cache lines.
 inline constexpr Index product_panel_rows = 48;
 /// Lines of an operand that lie further apart would share a few sets of the cache, and are packed.

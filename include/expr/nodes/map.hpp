@@ -176,6 +176,7 @@ WEFT_INLINE auto make_map(const char* operation, F f, Args&&... args) {
 /// As a map's functor, it leaves all the work to the conversion of the result.
 struct Unchanged {
   static constexpr int cost = 0;
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto x) const { return x; }
 };
 

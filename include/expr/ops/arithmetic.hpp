@@ -11,6 +11,7 @@ concept Truth = std::same_as<typename B::value_type, bool>;
 
 struct Add : Promoting {
   static constexpr const char* name = "add";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto a, auto b) const { return a + b; }
   WEFT_DEVICE auto operator()(Truth auto a, Truth auto b) const {
     return a | simd::convert_to<decltype(a)>(b);
@@ -19,11 +20,13 @@ struct Add : Promoting {
 
 struct Subtract : OnNumbers<Promoting> {
   static constexpr const char* name = "subtract";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto a, auto b) const { return a - b; }
 };
 
 struct Multiply : Promoting {
   static constexpr const char* name = "multiply";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto a, auto b) const { return a * b; }
   WEFT_DEVICE auto operator()(Truth auto a, Truth auto b) const {
     return a & simd::convert_to<decltype(a)>(b);
@@ -66,11 +69,13 @@ struct Fma : Numeric {
 
 struct Negative : OnNumbers<Promoting> {
   static constexpr const char* name = "negative";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto x) const { return -x; }
 };
 
 struct Positive : Promoting {
   static constexpr const char* name = "positive";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto x) const { return x; }
 };
 
@@ -81,11 +86,13 @@ struct Reciprocal : Divide {
 
 struct Square : Promoting {
   static constexpr const char* name = "square";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto x) const { return Multiply()(x, x); }
 };
 
 struct Abs : Measuring {
   static constexpr const char* name = "abs";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto x) const { return simd::absolute(x); }
   WEFT_DEVICE auto operator()(Truth auto x) const { return x; }
   template <class T, int N>
@@ -112,6 +119,7 @@ struct Rsqrt : Floating {
 
 struct Maximum : OnOrdered<Promoting> {
   static constexpr const char* name = "maximum";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto a, auto b) const {
     return simd::larger(a, simd::convert_to<decltype(a)>(b));
   }
@@ -119,6 +127,7 @@ struct Maximum : OnOrdered<Promoting> {
 
 struct Minimum : OnOrdered<Promoting> {
   static constexpr const char* name = "minimum";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto operator()(auto a, auto b) const {
     return simd::smaller(a, simd::convert_to<decltype(a)>(b));
   }

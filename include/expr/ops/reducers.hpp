@@ -33,6 +33,7 @@ struct Accumulating {
 
 struct Sum : Accumulating {
   static constexpr const char* name = "sum";
+  static constexpr bool plain = true;
   static constexpr int empty = 0;
 
   /// No run of 8- or 16-bit integers is long enough to overflow 32 bits.
@@ -274,12 +275,14 @@ struct Selecting {
 
 struct Max : Selecting {
   static constexpr const char* name = "max";
+  static constexpr bool plain = true;
   // The first argument is the one tested for NaN, which keeps that test off the state's chain.
   WEFT_DEVICE auto merge(auto a, auto b) const { return simd::larger(b, a); }
 };
 
 struct Min : Selecting {
   static constexpr const char* name = "min";
+  static constexpr bool plain = true;
   WEFT_DEVICE auto merge(auto a, auto b) const { return simd::smaller(b, a); }
 };
 

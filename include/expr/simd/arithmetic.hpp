@@ -34,7 +34,9 @@ WEFT_DEVICE Batch<T, 1> square_root(Batch<T, 1> x) {
 template <class T, int N>
 WEFT_DEVICE Batch<T, N> absolute(Batch<T, N> x) {
   using B = Batch<T, N>;
-  if constexpr (std::floating_point<T>) {
+  if constexpr (std::floating_point<T> && N == 1) {
+    return B(std::abs(x.lanes));
+  } else if constexpr (std::floating_point<T>) {
     return x & ~B(T{-0.0});
   } else if constexpr (std::is_signed_v<T>) {
     return B(x.lanes < 0 ? (-x).lanes : x.lanes);
@@ -49,7 +51,7 @@ template <class T, int N>
 WEFT_DEVICE Batch<T, N> larger(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes > b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
-    return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
+    return select(a != a, a, N == 1 ? ordered : Batch<T, N>(opaque(ordered.lanes)));
   return ordered;
 }
 
@@ -58,7 +60,7 @@ template <class T, int N>
 WEFT_DEVICE Batch<T, N> smaller(Batch<T, N> a, Batch<T, N> b) {
   const Batch<T, N> ordered(a.lanes < b.lanes ? a.lanes : b.lanes);
   if constexpr (std::floating_point<T>)
-    return select(a != a, a, Batch<T, N>(opaque(ordered.lanes)));
+    return select(a != a, a, N == 1 ? ordered : Batch<T, N>(opaque(ordered.lanes)));
   return ordered;
 }
 

@@ -9,12 +9,6 @@
 
 namespace weft::inline WEFT_TARGET::simd {
 
-#if defined(__FMA__) || defined(__aarch64__)
-inline constexpr bool has_fma = true;
-#else
-inline constexpr bool has_fma = false;
-#endif
-
 template <class T>
 inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
 template <class T>
@@ -86,6 +80,9 @@ Batch<T, N> mul_add(Batch<T, N> a, Batch<T, N> b, Batch<T, N> c) {
 /// Every GPU can.
 template <std::floating_point T>
 WEFT_DEVICE Batch<T, 1> mul_add(Batch<T, 1> a, Batch<T, 1> b, Batch<T, 1> c) {
+#ifndef __CUDA_ARCH__
+  if constexpr (!has_fma) return a * b + c;
+#endif
   return Batch<T, 1>(std::fma(a.lanes, b.lanes, c.lanes));
 }
 

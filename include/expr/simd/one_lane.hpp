@@ -2,10 +2,18 @@
 
 #include <expr/simd/batch.hpp>
 
+#include <cmath>
+
 // The batches of a GPU thread: one lane, which is a plain number. They let the functors, reducers
 // and maths kernels run there unchanged, and give the bits that each lane of a wider batch has.
 
 namespace weft::inline WEFT_TARGET::simd {
+
+#if defined(__FMA__) || defined(__aarch64__)
+inline constexpr bool has_fma = true;
+#else
+inline constexpr bool has_fma = false;
+#endif
 
 #ifdef __CUDA_ARCH__
 // nvcc fuses a plain product into a sum however it is hidden, but never these.
@@ -14,7 +22,11 @@ __host__ __device__ inline double lone_product(double a, double b) { return __dm
 __host__ __device__ inline float lone_quotient(float a, float b) { return __fdiv_rn(a, b); }
 __host__ __device__ inline double lone_quotient(double a, double b) { return __ddiv_rn(a, b); }
 #else
-auto lone_product(auto a, auto b) { return opaque(a * b); }
+/// Adding -0 changes no product. GCC cannot fuse this into a further sum, and yet vectorises it.
+template <std::floating_point T>
+T lone_product(T a, T b) {
+  return has_fma && !detail::may_reassociate ? std::fma(a, b, T{-0.0}) : opaque(a * b);
+}
 auto lone_quotient(auto a, auto b) { return opaque(a / b); }
 #endif
 
@@ -52,8 +64,8 @@ struct Batch<T, 1> : BatchTag {
 
   constexpr T operator[](int /*lane*/) const { return lanes; }
 
-  friend constexpr Batch operator+(Batch a, Batch b) { return from(a.wrapping() + b.wrapping()); }
-  friend constexpr Batch operator-(Batch a, Batch b) { return from(a.wrapping() - b.wrapping()); }
+  WEFT_DEVICE friend Batch operator+(Batch a, Batch b) { return sum(a.wrapping() + b.wrapping()); }
+  WEFT_DEVICE friend Batch operator-(Batch a, Batch b) { return sum(a.wrapping() - b.wrapping()); }
   friend constexpr Batch operator-(Batch a) { return from(-a.wrapping()); }
   WEFT_DEVICE friend Batch operator*(Batch a, Batch b) {
     if constexpr (std::integral<T>) {
@@ -86,6 +98,10 @@ struct Batch<T, 1> : BatchTag {
   constexpr Bits bits() const { return std::bit_cast<Bits>(lanes); }
   constexpr Wrapping wrapping() const { return static_cast<Wrapping>(lanes); }
   static constexpr Batch from(Wrapping value) { return Batch(static_cast<T>(value)); }
+  /// As in a wider batch, it is hidden from a compiler that may reassociate.
+  WEFT_DEVICE static Batch sum(Wrapping value) {
+    return from(detail::may_reassociate && std::floating_point<T> ? opaque(value) : value);
+  }
   static constexpr Batch of_bits(Bits pattern) { return Batch(std::bit_cast<T>(pattern)); }
 };
 

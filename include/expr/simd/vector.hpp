@@ -97,32 +97,37 @@ auto join(V low, V high) {
   return shuffle<2 * lanes_in<V>, counting_from<0, 2 * lanes_in<V>>>(low, high);
 }
 
+/// An operand of `asm` that is read and written in such a register.
+#if defined(__x86_64__)
+#define WEFT_VECTOR_REGISTER "+v"
+#elif defined(__aarch64__)
+#define WEFT_VECTOR_REGISTER "+w"
+#else
+#define WEFT_VECTOR_REGISTER "+m"
+#endif
+
 /// Hides how `v` was computed. A product passes through here so that the compiler cannot fuse it
 /// into an add in one copy of a loop and not in another, which would make bits depend on position.
 template <class V>
 V opaque(V v) {
-#if defined(__x86_64__) || defined(__aarch64__)
-  if constexpr (sizeof(V) >= 16 && sizeof(V) <= register_bytes) {
-#ifdef __x86_64__
-    asm("" : "+v"(v));
-#else
-    asm("" : "+w"(v));
-#endif
-    return v;
-  }
-#endif
   if constexpr (sizeof(V) < 16) {
     return extract<lanes_in<V>>(opaque(extract<16 / sizeof(LaneOf<V>)>(v)));
+  } else if constexpr (sizeof(V) <= register_bytes) {
+    asm("" : WEFT_VECTOR_REGISTER(v));
   } else {
     asm("" : "+m"(v));
-    return v;
   }
+  return v;
 }
 
 template <OneLane V>
 WEFT_DEVICE V opaque(V v) {
 #ifndef __CUDA_ARCH__
-  asm("" : "+m"(v));
+  if constexpr (std::floating_point<V>) {
+    asm("" : WEFT_VECTOR_REGISTER(v));
+  } else {
+    asm("" : "+r"(v));
+  }
 #endif
   return v;
 }

@@ -10,7 +10,8 @@
 // is a double, or a batch of doubles with one matrix in each lane; both give the same bits.
 //
 // Nothing is scaled here. Instead each function returns whether its result can be trusted, and a
-// matrix that is nearly singular, badly scaled or not finite is left to the general routines.
+// matrix that is nearly singular, badly scaled or not finite is left to the general routines. `T`
+// is the type of the elements and the results.
 
 namespace weft::inline WEFT_TARGET::detail::small {
 
@@ -95,9 +96,9 @@ WEFT_INLINE X minor_of(const X* a) {
 
 /// Gaussian elimination with row exchanges. It overwrites `a`, and replaces the `m` columns of `b`
 /// by the solutions.
-template <class X>
-WEFT_INLINE auto eliminate(X* a, X* b, auto n, auto m, X& determinant, double tolerance) {
-  const X size = size_of(a, n, n), least = size * X(tolerance / 8);
+template <class T, class X>
+WEFT_INLINE auto eliminate(X* a, X* b, auto n, auto m, X& determinant) {
+  const X size = size_of(a, n, n), least = size * X(tolerated<T> / 8);
   auto trusted = is_ordinary(size);
   from_to(0, m, [&](int j) WEFT_INLINE_LAMBDA {
     X own(0.0);
@@ -144,38 +145,42 @@ template <class Size>
 concept SuitsCofactors = Size::value <= most_by_cofactors;
 
 /// These may overwrite `a`.
-template <class X, class Size>
-WEFT_INLINE auto determinant(X* a, Size n, X& result, double tolerance) {
+template <class T, class X, class Size>
+WEFT_INLINE auto determinant(X* a, Size n, X& result) {
   if constexpr (SuitsCofactors<Size>) {
     constexpr unsigned all = (1U << Size::value) - 1;
     result = minor_of<Size::value, all, all>(a);
-    return absolute(result) > minor_of<Size::value, all, all, true>(a) * X(tolerance);
+    return absolute(result) > minor_of<Size::value, all, all, true>(a) * X(tolerated<T>);
   } else {
-    return eliminate(a, a, n, Known<0>(), result, tolerance);
+    return eliminate<T>(a, a, n, Known<0>(), result);
   }
 }
 
-template <class X, class Size>
-WEFT_INLINE auto invert(X* a, Size n, X* inverse, double tolerance) {
+template <class T, class X, class Size>
+WEFT_INLINE auto invert(X* a, Size n, X* inverse) {
   X whole;
   if constexpr (SuitsCofactors<Size>) {
     constexpr int rows = Size::value;
     constexpr unsigned all = (1U << rows) - 1;
-    const auto trusted = determinant(a, n, whole, tolerance);
+    auto trusted = determinant<T>(a, n, whole);
     const X scale = X(1.0) / whole;
     unrolled<rows * rows>([&]<class K>(K /*place*/) WEFT_INLINE_LAMBDA {
       constexpr int i = K::value / rows, j = K::value % rows;
       inverse[K::value] = minor_of<rows, all & ~(1U << j), all & ~(1U << i)>(a) *
                           ((i + j) % 2 == 0 ? scale : -scale);
     });
-    const X size = size_of(a, n, n);
-    const auto is_large = absolute(whole) > X(0x1p-400);
-    return trusted & (size < X(0x1p100)) & is_large;
+    // No product of four floats comes near the ends of a double's range.
+    if constexpr (sizeof(T) > sizeof(float)) {
+      const X size = size_of(a, n, n);
+      const auto is_large = absolute(whole) > X(0x1p-400);
+      trusted = trusted & (size < X(0x1p100)) & is_large;
+    }
+    return trusted;
   } else {
     from_to(0, n, [&](int i) WEFT_INLINE_LAMBDA {
       from_to(0, n, [&](int j) WEFT_INLINE_LAMBDA { inverse[i * n + j] = X(i == j ? 1.0 : 0.0); });
     });
-    return eliminate(a, inverse, n, n, whole, tolerance);
+    return eliminate<T>(a, inverse, n, n, whole);
   }
 }
 

@@ -17,17 +17,31 @@ template <class A, class B>
 concept SmallFactors = FixedOfRank<A, 1, 2> && FixedOfRank<B, 1, 2> &&
     (OwnNode<A>::size <= tuning::held_factor && OwnNode<B>::size <= tuning::held_factor);
 
+/// `e` as a `Fixed` of `T`. One that is so already is not copied, since an element is broadcast
+/// more quickly from memory than from a register.
+template <class T, class E>
+WEFT_INLINE decltype(auto) as_fixed(const E& e) {
+  if constexpr (std::same_as<E, typename OwnNode<E>::template As<T>::Value>) {
+    return e;
+  } else {
+    return cast<T>(e);
+  }
+}
+
 /// The rows of `a` times the matrix `b`, with the extents of `H`.
 template <class H, class A, class B>
 WEFT_INLINE auto rows_times(const A& a, const B& b) {
+  constexpr Index depth = OwnNode<A>::columns;
   typename H::Value result(NoValues{});
-  H::Chunks::generate(result.data(), [&]<class C>(Index row, C chunk) WEFT_INLINE_LAMBDA {
+  // Several rows repay putting those of `b` into registers.
+  constexpr bool by_one = H::rank == 1;
+  H::Chunks::template generate<by_one>(result.data(), [&]<class C>(Index row,
+                                                                   C chunk) WEFT_INLINE_LAMBDA {
     using Batch = simd::BatchOf<ValueOf<H>, C::lanes>;
-    const auto left = [&](Index k)
-                          WEFT_INLINE_LAMBDA { return Batch(a.elements[row * A::columns + k]); };
-    Batch total = op::Multiply()(left(0), chunk.load(b.elements));
-    for_each_below<A::columns, 1>([&](Index k) WEFT_INLINE_LAMBDA {
-      const Batch right = chunk.load(b.elements + k * B::columns);
+    const auto left = [&](Index k) WEFT_INLINE_LAMBDA { return Batch(a.data()[row * depth + k]); };
+    Batch total = op::Multiply()(left(0), chunk.load(b.data()));
+    for_each_below<depth, 1>([&](Index k) WEFT_INLINE_LAMBDA {
+      const Batch right = chunk.load(b.data() + k * H::columns);
       if constexpr (std::floating_point<ValueOf<H>>) {
         total = simd::mul_add(left(k), right, total);
       } else {
@@ -42,18 +56,19 @@ WEFT_INLINE auto rows_times(const A& a, const B& b) {
 template <class A, class B>
 WEFT_INLINE auto matmul_held(const A& a, const B& b) {
   using T = ValueOf<A>;
-  constexpr bool fit = A::columns == B::shape[0];
+  constexpr Index rows = OwnNode<A>::shape[0], columns = OwnNode<B>::columns;
+  constexpr bool fit = OwnNode<A>::columns == OwnNode<B>::shape[0];
   static_assert(fit, "weft: matmul needs as many columns on the left as rows on the right");
   if constexpr (!fit) {
-    return Exp(a);
+    return a;
   } else if constexpr (A::rank == 1 && B::rank == 1) {
-    return cast<T>(sum(Exp(a) * Exp(b)));
+    return cast<T>(sum(a * b));
   } else if constexpr (B::rank == 1) {
-    return rows_times<Held<T, A::shape[0]>>(b, transpose_held<2>(a).node());
+    return rows_times<Held<T, rows>>(b, transpose_held<2>(a.node()));
   } else if constexpr (A::rank == 1) {
-    return rows_times<Held<T, B::columns>>(a, b);
+    return rows_times<Held<T, columns>>(a, b);
   } else {
-    return rows_times<Held<T, A::shape[0], B::columns>>(a, b);
+    return rows_times<Held<T, rows, columns>>(a, b);
   }
 }
 
@@ -62,9 +77,10 @@ WEFT_INLINE auto matmul_held(const A& a, const B& b) {
 template <class T = void, Expression A, Expression B>
 requires detail::SmallFactors<A, B> WEFT_INLINE auto matmul(A&& a, B&& b) {
   using Result = std::conditional_t<std::is_void_v<T>, detail::Common<A, B>, T>;
+  using detail::as_fixed;
   using Summed = detail::Computed<Result>;
-  return cast<Result>(detail::matmul_held(detail::convert_node<Summed>(cast<Result>(a).node()),
-                                          detail::convert_node<Summed>(cast<Result>(b).node())));
+  return cast<Result>(detail::matmul_held(as_fixed<Summed>(as_fixed<Result>(a)),
+                                          as_fixed<Summed>(as_fixed<Result>(b))));
 }
 
 template <Expression E>

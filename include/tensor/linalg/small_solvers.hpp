@@ -20,6 +20,20 @@ template <class H, class... Nodes>
   return evaluated<H>(general(as_view(nodes)...).node());
 }
 
+/// A copy for that call, so that the original can stay in registers. Its floats are hidden, or GCC
+/// would load the original in vectors to store it, and the usual case would have to take them
+/// apart.
+template <class N>
+WEFT_INLINE N fresh_copy(const N& node) {
+  N copy;
+  for_each_below<N::size>([&](Index i) WEFT_INLINE_LAMBDA {
+    copy.elements[i] = node.elements[i];
+    if constexpr (std::floating_point<ValueOf<N>>)
+      copy.elements[i] = simd::opaque(node.elements[i]);
+  });
+  return copy;
+}
+
 /// Elements as doubles, to work on.
 template <class N>
 WEFT_INLINE auto doubles_of(const N& node) {
@@ -48,9 +62,7 @@ WEFT_INLINE auto solved(const auto& quick, auto general, const A& a, const Other
       return result;
     }
   }
-  // Fresh copies go, so that the originals can stay in registers.
-  result = Exp(in_general<H>(general, typename A::Value(Exp(a)).node(),
-                             typename Others::Value(Exp(others)).node()...));
+  result = Exp(in_general<H>(general, fresh_copy(a), fresh_copy(others)...));
   return result;
 }
 
@@ -63,9 +75,8 @@ template <Expression A>
 requires detail::FixedOfRank<A, 2, 2> WEFT_INLINE auto det(const A& a) {
   using T = detail::Decomposed<detail::ValueOf<A>>;
   return detail::small::solved<detail::Held<T>>(
-      [](auto n, double* result, double* matrix) WEFT_INLINE_LAMBDA {
-        return detail::small::determinant(matrix, n, *result, detail::small::tolerated<T>);
-      },
+      [](auto n, double* result, double* matrix)
+          WEFT_INLINE_LAMBDA { return detail::small::determinant<T>(matrix, n, *result); },
       [](const auto& matrix) { return det(matrix); }, a.node());
 }
 
@@ -74,8 +85,7 @@ requires detail::FixedOfRank<A, 2, 2> WEFT_INLINE auto inv(const A& a) {
   using H = detail::small::Like<A, detail::ValueOf<A>>;
   return detail::small::solved<H>(
       [](auto n, double* inverse, double* matrix) WEFT_INLINE_LAMBDA {
-        return detail::small::invert(matrix, n, inverse,
-                                     detail::small::tolerated<detail::ValueOf<H>>);
+        return detail::small::invert<detail::ValueOf<H>>(matrix, n, inverse);
       },
       [](const auto& matrix) { return inv(matrix); }, a.node());
 }
@@ -90,8 +100,8 @@ requires detail::FixedOfRank<A, 2, 2> && detail::FixedOfRank<B, 1, 2> WEFT_INLIN
       [](auto n, double* x, double* matrix, const double* right) WEFT_INLINE_LAMBDA {
         detail::for_each_below<H::size>([&](Index i) { x[i] = right[i]; });
         double unused = 0;
-        return detail::small::eliminate(matrix, x, n, detail::small::Known<H::size / H::shape[0]>(),
-                                        unused, detail::small::tolerated<detail::ValueOf<H>>);
+        return detail::small::eliminate<detail::ValueOf<H>>(
+            matrix, x, n, detail::small::Known<H::size / H::shape[0]>(), unused);
       },
       [](const auto& matrix, const auto& right) { return solve(matrix, right); }, a.node(),
       b.node());

@@ -98,7 +98,7 @@ void solve_all(const Matrices<T>& a, const Matrices<T>& b, const Matrices<T>& x)
     small::Group results;
     small::Lanes unused;
     small::load(results, b, first, n, sides);
-    const auto trusted = small::eliminate(matrices, results, n, sides, unused, small::tolerated<T>);
+    const auto trusted = small::eliminate<T>(matrices, results, n, sides, unused);
     small::store(x, first, results, n, sides);
     return trusted;
   });
@@ -108,7 +108,7 @@ template <class T>
 void invert_all(const Matrices<T>& a, const Matrices<T>& x) {
   const auto quick = [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
     small::Group inverses;
-    const auto trusted = small::invert(matrices, n, inverses, small::tolerated<T>);
+    const auto trusted = small::invert<T>(matrices, n, inverses);
     small::store(x, first, inverses, n, n);
     return trusted;
   };
@@ -119,7 +119,7 @@ template <class T>
 void find_determinants(const Matrices<T>& a, const Matrices<T>& out) {
   const auto quick = [&](auto* matrices, auto n, Index first) WEFT_INLINE_LAMBDA {
     small::Lanes result;
-    const auto trusted = small::determinant(matrices, n, result, small::tolerated<T>);
+    const auto trusted = small::determinant<T>(matrices, n, result);
     small::store(out, first, &result, small::Known<1>(), small::Known<1>());
     return trusted;
   };

@@ -1,15 +1,44 @@
 #pragma once
 
+#include <expr/core/tuning.hpp>
 #include <expr/kernels/formula.hpp>
 #include <expr/simd/lanewise.hpp>
 
 // A row of known length is cut into chunks whose lengths are powers of two: 7 = 4 + 2 + 1. Each is
 // loaded and stored whole, and always in the same way, so the compiler can keep it in a register.
+//
+// A short row of real numbers would not fill one, so its elements are loaded and stored singly.
+// Plain arithmetic takes them singly too, and the compiler may then vectorise the user's loop
+// around it.
 
 namespace weft::inline WEFT_TARGET::detail {
 
-/// `Count` elements of a row, from `column` on. If the batch has more lanes, they repeat in it.
-template <int Count, int Lanes>
+/// Calls `visit(i)` from `First` up to `End`, without a loop unless there are many.
+template <Index End, Index First = 0>
+WEFT_INLINE void for_each_below(const auto& visit) {
+  if constexpr (End - First <= 16) {
+    [&]<int... I>(Ints<I...> /*each*/) WEFT_INLINE_LAMBDA { (visit(First + I), ...); }
+    (IntsBelow<largest(End - First, 0)>());
+  } else {
+#pragma GCC unroll 16
+    for (Index i = First; i < End; ++i) visit(i);
+  }
+}
+
+template <class T>
+concept MachineNumber = std::is_arithmetic_v<T> && !std::same_as<T, bool>;
+
+template <class T, Index Columns>
+concept ShortRow = MachineNumber<T> &&(Columns <= tuning::held_short_row);
+
+/// A functor or reducer that says it is `plain`: an instruction or two on a batch of one lane.
+/// `where` is not, since it would be a branch.
+template <class F>
+concept Plain = F::plain;
+
+/// `Count` elements of a row of `Columns`, from `column` on. If the batch has more lanes, they
+/// repeat in it.
+template <int Count, int Lanes, Index Columns>
 struct Chunk {
   static constexpr int count = Count, lanes = Lanes;
   Index column;
@@ -18,6 +47,8 @@ struct Chunk {
   WEFT_INLINE simd::BatchOf<T, Lanes> load(const T* row) const {
     if constexpr (Count == 1) {
       return simd::BatchOf<T, Lanes>(row[column]);
+    } else if constexpr (goes_singly<T>) {
+      return made_of<T>([&](Index i) WEFT_INLINE_LAMBDA { return row[column + i]; });
     } else if constexpr (std::floating_point<T>) {
       return simd::Batch<T, Lanes>(simd::extract<Lanes>(simd::load_typed<Count>(row + column)));
     } else {
@@ -34,8 +65,9 @@ struct Chunk {
 
   template <class T, int... I>
   WEFT_INLINE static auto made_of(const auto& element, Ints<I...> /*lanes*/) {
-    if constexpr (std::is_arithmetic_v<T> && !std::same_as<T, bool>) {
-      return simd::Batch<T, Lanes>(simd::Vector<T, Lanes>{element(I % Count)...});
+    if constexpr (MachineNumber<T>) {
+      using Batch = simd::Batch<T, Lanes>;
+      return Batch(typename Batch::Lanes{element(I % Count)...});
     } else {
       const T all[] = {element(I % Count)...};
       return simd::load<T, Lanes>(all);
@@ -44,54 +76,61 @@ struct Chunk {
 
   template <class T>
   WEFT_INLINE void store(T* row, auto batch) const {
-    if constexpr (Count == 1) {
-      row[column] = batch[0];
+    if constexpr (Count == 1 || goes_singly<T>) {
+      for_each_below<Count>([&](Index i) WEFT_INLINE_LAMBDA { row[column + i] = batch[i]; });
     } else if constexpr (std::floating_point<T>) {
       simd::store_typed(row + column, simd::extract<Count>(batch.lanes));
     } else {
       simd::store(row + column, simd::part<Count, 0>(batch));
     }
   }
+
+ private:
+  template <class T>
+  static constexpr bool goes_singly = ShortRow<T, Columns> || Count == 3;
 };
 
-/// Calls `visit(i)` from `First` up to `End`, without a loop unless there are many.
-template <Index End, Index First = 0>
-WEFT_INLINE void for_each_below(const auto& visit) {
-#pragma GCC unroll 16
-  for (Index i = First; i < End; ++i) visit(i);
-}
-
 /// Calls `visit(chunk)` for the chunks of a row whose widest lane takes `Width` bytes. No batch is
-/// narrower than 16 bytes, since compilers handle those badly.
-template <Index Length, int Width, Index First = 0>
+/// narrower than 16 bytes, since compilers handle those badly. `ByOne` asks for batches of one lane
+/// instead.
+template <Index Length, int Width, bool ByOne = false, Index First = 0>
 WEFT_INLINE void for_each_chunk(const auto& visit) {
-  if constexpr (First < Length) {
+  if constexpr (ByOne) {
+    for_each_below<Length>([&](Index i) WEFT_INLINE_LAMBDA { visit(Chunk<1, 1, Length>{i}); });
+  } else if constexpr (First < Length) {
     constexpr int count =
         std::min<Index>(std::bit_floor(std::size_t{Length - First}), simd::register_bytes / Width);
     constexpr Index chunks = (Length - First) / count;
     for_each_below<chunks>([&](Index i) WEFT_INLINE_LAMBDA {
-      visit(Chunk<count, largest(count, 16 / Width)>{First + i * count});
+      visit(Chunk<count, largest(count, 16 / Width), Length>{First + i * count});
     });
-    for_each_chunk<Length, Width, First + chunks * count>(visit);
+    for_each_chunk<Length, Width, false, First + chunks * count>(visit);
   }
 }
 
 /// Rows of `Columns` elements, `Size` in all.
 template <class T, Index Size, Index Columns>
 struct Chunked {
-  /// Stores the batch `make(row, chunk)` in each chunk.
-  template <int Width = simd::lane_bytes<T>>
+  /// Stores the batch `make(row, chunk)` in each chunk. If it `IsPlain`, a short row goes by one.
+  template <bool IsPlain = true, int Width = simd::lane_bytes<T>>
   WEFT_INLINE static void generate(T* to, const auto& make) {
+    constexpr bool is_short = ShortRow<T, Columns>;
     for_each_below<Size / Columns>([&](Index row) WEFT_INLINE_LAMBDA {
-      for_each_chunk<Columns, Width>([&](auto chunk) WEFT_INLINE_LAMBDA {
+      const auto store = [&](auto chunk) WEFT_INLINE_LAMBDA {
         chunk.store(to + row * Columns, make(row, chunk));
-      });
+      };
+      if constexpr (is_short && !IsPlain && Columns == 3 && 4 * Width <= simd::register_bytes) {
+        store(Chunk<3, 4, 3>{0});
+      } else {
+        for_each_chunk<Columns, Width, is_short && IsPlain>(store);
+      }
     });
   }
 
   WEFT_INLINE static void copy(T* to, const T* from) {
     generate(to, [&]<class C>(Index row, C chunk) WEFT_INLINE_LAMBDA {
-      return Chunk<C::count, largest(C::count, 2)>{chunk.column}.load(from + row * Columns);
+      constexpr int lanes = std::min(largest(C::count, 2), C::lanes);
+      return Chunk<C::count, lanes, Columns>{chunk.column}.load(from + row * Columns);
     });
   }
 

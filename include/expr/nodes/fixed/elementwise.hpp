@@ -69,9 +69,10 @@ WEFT_INLINE auto map_held(const F& f, const Nodes&... nodes) {
   using H = HeldBy<T, Broadcast<Nodes...>>;
   constexpr int width =
       largest(simd::lane_bytes<T>, width_of<F>, simd::lane_bytes<ValueOf<Nodes>>...);
+  constexpr bool is_plain = Plain<F> && (... && MachineNumber<ValueOf<Nodes>>);
   typename H::Value result(NoValues{});
   if constexpr (fit) {
-    H::Chunks::template generate<width>(
+    H::Chunks::template generate<is_plain, width>(
         result.data(), [&]<class C>(Index row, C chunk) WEFT_INLINE_LAMBDA {
           return as_batch<T, C::lanes>(f(chunk_of<H>(nodes, row, chunk)...));
         });

@@ -29,7 +29,8 @@ struct HeldFold {
       std::conditional_t<(Count <= run_of<Op>), typename Traits::Run, typename Traits::Stored>;
   static constexpr int width = largest(state_width<Scalars>, width_of<Op>, simd::lane_bytes<Result>,
                                        simd::lane_bytes<ValueOf<Nodes>>...);
-  using Single = Chunk<1, 16 / width>;
+  static constexpr bool by_one = Plain<Op> && (... && ShortRow<ValueOf<Nodes>, H::columns>);
+  using Single = Chunk<1, by_one ? 1 : 16 / width, H::columns>;
 
   template <class C>
   WEFT_INLINE static auto steps_for(const Op& op) {
@@ -59,7 +60,7 @@ struct HeldFold {
   WEFT_INLINE static auto down_columns(const Op& op, const Nodes&... nodes) {
     using Out = Held<Result, H::columns>;
     typename Out::Value result(NoValues{});
-    Out::Chunks::template generate<width>(
+    Out::Chunks::template generate<by_one, width>(
         result.data(), [&]<class C>(Index /*row*/, C chunk) WEFT_INLINE_LAMBDA {
           return finish<C>(op, run<Count, H::columns>(op, chunk, nodes...));
         });
@@ -69,7 +70,7 @@ struct HeldFold {
   WEFT_INLINE static auto whole(const Op& op, const Nodes&... nodes) {
     typename decltype(steps_for<Single>(op))::State total{};
     if constexpr (Commutative<Op> && !Positional<Op>) {
-      for_each_chunk<H::columns, width>([&](auto chunk) WEFT_INLINE_LAMBDA {
+      for_each_chunk<H::columns, width, by_one>([&](auto chunk) WEFT_INLINE_LAMBDA {
         const auto own = across<decltype(chunk)::count>(
             op, run<H::size / H::columns, H::columns>(op, chunk, nodes...));
         total = chunk.column == 0 ? own : Reducing<Op>{op}.merge(total, own);

@@ -16,10 +16,28 @@ struct Transposed {
   static constexpr Shape<N::rank> shape = of(N::shape), strides = of(N::strides);
 };
 
+/// A matrix of 4 x 4 floats whose rows are one chunk each.
+template <class N>
+concept FourRegisters = std::floating_point<ValueOf<N>> && std::same_as < N,
+        Held < ValueOf<N>,
+4, 4 >> &&(4 * sizeof(ValueOf<N>) <= simd::register_bytes);
+
 template <int Count, class N>
 WEFT_INLINE auto transpose_held(const N& node) {
-  return gathered<HeldBy<ValueOf<N>, Transposed<N, Count>>>(node.elements,
-                                                            Transposed<N, Count>::strides);
+  using T = ValueOf<N>;
+  using H = HeldBy<T, Transposed<N, Count>>;
+  if constexpr (Count == 2 && FourRegisters<N>) {
+    simd::Vector<T, 4> rows[4];
+    for_each_below<4>(
+        [&](Index i) WEFT_INLINE_LAMBDA { rows[i] = simd::load_typed<4>(node.elements + 4 * i); });
+    simd::transpose(rows);
+    typename H::Value result(NoValues{});
+    for_each_below<4>(
+        [&](Index i) WEFT_INLINE_LAMBDA { simd::store_typed(result.data() + 4 * i, rows[i]); });
+    return result;
+  } else {
+    return gathered<H>(node.elements, Transposed<N, Count>::strides);
+  }
 }
 
 /// The shape of a concat, or with `Stacks` of a stack, and whether the pieces fit.
