@@ -122,6 +122,11 @@ inline constexpr Index longest_block_row = 8 << 10;
 /// Its folds merge up to this many runs of 16 one after another. No chain of additions is then
 /// longer than 80, which keeps a sum of doubles within 1e-14.
 inline constexpr Index interleaved_runs = 60;
+/// A plain reduction folds four rows at once if all fit the first-level cache, ...
+inline constexpr Index near_rows_bytes = 32 << 10;
+/// ... or if they fit the next ones and each is this short, so that a kernel would mostly start and
+/// end it. From main memory they must be so short that a kernel would transpose them.
+inline constexpr Index far_rows_bytes = 4 << 20, near_row_bytes = 768, far_row_bytes = 128;
 /// A reducer with more work than this for each step takes long to merge, too, which only a row of
 /// more than this many elements repays.
 inline constexpr int quick_merge_cost = 2, costly_merge_row = 64;

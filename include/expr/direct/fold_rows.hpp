@@ -63,9 +63,12 @@ class InterleavedFold {
   /// the rows that are missing from a group take as long as real ones.
   WEFT_INLINE static bool suits(Index rows, Index columns) {
     constexpr bool merges_quickly = cost_of<Op> <= tuning::quick_merge_cost;
-    constexpr Index least =
-        merges_quickly ? plane_count<State> * lanes - lanes / 2 : tuning::costly_merge_row;
-    constexpr Index few = merges_quickly ? tuning::few_narrow_rows : tuning::rows_folded_singly;
+    // The more lanes there are, the longer it takes to merge indices.
+    constexpr Index least = !merges_quickly     ? tuning::costly_merge_row
+                            : Bound::positional ? wide * wide
+                                                : plane_count<State> * lanes - lanes / 2;
+    constexpr Index few =
+        merges_quickly && !Bound::positional ? tuning::few_narrow_rows : tuning::rows_folded_singly;
     return columns <= greater(merged_runs<Bound>, tuning::interleaved_runs) * run &&
            (usually(rows <= few) || columns >= least) &&
            (rows >= ways - 1 || columns <= tuning::lone_row_batches * lanes);
@@ -113,7 +116,9 @@ class InterleavedFold {
       return (streams[i].column == in.element->size || in.element->size == 0) && !in.is_table &&
              (in.is_fresh || !in.region().range().meets(operands[0].region().range()));
     };
-    if (!usually(fits && suits(rows, columns) && !is_streamed(rows, erased<Result>) &&
+    const Index bytes = (0 + ... + operands[1 + I].element->size);
+    if (!usually(fits && suits(rows, columns) && reads_quickly(rows, columns, bytes) &&
+                 !is_streamed(rows, erased<Result>) &&
                  (streams[0].row == sizeof(Result) || rows == 1) && (... && takes(1 + I))))
       return false;
     const auto copy = [&](int i) WEFT_INLINE_LAMBDA {
@@ -126,6 +131,16 @@ class InterleavedFold {
   }
 
  private:
+  /// Whether this loop gets its rows as soon as a kernel, with `bytes` for each column. The
+  /// processor prefetches one row after another better than several at once.
+  WEFT_INLINE static bool reads_quickly(Index rows, Index columns, Index bytes) {
+    const Index row = columns * bytes;
+    if (usually(rows * row <= tuning::near_rows_bytes)) return true;
+    if (rows * row > tuning::far_rows_bytes)
+      return columns * Sources::width < tuning::far_row_bytes;
+    return Bound::positional || row <= tuning::near_row_bytes;
+  }
+
   [[gnu::noinline]] static void write_in_tasks(Callable<Op> op, Sources sources,
                                                const Stream* streams, Index rows, Index columns,
                                                bool is_padded) {
