@@ -11,9 +11,10 @@ using namespace weft::test;
 template <class T, Index N>
 void check_rows(const auto& formula) {
   constexpr Index count = 101;
-  // Sevenths, so that a product that was fused into a sum would round differently. Some are zeros.
+  // Sevenths, so that a product that was fused into a sum would round differently.
   Tensor<T, 2> a = sample<T>({count, N}, 1) / 7, b = sample<T>({count, N}, 2) / 7;
   a(3, 0) = b(4, 1) = NAN;
+  a(5, 0) = 0, b(5, 0) = -1;
   std::vector<Fixed<T, N>> us(count), vs(count), results(count);
   for (Index i = 0; i < count; ++i) us[i] = a(i), vs[i] = b(i);
   for (Index i = 0; i < count; ++i) results[i] = formula(us[i], vs[i]);

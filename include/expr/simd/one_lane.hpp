@@ -4,8 +4,9 @@
 
 #include <cmath>
 
-// The batches of a GPU thread: one lane, which is a plain number. They let the functors, reducers
-// and maths kernels run there unchanged, and give the bits that each lane of a wider batch has.
+// The batches of a GPU thread and of a short `Fixed`: one lane, which is a plain number. They let
+// the functors, reducers and maths kernels run there unchanged, and give the bits that each lane of
+// a wider batch has.
 
 namespace weft::inline WEFT_TARGET::simd {
 
@@ -100,7 +101,8 @@ struct Batch<T, 1> : BatchTag {
   static constexpr Batch from(Wrapping value) { return Batch(static_cast<T>(value)); }
   /// As in a wider batch, it is hidden from a compiler that may reassociate.
   WEFT_DEVICE static Batch sum(Wrapping value) {
-    return from(detail::may_reassociate && std::floating_point<T> ? opaque(value) : value);
+    if constexpr (detail::may_reassociate && std::floating_point<T>) value = opaque(value);
+    return from(value);
   }
   static constexpr Batch of_bits(Bits pattern) { return Batch(std::bit_cast<T>(pattern)); }
 };

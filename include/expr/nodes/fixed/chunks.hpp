@@ -86,6 +86,7 @@ struct Chunk {
   }
 
  private:
+  /// A chunk of three, in a short row of results, may also meet operands of other types.
   template <class T>
   static constexpr bool goes_singly = ShortRow<T, Columns> || Count == 3;
 };

@@ -18,15 +18,15 @@ struct Transposed {
 
 /// A matrix of 4 x 4 floats whose rows are one chunk each.
 template <class N>
-concept FourRegisters = std::floating_point<ValueOf<N>> && std::same_as < N,
-        Held < ValueOf<N>,
-4, 4 >> &&(4 * sizeof(ValueOf<N>) <= simd::register_bytes);
+inline constexpr bool is_four_registers = false;
+template <std::floating_point T>
+inline constexpr bool is_four_registers<Held<T, 4, 4>> = 4 * sizeof(T) <= simd::register_bytes;
 
 template <int Count, class N>
 WEFT_INLINE auto transpose_held(const N& node) {
   using T = ValueOf<N>;
   using H = HeldBy<T, Transposed<N, Count>>;
-  if constexpr (Count == 2 && FourRegisters<N>) {
+  if constexpr (Count == 2 && is_four_registers<N>) {
     simd::Vector<T, 4> rows[4];
     for_each_below<4>(
         [&](Index i) WEFT_INLINE_LAMBDA { rows[i] = simd::load_typed<4>(node.elements + 4 * i); });
