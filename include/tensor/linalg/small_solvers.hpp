@@ -27,9 +27,11 @@ template <class N>
 WEFT_INLINE N fresh_copy(const N& node) {
   N copy;
   for_each_below<N::size>([&](Index i) WEFT_INLINE_LAMBDA {
-    copy.elements[i] = node.elements[i];
-    if constexpr (std::floating_point<ValueOf<N>>)
+    if constexpr (std::floating_point<ValueOf<N>>) {
       copy.elements[i] = simd::opaque(node.elements[i]);
+    } else {
+      copy.elements[i] = node.elements[i];
+    }
   });
   return copy;
 }

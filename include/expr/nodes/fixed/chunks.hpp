@@ -17,8 +17,7 @@ namespace weft::inline WEFT_TARGET::detail {
 template <Index End, Index First = 0>
 WEFT_INLINE void for_each_below(const auto& visit) {
   if constexpr (End - First <= 16) {
-    [&]<int... I>(Ints<I...> /*each*/) WEFT_INLINE_LAMBDA { (visit(First + I), ...); }
-    (IntsBelow<largest(End - First, 0)>());
+    for_each_axis<End - First>([&](Index i) WEFT_INLINE_LAMBDA { visit(First + i); });
   } else {
 #pragma GCC unroll 16
     for (Index i = First; i < End; ++i) visit(i);
