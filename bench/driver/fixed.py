@@ -22,6 +22,12 @@ ROWS: dict[str, tuple[list[Shape], Formula]] = {
     "inv3": ([(3, 3)], np.linalg.inv),
     "inv4": ([(4, 4)], np.linalg.inv),
     "solve6": ([(6, 6), (6,)], lambda a, u: np.linalg.solve(a, u[..., None])),
+    "project2": ([(2,), (2,)], lambda u, v: ((u * v).sum(1) / (v * v).sum(1))[:, None] * v),
+    "matmul2": ([(2, 2), (2, 2)], np.matmul),
+    "volume3": ([(3,), (3,), (3,)], lambda u, v, w: (u * np.cross(v, w)).sum(1)),
+    "quadratic3": ([(3, 3), (3,)], lambda a, u: np.einsum("ni,nij,nj->n", u, a, u)),
+    "update3": ([(3, 3), (3,)], lambda a, u: a - u[:, :, None] * u[:, None, :]),
+    "blend5": ([(5,), (5,)], lambda u, v: u + (v - u) / 4),
 }
 
 

@@ -3,9 +3,12 @@
 
 void bench::add_rows() {
   using namespace weft;
+  using V2 = Fixed<Real, 2>;
   using V3 = Fixed<Real, 3>;
   using V4 = Fixed<Real, 4>;
+  using V5 = Fixed<Real, 5>;
   using V6 = Fixed<Real, 6>;
+  using M2 = Fixed<Real, 2, 2>;
   using M3 = Fixed<Real, 3, 3>;
   using M4 = Fixed<Real, 4, 4>;
   using M6 = Fixed<Real, 6, 6>;
@@ -24,4 +27,15 @@ void bench::add_rows() {
   row_of_each<"inv3", M3, M3>([](auto& y, auto& a) { y = inv(a); });
   row_of_each<"inv4", M4, M4>([](auto& y, auto& a) { y = inv(a); });
   row_of_each<"solve6", V6, M6, V6>([](auto& y, auto& a, auto& u) { y = solve(a, u); });
+
+  // These were not timed during tuning.
+  row_of_each<"project2", V2, V2, V2>(
+      [](auto& y, auto& u, auto& v) { y = sum(u * v) / sum(v * v) * v; });
+  row_of_each<"matmul2", M2, M2, M2>([](auto& y, auto& a, auto& b) { y = matmul(a, b); });
+  row_of_each<"volume3", Real, V3, V3, V3>(
+      [](auto& y, auto& u, auto& v, auto& w) { y = sum(u * cross(v, w)); });
+  row_of_each<"quadratic3", Real, M3, V3>(
+      [](auto& y, auto& a, auto& u) { y = sum(u * matmul(a, u)); });
+  row_of_each<"update3", M3, M3, V3>([](auto& y, auto& a, auto& u) { y = a - outer(u, u); });
+  row_of_each<"blend5", V5, V5, V5>([](auto& y, auto& u, auto& v) { y = u + (v - u) / 4; });
 }
